@@ -1,0 +1,134 @@
+"""Do nothing twice: a stage's result is kept under the content of its inputs and the stage's version."""
+
+import functools
+import hashlib
+import inspect
+import os
+import pickle
+import time
+import warnings
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, ParamSpec, TypeVar
+
+import joblib
+import numpy as np
+from filelock import FileLock
+from scipy import sparse
+
+from workbench.files import home
+
+P = ParamSpec("P")
+R = TypeVar("R")
+SIZE_LIMIT = "8G"
+
+
+@dataclass
+class Ledger:
+    """Which stages were computed inside a block, and the processor seconds that the reused ones first took."""
+
+    computed: list[str] = field(default_factory=list)
+    reused: dict[str, float] = field(default_factory=dict)
+    seen: set[str] = field(default_factory=set)
+    started: float = field(default_factory=time.process_time)
+
+    def seconds(self) -> float:
+        """What the block would have cost with an empty cache."""
+        return time.process_time() - self.started + sum(self.reused.values())
+
+
+_ledgers: ContextVar[tuple[Ledger, ...]] = ContextVar("ledgers", default=())
+
+
+@contextmanager
+def ledger() -> Iterator[Ledger]:
+    book = Ledger()
+    token = _ledgers.set((*_ledgers.get(), book))
+    try:
+        yield book
+    finally:
+        _ledgers.reset(token)
+
+
+def fingerprint(*values: Any) -> str:
+    """A digest of plain data that is the same in every process and library version."""
+    digest = hashlib.sha256()
+
+    def feed(value: Any) -> None:
+        if sparse.issparse(value):
+            rows = value.tocsr()
+            feed((rows.shape, rows.indptr, rows.indices, rows.data))
+        elif isinstance(value, np.ndarray) and value.dtype != object:
+            digest.update(f"array {value.dtype} {value.shape};".encode())
+            digest.update(np.ascontiguousarray(value).ravel().view(np.uint8).data)
+        elif isinstance(value, dict):
+            feed(sorted(value.items()))
+        elif isinstance(value, list | tuple | np.ndarray):
+            digest.update(f"list {len(value)};".encode())
+            for item in value:
+                feed(item)
+        elif isinstance(value, str):
+            digest.update(f"text {len(value)};{value}".encode(errors="surrogatepass"))
+        else:
+            digest.update(f"{value.item() if isinstance(value, np.generic) else value!r};".encode())
+
+    feed(values)
+    return digest.hexdigest()[:32]
+
+
+def _entry(key: str, compute: Callable[[], Any]) -> tuple[int, bytes, float]:
+    with ledger() as book:
+        payload = pickle.dumps(compute(), protocol=5)
+    return zlib.crc32(payload), payload, book.seconds()
+
+
+def _memory() -> joblib.Memory:
+    return joblib.Memory(home() / "cache", verbose=0)
+
+
+def remember(name: str, key: str, compute: Callable[[], R]) -> R:
+    """The stored result under `key`, or `compute()`. Of several processes that ask at once, one computes."""
+    if os.environ.get("WORKBENCH_CACHE") == "off":
+        return compute()
+    fresh = []
+
+    def compute_once() -> R:
+        fresh.append(name)
+        return compute()
+
+    entry = _memory().cache(_entry, ignore=["compute"])
+    with FileLock(home() / "cache" / "locks" / f"{key}.lock"), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="joblib")  # an entry that cannot be read or kept is just recomputed
+        checksum, payload, seconds = entry(key, compute_once)
+        if zlib.crc32(payload) != checksum:
+            (checksum, payload, seconds), _ = entry.call(key, compute_once)
+    for book in _ledgers.get():
+        book.computed += fresh
+        if not fresh and key not in book.seen:
+            book.reused[key] = seconds
+        book.seen.add(key)
+    return pickle.loads(payload)
+
+
+def stage(version: int) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Cache a pure function of plain data. Raise `version` whenever its result changes."""
+
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        @functools.wraps(function)
+        def cached(*args: P.args, **kwargs: P.kwargs) -> R:
+            call = inspect.signature(function).bind(*args, **kwargs)
+            call.apply_defaults()
+            key = fingerprint(function.__name__, version, dict(call.arguments))
+            return remember(function.__name__, key, lambda: function(*args, **kwargs))
+
+        return cached
+
+    return decorate
+
+
+def trim() -> None:
+    """Drop the entries used longest ago until the cache fits its limit."""
+    _memory().reduce_size(bytes_limit=SIZE_LIMIT)

@@ -1,0 +1,34 @@
+"""The user's own domains, kept by name so that every notebook and the runner can load them."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from workbench.corpora.domain import Domain
+from workbench.files import home, write_atomically
+
+FORMAT = 1
+
+
+def _path(name: str) -> Path:
+    return home() / "domains" / f"{quote(name, safe='')}.json"
+
+
+def names() -> list[str]:
+    return sorted(unquote(path.stem) for path in (home() / "domains").glob("*.json"))
+
+
+def put(domain: Domain) -> None:
+    content = json.dumps({"format": FORMAT, **asdict(domain)}, default=lambda label: label.item())
+    write_atomically(_path(domain.name), content.encode())
+
+
+def get(name: str) -> Domain:
+    try:
+        fields = json.loads(_path(name).read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{_path(name)} is damaged. Read the original file and keep the domain again.") from error
+    if fields.pop("format") > FORMAT:
+        raise ValueError(f"{_path(name)} was written by a newer workbench. Upgrade to open it.")
+    return Domain(**fields)
