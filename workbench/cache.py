@@ -23,7 +23,7 @@ from workbench.files import home
 
 P = ParamSpec("P")
 R = TypeVar("R")
-SIZE_LIMIT = "8G"
+SIZE_LIMIT = "20G"
 
 
 @dataclass

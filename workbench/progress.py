@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import Any
 
 from tqdm import tqdm
 
@@ -15,14 +16,14 @@ class Step:
     task: str
     done: int = 0
     total: int = 0
-    values: dict[str, float] = field(default_factory=dict)
+    values: dict[str, Any] = field(default_factory=dict)
 
 
 Listener = Callable[[Step], None]
 _listeners: ContextVar[tuple[Listener, ...]] = ContextVar("listeners", default=())
 
 
-def announce(task: str, done: int = 0, total: int = 0, **values: float) -> None:
+def announce(task: str, done: int = 0, total: int = 0, **values: Any) -> None:
     for listener in _listeners.get():
         listener(Step(task, done, total, values))
 

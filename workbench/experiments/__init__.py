@@ -1,0 +1,1 @@
+"""Folds, tuning, presets, the run store and the runner."""

@@ -1,0 +1,121 @@
+"""Named experiments: which methods, on which pairs, over which grids."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from workbench.cache import fingerprint
+from workbench.corpora.public import REVIEW_DOMAINS
+from workbench.experiments.folds import N_FOLDS
+from workbench.experiments.jobs import CEILING, Job
+
+Pair = tuple[str, str]
+Grid = list[dict[str, Any]]
+
+REVIEW_PAIRS = list(itertools.permutations(REVIEW_DOMAINS, 2))
+BLOG_PAIRS = [(source, "blog") for source in REVIEW_DOMAINS]
+RING = [("books", "kitchen"), ("kitchen", "dvd"), ("dvd", "electronics"), ("electronics", "books")]
+PAPER_METHODS = ["no-da", "scl-mi", "msda", "msda-dan", "ae-scl", "ae-scl-sr"]
+
+THESIS_METHODS = ["source-only", "dann", "aan", "deep-coral", "prediction-propagation"]
+NATURAL_SHARES = {"amazon/books": 0.93, "amazon/movies-and-tv": 0.91, "amazon/clothing-shoes-and-jewelry": 0.86}
+SHORT_PAIRS = [("amazon", "twitter"), ("twitter", "amazon"), ("ag", "yahoo"), ("yahoo", "ag")]
+CATEGORY_PAIRS = list(itertools.permutations(NATURAL_SHARES, 2))
+
+
+def grid(**options: Sequence[Any]) -> Grid:
+    return [dict(zip(options, values, strict=True)) for values in itertools.product(*options.values())]
+
+
+@dataclass(frozen=True)
+class Block:
+    """Each method on each pair, fold and seed. A method without a grid keeps its defaults."""
+
+    methods: Sequence[str]
+    pairs: Sequence[Pair]
+    folds: Sequence[int | None] = (0,)
+    seeds: Sequence[int] = (0,)
+    grids: dict[str, Grid] = field(default_factory=dict)
+    conditions: dict[str, Any] = field(default_factory=dict)  # further fields of each Job
+
+    def jobs(self) -> list[Job]:
+        return [
+            Job(method, *pair, fold, seed, grid=self.grids.get(method, [{}]), **self.conditions)
+            for pair, fold, seed, method in itertools.product(self.pairs, self.folds, self.seeds, self.methods)
+        ]
+
+
+def variants(block: Block, settings: Grid) -> list[Block]:
+    """The block once for each setting, which is scored on its own and not chosen among the others."""
+    return [
+        replace(
+            block,
+            grids={method: [setting] for method in block.methods},
+            conditions=block.conditions | {"variant": ", ".join(f"{name}={value}" for name, value in setting.items())},
+        )
+        for setting in settings
+    ]
+
+
+_TABLE_1 = Block(["tfidf", *PAPER_METHODS, CEILING], REVIEW_PAIRS + BLOG_PAIRS, range(N_FOLDS))
+_AUTOENCODERS = ["ae-scl", "ae-scl-sr"]
+_STANDARD = {
+    **dict.fromkeys(_AUTOENCODERS, grid(n_pivots=[100, 300])),
+    "scl-mi": grid(dim=[50, 100], scale=[5.0, 10.0]),
+    "msda": grid(n_layers=[1, 3]),
+    "msda-dan": grid(adaptation=[0.01, 0.1]),
+}
+_PAPER = {
+    **dict.fromkeys(_AUTOENCODERS, grid(n_pivots=[100, 200, 300, 400, 500], dim=[100, 300, 500])),
+    "scl-mi": grid(n_pivots=[1000], dim=[50, 100, 150], scale=[5.0, 10.0]),
+    # The deepest stack first: the others then come from the cache.
+    "msda": grid(n_reconstructed=[500, 1000, 2000, 5000, 10000], noise=[0.1, 0.2, 0.3, 0.4, 0.5], n_layers=[5, 3, 1]),
+    "msda-dan": grid(adaptation=np.logspace(-2, 0, 9).round(4).tolist(), hidden=[50, 100, 200]),
+}
+
+PRESETS: dict[str, list[Block]] = {
+    "quick": [replace(_TABLE_1, pairs=RING[::2], folds=[0])],
+    "standard": [replace(_TABLE_1, grids=_STANDARD)],
+    "paper": [replace(_TABLE_1, grids=_PAPER)],
+    "defaults": [Block(["no-da", "tfidf", *_AUTOENCODERS], REVIEW_PAIRS, range(N_FOLDS))],
+}
+
+
+def parse_pair(pair: str | Pair) -> Pair:
+    names = pair.replace("→", ":").replace("->", ":").split(":") if isinstance(pair, str) else list(pair)
+    if len(names) != 2:
+        raise ValueError(f"Write a pair as source:target, such as books:kitchen, not {pair!r}.")
+    return names[0].strip(), names[1].strip()
+
+
+def plan(
+    preset: str,
+    methods: Sequence[str] | None = None,
+    pairs: Sequence[str | Pair] | None = None,
+    folds: Sequence[int] | None = None,
+    seeds: Sequence[int] | None = None,
+) -> list[Job]:
+    """A preset's jobs. Pairs that it has select among its blocks; anything else given replaces its own."""
+    if preset not in PRESETS:
+        raise ValueError(f"There is no preset called {preset!r}. Choose from {', '.join(PRESETS)}.")
+    blocks = PRESETS[preset]
+
+    def choose(wanted: Sequence[Any] | None, own: Sequence[Any], part: str) -> Sequence[Any]:
+        known = [item for block in blocks for item in getattr(block, part)]
+        return [item for item in wanted if item in own or item not in known] if wanted else own
+
+    jobs = [
+        job
+        for block in blocks
+        for job in replace(
+            block,
+            methods=choose(methods, block.methods, "methods"),
+            pairs=choose([parse_pair(pair) for pair in pairs or []], block.pairs, "pairs"),
+            folds=folds or block.folds,
+            seeds=seeds or block.seeds,
+        ).jobs()
+    ]
+    return list({fingerprint(vars(job)): job for job in jobs}.values())

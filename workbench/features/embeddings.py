@@ -1,0 +1,68 @@
+"""word2vec vectors for unigrams and for chosen bigrams (Ziser & Reichart 2017, appendix A)."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from workbench import progress
+from workbench.cache import stage
+from workbench.features.tokens import Tokens
+
+WORD_BUDGET = 5_000_000
+
+
+def rewrite(tokens: Tokens, bigrams: Sequence[str]) -> list[list[str]]:
+    """Put each chosen bigram between its two words: "very good" becomes "very", "very good", "good"."""
+    index = {word: i for i, word in enumerate(tokens.vocabulary)}
+    known = {
+        index[first] << 32 | index[second]: name
+        for name in bigrams
+        for first, second in [name.split(" ")]
+        if first in index and second in index
+    }
+    chosen = np.array(sorted(known), np.int64)
+    starts = tokens.pair_starts()
+    codes = tokens.ids[starts].astype(np.int64) << 32 | tokens.ids[starts + 1]
+    hits = np.isin(codes, chosen)
+    ids = np.insert(tokens.ids, starts[hits] + 1, len(index) + np.searchsorted(chosen, codes[hits]))
+    offsets = tokens.offsets + np.searchsorted(starts[hits], tokens.offsets)
+    stream = np.array(tokens.vocabulary + [known[code] for code in chosen], dtype=object)[ids]
+    return [stream[start:end].tolist() for start, end in itertools.pairwise(offsets)]
+
+
+@stage(version=1)
+def _word2vec(corpora: list[tuple], bigrams: list[str], options: dict[str, float]) -> tuple[list[str], np.ndarray]:
+    from gensim.models import Word2Vec
+    from gensim.models.callbacks import CallbackAny2Vec
+
+    epochs = itertools.count(1)
+
+    class Announce(CallbackAny2Vec):
+        def on_epoch_end(self, model: Word2Vec) -> None:
+            progress.announce("Word vectors", next(epochs), model.epochs)
+
+    progress.announce("Word vectors")
+    sentences = [sentence for corpus in corpora for sentence in rewrite(Tokens(*corpus), bigrams)]
+    # Shuffled, or the last domain would have the last word. One worker, or no two runs would agree.
+    sentences = [sentences[i] for i in np.random.default_rng(int(options["seed"])).permutation(len(sentences))]
+    model = Word2Vec(sentences, workers=1, callbacks=[Announce()], **options)
+    return model.wv.index_to_key, model.wv.vectors
+
+
+def word_vectors(
+    corpora: Sequence[Tokens], names: Sequence[str], dim: int, seed: int, floor: int = 5, quick: bool = True
+) -> np.ndarray:
+    """`names` × `dim`, from CBOW. A name seen fewer than five times, or `floor` if that is less, gets zeros.
+
+    gensim's default settings take most of an AE-SCL-SR fit. `quick` draws three negative samples instead of five,
+    doubles the learning rate, and makes between two and five passes: as many as come to five million words.
+    """
+    options: dict[str, float] = {"vector_size": dim, "min_count": min(floor, 5), "seed": seed}
+    if quick:
+        passes = round(WORD_BUDGET / sum(len(tokens.ids) for tokens in corpora))
+        options |= {"negative": 3, "alpha": 0.05, "epochs": min(max(passes, 2), 5)}
+    plain = [(tokens.vocabulary, tokens.ids, tokens.offsets) for tokens in corpora]
+    vocabulary, vectors = _word2vec(plain, sorted(name for name in names if " " in name), options)
+    index = {word: i for i, word in enumerate(vocabulary)}
+    return np.vstack([vectors, np.zeros(dim, np.float32)])[[index.get(name, -1) for name in names]]

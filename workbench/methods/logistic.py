@@ -1,0 +1,38 @@
+"""Logistic regression as two plain arrays, so that it can be cached and saved."""
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+
+Matrix = np.ndarray | sparse.csr_array
+
+
+def fit_logistic(
+    blocks: list[Matrix], y: np.ndarray, C: float, sample_weight: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Weights (columns × classes) and biases for the blocks of features laid side by side."""
+    model = LogisticRegression(C=C, solver="newton-cg", max_iter=200)
+    dense = [block for block in blocks if isinstance(block, np.ndarray)]
+    if sum(block.shape[1] for block in dense) > len(y):
+        # With more dense columns than rows, a square root of the Gram matrix poses the same problem, and is smaller.
+        grams = [block @ block.T for block in blocks]
+        gram = np.sum([part.toarray() if sparse.issparse(part) else part for part in grams], axis=0, dtype=float)
+        root = linalg.cholesky(gram + 1e-5 * gram.diagonal().max() * np.eye(len(y)), lower=True)
+        dual = linalg.solve_triangular(root.T, model.fit(root, y, sample_weight).coef_.T)
+        weights = np.vstack([block.T @ dual for block in blocks])
+    else:
+        joined = np.hstack(dense) if len(dense) == len(blocks) else sparse.hstack(list(map(sparse.csr_array, blocks)))
+        weights = model.fit(joined.astype(float), y, sample_weight).coef_.T
+    if weights.shape[1] == 1:
+        return np.hstack([-weights, weights]) / 2, np.array([-0.5, 0.5]) * model.intercept_
+    return weights, model.intercept_
+
+
+def logits(blocks: list[Matrix], weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    parts = np.split(weights, np.cumsum([block.shape[1] for block in blocks])[:-1])
+    return sum((block @ part for block, part in zip(blocks, parts, strict=True)), bias)
+
+
+def probabilities(blocks: list[Matrix], weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    return softmax(logits(blocks, weights, bias), axis=1)

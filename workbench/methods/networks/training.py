@@ -1,0 +1,104 @@
+"""The one training loop. It knows no model, and reports through `progress`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import nn
+
+from workbench import progress
+
+Weights = dict[str, np.ndarray]
+History = list[dict[str, float]]
+
+
+def pick_device(device: str) -> str:
+    if device == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    if device.startswith("cuda") and not torch.cuda.is_available():
+        raise ValueError('PyTorch finds no GPU here. Use device="auto" or device="cpu".')
+    return device
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[np.random.Generator]:
+    """Repeatable randomness that leaves the caller's alone. Denormals, which slow a CPU manyfold, count as zero."""
+    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+        torch.manual_seed(seed)
+        torch.set_flush_denormal(True)
+        try:
+            yield np.random.default_rng(seed)
+        finally:
+            torch.set_flush_denormal(False)
+
+
+def weights_of(network: nn.Module) -> Weights:
+    return {name: tensor.detach().cpu().numpy().copy() for name, tensor in network.state_dict().items()}
+
+
+def load_weights(network: nn.Module, weights: Weights) -> nn.Module:
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    return network
+
+
+def batches(rows: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+    return np.array_split(rng.permutation(rows), -(-len(rows) // size))
+
+
+def hold_out(groups: np.ndarray, share: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Training rows, and `share` of each group for validation. With no row to spare, both are all rows."""
+    members = [rng.permutation(np.flatnonzero(groups == group)) for group in np.unique(groups)]
+    held = np.concatenate([rows[: round(share * len(rows))] for rows in members])
+    training = np.setdiff1d(np.arange(len(groups)), held)
+    return training, held if len(held) else training
+
+
+def train(
+    task: str,
+    network: nn.Module,
+    optimizer: torch.optim.Optimizer,
+    losses: Callable[[int], Iterable[torch.Tensor]],
+    validate: Callable[[], float],
+    *,
+    max_epochs: int,
+    patience: int,
+    tolerance: float = 0.0,
+    warm_up: int = 0,
+    clip: float | None = None,
+) -> History:
+    """Take a step on each of `losses(epoch)` until `validate()` stops falling, and keep the best weights.
+
+    Training ends after `patience` epochs in a row that improve on the best by less than the fraction `tolerance`.
+    The first `warm_up` epochs can neither be kept nor end it.
+    """
+    parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+    history: History = []
+    best, best_weights, waited = np.inf, weights_of(network), 0
+    progress.announce(task, 0, max_epochs)
+    for epoch in range(1, max_epochs + 1):
+        network.train()
+        seen = []
+        for loss in losses(epoch):
+            optimizer.zero_grad()
+            loss.backward()
+            if clip:
+                nn.utils.clip_grad_norm_(parameters, clip, foreach=True)
+            optimizer.step()
+            seen.append(loss.detach())
+        network.eval()
+        with torch.no_grad():
+            scores = {"training": torch.stack(seen).mean().item(), "validation": float(validate())}
+        if not np.isfinite(scores["validation"]):
+            raise ValueError(f"{task} diverged in epoch {epoch}. Lower the learning rate.")
+        history.append({"epoch": epoch, **scores})
+        progress.announce(task, epoch, max_epochs, **scores)
+        if epoch <= min(warm_up, max_epochs - 1):
+            continue
+        waited = 0 if scores["validation"] < best * (1 - tolerance) else waited + 1
+        if scores["validation"] < best:
+            best, best_weights = scores["validation"], weights_of(network)
+        if waited >= patience:
+            break
+    load_weights(network, best_weights)
+    return history
