@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+MAX_CHARACTERS = 1_000_000  # in one document
+
 
 @dataclass(repr=False)
 class Domain:

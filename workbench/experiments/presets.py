@@ -24,6 +24,9 @@ THESIS_METHODS = ["source-only", "dann", "aan", "deep-coral", "prediction-propag
 NATURAL_SHARES = {"amazon/books": 0.93, "amazon/movies-and-tv": 0.91, "amazon/clothing-shoes-and-jewelry": 0.86}
 SHORT_PAIRS = [("amazon", "twitter"), ("twitter", "amazon"), ("ag", "yahoo"), ("yahoo", "ag")]
 CATEGORY_PAIRS = list(itertools.permutations(NATURAL_SHARES, 2))
+DEVELOPMENT_PAIR = ("amazon/toys-and-games", "amazon/beauty")
+SHIFT_PAIR = ("amazon/books", "amazon/clothing-shoes-and-jewelry")
+SHIFT_SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
 def grid(**options: Sequence[Any]) -> Grid:
@@ -53,7 +56,7 @@ def variants(block: Block, settings: Grid) -> list[Block]:
     return [
         replace(
             block,
-            grids={method: [setting] for method in block.methods},
+            grids={method: [block.grids.get(method, [{}])[0] | setting] for method in block.methods},
             conditions=block.conditions | {"variant": ", ".join(f"{name}={value}" for name, value in setting.items())},
         )
         for setting in settings
@@ -75,12 +78,75 @@ _PAPER = {
     "msda": grid(n_reconstructed=[500, 1000, 2000, 5000, 10000], noise=[0.1, 0.2, 0.3, 0.4, 0.5], n_layers=[5, 3, 1]),
     "msda-dan": grid(adaptation=np.logspace(-2, 0, 9).round(4).tolist(), hidden=[50, 100, 200]),
 }
+# Every sequence model reads the thesis' 30 tokens, and each had three settings tried on the development pair.
+_THESIS = Block(
+    ["tfidf", *THESIS_METHODS], SHORT_PAIRS[:1], [None], range(3), dict.fromkeys(THESIS_METHODS, grid(max_length=[30]))
+)
+_TUNING = {
+    **dict.fromkeys(["source-only", "prediction-propagation"], grid(learning_rate=[1e-3, 2e-3, 5e-3])),
+    "dann": grid(adaptation=[0.1, 0.3, 1.0]),
+    "aan": grid(adaptation=[0.1, 0.4, 1.0]),
+    "deep-coral": grid(adaptation=[1.0, 100.0, 10_000.0]),
+}
+
+
+def _pools(size: int, share: float) -> dict[str, Any]:
+    return {"pool_size": size, "source_share": share, "target_share": share}
+
 
 PRESETS: dict[str, list[Block]] = {
     "quick": [replace(_TABLE_1, pairs=RING[::2], folds=[0])],
     "standard": [replace(_TABLE_1, grids=_STANDARD)],
     "paper": [replace(_TABLE_1, grids=_PAPER)],
     "defaults": [Block(["no-da", "tfidf", *_AUTOENCODERS], REVIEW_PAIRS, range(N_FOLDS))],
+    "sensitivity": variants(
+        Block(_AUTOENCODERS, RING[::2]), grid(n_pivots=[25, 100, 300, 500]) + grid(dim=[25, 100, 300])
+    ),
+    "pool-size": [
+        Block(["no-da", "tfidf", *_AUTOENCODERS, "self-training"], RING, conditions={"pool_size": size})
+        for size in (250, 1000, 2000, 4000, None)
+    ],
+    "positive-pool": [
+        Block(["msda", *_AUTOENCODERS], REVIEW_PAIRS, conditions=_pools(3000, share)) for share in (0.5, 0.85)
+    ],
+    # Bakker (2019)
+    "thesis": [
+        replace(_THESIS, pairs=SHORT_PAIRS + CATEGORY_PAIRS),
+        *(
+            replace(_THESIS, pairs=[pair], conditions={"target_share": NATURAL_SHARES[pair[1]]})
+            for pair in CATEGORY_PAIRS
+        ),
+    ],
+    "thesis-ablations": variants(
+        replace(_THESIS, methods=["prediction-propagation"]),
+        [{"stop_gradient": True}, *grid(k=[1, 3, 5], global_dim=[0, 4, 8, 16])],
+    ),
+    "thesis-tuning": [
+        block
+        for method, settings in _TUNING.items()
+        for block in variants(replace(_THESIS, methods=[method], pairs=[DEVELOPMENT_PAIR], seeds=[0]), settings)
+    ],
+    "label-shift": [
+        replace(
+            _THESIS,
+            methods=[*THESIS_METHODS, "ae-scl-sr"],
+            pairs=[SHIFT_PAIR],
+            seeds=[0],
+            conditions={"target_share": share, "pool_size": 1300},
+        )
+        for share in SHIFT_SHARES
+    ],
+    # Beyond the papers
+    "beyond": [Block(["self-training", "pretrained", "pretrained-self-training"], REVIEW_PAIRS, range(N_FOLDS))],
+    "small-pool": [
+        Block(["no-da", "tfidf", "ae-scl-sr", "self-training"], REVIEW_PAIRS, conditions=_pools(2000, 0.85))
+    ],
+    "target-labels": [
+        Block(["tfidf", "self-training"], RING[::2], conditions={"target_labels": count}) for count in (0, 50, 200, 800)
+    ],
+    "multi-source": [
+        Block(["tfidf", "self-training"], [("+".join(s for s in REVIEW_DOMAINS if s != t), t) for t in REVIEW_DOMAINS])
+    ],
 }
 
 

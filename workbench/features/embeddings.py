@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -62,7 +63,17 @@ def word_vectors(
     if quick:
         passes = round(WORD_BUDGET / sum(len(tokens.ids) for tokens in corpora))
         options |= {"negative": 3, "alpha": 0.05, "epochs": min(max(passes, 2), 5)}
+    return _vectors(corpora, names, options)
+
+
+def skip_gram_vectors(corpora: Sequence[Tokens], names: Sequence[str]) -> np.ndarray:
+    """Vectors to judge a decoder by: from the same text, but another model, window, size and seed."""
+    options = {"sg": 1, "window": 3, "vector_size": 48, "negative": 3, "epochs": 2, "min_count": 5, "seed": 2017}
+    return _vectors(corpora, names, options)
+
+
+def _vectors(corpora: Sequence[Tokens], names: Sequence[str], options: dict[str, Any]) -> np.ndarray:
     plain = [(tokens.vocabulary, tokens.ids, tokens.offsets) for tokens in corpora]
     vocabulary, vectors = _word2vec(plain, sorted(name for name in names if " " in name), options)
     index = {word: i for i, word in enumerate(vocabulary)}
-    return np.vstack([vectors, np.zeros(dim, np.float32)])[[index.get(name, -1) for name in names]]
+    return np.vstack([vectors, np.zeros_like(vectors[0])])[[index.get(name, -1) for name in names]]

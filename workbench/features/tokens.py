@@ -12,7 +12,6 @@ import regex
 from workbench.cache import stage
 
 Tokenizer = Callable[[str], Iterable[str]]
-MAX_CHARACTERS = 1_000_000
 FEW = 100  # so few texts are quicker to process again than to look up
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _WORD = regex.compile(rf"(?V1)[\w--[{_UNSPACED}]]+|[{_UNSPACED}]")

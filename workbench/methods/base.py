@@ -13,8 +13,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
+from workbench.corpora.domain import MAX_CHARACTERS
 from workbench.features.ngrams import NGrams, ngrams
-from workbench.features.tokens import MAX_CHARACTERS, Tokenizer
+from workbench.features.tokens import Tokenizer
 
 
 def as_texts(texts: Iterable[str] | None, what: str = "texts") -> list[str]:

@@ -19,14 +19,18 @@ def fit_logistic(
         grams = [block @ block.T for block in blocks]
         gram = np.sum([part.toarray() if sparse.issparse(part) else part for part in grams], axis=0, dtype=float)
         root = linalg.cholesky(gram + 1e-5 * gram.diagonal().max() * np.eye(len(y)), lower=True)
-        dual = linalg.solve_triangular(root.T, model.fit(root, y, sample_weight).coef_.T)
-        weights = np.vstack([block.T @ dual for block in blocks])
-    else:
-        joined = np.hstack(dense) if len(dense) == len(blocks) else sparse.hstack(list(map(sparse.csr_array, blocks)))
-        weights = model.fit(joined.astype(float), y, sample_weight).coef_.T
-    if weights.shape[1] == 1:
-        return np.hstack([-weights, weights]) / 2, np.array([-0.5, 0.5]) * model.intercept_
-    return weights, model.intercept_
+        weights, bias = as_arrays(model.fit(root, y, sample_weight))
+        dual = linalg.solve_triangular(root.T, weights)
+        return np.vstack([block.T @ dual for block in blocks]), bias
+    joined = np.hstack(dense) if len(dense) == len(blocks) else sparse.hstack(list(map(sparse.csr_array, blocks)))
+    return as_arrays(model.fit(joined.astype(float), y, sample_weight))
+
+
+def as_arrays(model: LogisticRegression) -> tuple[np.ndarray, np.ndarray]:
+    """A column of weights and a bias for every class, even when there are just two."""
+    if len(model.coef_) == 1:
+        return model.coef_.T * [-0.5, 0.5], model.intercept_ * [-0.5, 0.5]
+    return model.coef_.T, model.intercept_
 
 
 def logits(blocks: list[Matrix], weights: np.ndarray, bias: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ GENERATIVE = ("embedding", "word_bias", "convolution", "projection", "global_rea
 CLASSIFIER = ("reader", "head")  # ω
 TRAINED = {1: GENERATIVE, 2: CLASSIFIER, 3: GENERATIVE, 4: GENERATIVE, 5: CLASSIFIER}
 TOLERANCE = 0.002
-MAX_VALIDATION = 400  # texts of each domain; the full softmax makes them dear
+VALIDATION_WORDS = 5000  # of each domain; the full softmax makes them dear
 
 
 class Propagator(SequenceClassifier):
@@ -76,16 +76,16 @@ def word_frequencies(ids: np.ndarray, n_words: int, device: str) -> torch.Tensor
 
 
 def target_split(lesson: Lesson) -> tuple[np.ndarray, np.ndarray]:
-    share = min(0.1, MAX_VALIDATION / len(lesson.target))
+    share = min(0.1, 500 / len(lesson.target))
     return hold_out(np.zeros(len(lesson.target)), share, np.random.default_rng(lesson.seed))
 
 
 def _chunks(ids: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
+    """The same few held-out batches every time."""
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(rows)
     return bucketed(
-        ids,
-        rows[np.linspace(0, len(rows) - 1, min(len(rows), MAX_VALIDATION), dtype=int)],
-        32,
-        np.random.default_rng(0),
+        ids, rows[: 1 + np.searchsorted((ids[rows] != PADDING).sum(axis=1).cumsum(), VALIDATION_WORDS)], 32, rng
     )
 
 
@@ -142,7 +142,7 @@ def run_phase(
         losses,
         validate,
         max_epochs=lesson.max_epochs,
-        patience=lesson.patience,
+        patience=1,  # an average over thousands of words falls smoothly
         tolerance=TOLERANCE,
         clip=1.0,
     )

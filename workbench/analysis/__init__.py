@@ -1,0 +1,1 @@
+"""Arrays and models in, data frames out."""

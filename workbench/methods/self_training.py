@@ -1,0 +1,140 @@
+"""Self-training: teachers label the target pool, and a student on weighted tf-idf learns the target from it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+
+from workbench.cache import stage
+from workbench.features.ngrams import inverse_frequencies, ngrams, tfidf
+from workbench.features.tokens import Tokenizer
+from workbench.methods import logistic, pseudo_labels
+from workbench.methods.base import Method, Problem, as_texts
+from workbench.methods.pseudo_labels import bias_for_shares, predicted_shares, spread, standardised
+
+EVEN_POOL = 2500  # with this many pool texts, the student and the source's own classifier count the same
+Expert = dict[str, np.ndarray]  # the "scale" of each feature in tf-idf, and the "weights" and "bias" on top
+
+
+def fit_expert(
+    counts: sparse.csr_array, y: np.ndarray, sample_weight: np.ndarray, scale: np.ndarray, power: float, C: float
+) -> Expert:
+    """Logistic regression on tf-idf, with each feature scaled by its naive Bayes evidence (Wang & Manning 2012)."""
+    seen = counts.sign().T @ (np.eye(y.max() + 1)[y] * sample_weight[:, None]) + 1
+    scale = (scale * np.ptp(np.log(seen / seen.sum(axis=0)), axis=1) ** power).astype(np.float32)
+    if y.max() == 1:  # the dual solver is several times faster, and only knows two classes
+        model = LogisticRegression(C=C, solver="liblinear", dual=True, tol=0.1, max_iter=1000, random_state=0)
+        weights, bias = logistic.as_arrays(model.fit(tfidf(counts, scale), y, sample_weight))
+    else:
+        weights, bias = logistic.fit_logistic([tfidf(counts, scale)], y, C, sample_weight)
+    return {"scale": scale, "weights": weights.astype(np.float32), "bias": bias}
+
+
+def expert_logits(experts: Sequence[Expert], counts: sparse.csr_array) -> np.ndarray:
+    return np.sum([tfidf(counts, expert["scale"]) @ expert["weights"] + expert["bias"] for expert in experts], axis=0)
+
+
+def _times(expert: Expert, factor: float, shift: np.ndarray) -> Expert:
+    return expert | {"weights": expert["weights"] * np.float32(factor), "bias": expert["bias"] * factor + shift}
+
+
+@stage(version=1)
+def _teach(
+    source: sparse.csr_array,
+    y: np.ndarray,
+    pool: sparse.csr_array,
+    teachers: np.ndarray,
+    rounds: int,
+    keep: float,
+    C: float,
+    seed: int,
+) -> tuple[list[list[Expert]], list[dict[str, float]]]:
+    """The whole model after each round, as experts whose logits add up, and what each round changed."""
+    # A feature that the target uses less than the source counts less: that is where a source model's bias comes from.
+    carries_over = (pool.sign().sum(axis=0) * source.nnz / max(pool.nnz, 1) + 1) / (source.sign().sum(axis=0) + 1)
+    scale = inverse_frequencies(sparse.vstack([source, pool], format="csr")) * np.minimum(carries_over, 1)
+    anchor = fit_expert(source, y, np.ones(len(y)), scale, 0.5, C)
+    anchored = expert_logits([anchor], pool)
+    teachers = teachers + standardised(anchored)
+
+    def student(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[Expert, np.ndarray]:
+        counts = sparse.vstack([source, pool[rows]], format="csr")
+        expert = fit_expert(counts, np.append(y, labels), np.append(np.ones(len(y)), weights), scale, 0.75, C)
+        return expert, expert_logits([expert], pool)
+
+    trust = 1 / (1 + (EVEN_POOL / pool.shape[0]) ** 2)
+    models, history = [], []
+    for result in pseudo_labels.self_train(teachers, student, np.bincount(y) / len(y), rounds, keep, seed):
+        anchor_weight = (1 - trust) * spread(result.scores) / spread(anchored)
+        scores = trust * result.scores + anchor_weight * anchored
+        bias = bias_for_shares(scores, predicted_shares(teachers))
+        students = [_times(expert, trust / len(result.students), 0 * bias) for expert in result.students]
+        models.append([_times(anchor, anchor_weight, bias), *students])
+        changed = np.mean((scores + bias).argmax(axis=1) != teachers.argmax(axis=1))
+        history.append({"round": len(models), "labels changed from the teachers'": float(changed)})
+    return models, history
+
+
+class SelfTraining(Method):
+    """`teacher` is a method's name, an unfitted model, or a list of those; a source classifier always joins them.
+
+    Each round keeps the surest `keep` of each predicted class. The threshold assumes the source's class shares,
+    or `class_shares` ({label: share}) if you give them.
+    """
+
+    title = "Self-training"
+
+    teacher: Any = "ae-scl-sr"
+    rounds: int = 6
+    keep: float = 0.9
+    C: float = 10.0
+    class_shares: dict[Any, float] | None = None
+    tokenizer: Tokenizer | None = None
+    random_state: int | None = 0
+
+    def _teachers_logits(self, problem: Problem, seed: int) -> np.ndarray:
+        from workbench.methods import create
+
+        logits = []
+        for teacher in self.teacher if isinstance(self.teacher, list | tuple) else [self.teacher]:
+            model = create(teacher, random_state=seed) if isinstance(teacher, str) else clone(teacher)
+            if self.tokenizer and "tokenizer" in model.get_params():
+                model.set_params(tokenizer=self.tokenizer)
+            model.fit(problem.texts, problem.y, problem.source_unlabeled, problem.target)
+            logits.append(standardised(np.log(model.predict_proba(problem.target) + 1e-12)))
+        return np.sum(logits, axis=0)
+
+    def _fit(self, problem: Problem, seed: int) -> None:
+        if self.keep > 1:
+            raise ValueError(f"keep is a share, so it must be at most 1, not {self.keep}.")
+        shift = pseudo_labels.shift_to_shares(self.class_shares, self.classes_, np.bincount(problem.y) / len(problem.y))
+        teachers = self._teachers_logits(problem, seed)
+        # A repeated text would be scored by a student that had learned its twin.
+        distinct = np.sort(np.unique(pd.factorize(np.array(problem.target, object))[0], return_index=True)[1])
+        self.features_ = sorted({*problem.labeled_ngrams.frequent(2), *problem.target_ngrams.frequent(2)})
+        source, pool = problem.labeled_ngrams.tally(self.features_), problem.target_ngrams.tally(self.features_)
+        self.rounds_, self.history_ = _teach(
+            source, problem.y, pool[distinct], teachers[distinct], self.rounds, self.keep, self.C, seed
+        )
+        self.intercept_ = shift
+
+    def _counts(self, texts: list[str]) -> sparse.csr_array:
+        return ngrams(texts, self.tokenizer).tally(self.features_)
+
+    def _probabilities(self, texts: list[str]) -> np.ndarray:
+        return softmax(expert_logits(self.rounds_[-1], self._counts(texts)) + self.intercept_, axis=1)
+
+    def _represent(self, texts: list[str]) -> sparse.csr_array:
+        return tfidf(self._counts(texts), self.rounds_[-1][-1]["scale"])
+
+    def staged_predict_proba(self, texts: Iterable[str]) -> dict[str, np.ndarray]:
+        counts = self._counts(as_texts(texts))
+        return {
+            f"round {number}": softmax(expert_logits(experts, counts) + self.intercept_, axis=1)
+            for number, experts in enumerate(self.rounds_, start=1)
+        }

@@ -1,0 +1,126 @@
+"""Beyond the papers: the ladder of methods, self-training round by round, and the advice against the truth."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from workbench import progress
+from workbench.analysis import advice, shift
+from workbench.experiments.pair import Pair
+from workbench.experiments.presets import REVIEW_PAIRS, SHIFT_SHARES
+from workbench.experiments.stored import stored
+from workbench.methods.self_training import SelfTraining
+from workbench.studies.benchmark import headline, pair_means
+
+ACCURACY_ESTIMATORS = {
+    "corrected confidence": advice.corrected_confidence,
+    "mean confidence": shift.mean_confidence,
+    "thresholded confidence": shift.thresholded_confidence,
+}
+SHARE_ESTIMATORS = {"EM": shift.em_shares, "black-box": shift.black_box_shares}
+
+
+def ladder(pretrained: bool = False) -> pd.DataFrame:
+    """Stored means over the 12 pairs and five folds, at default settings. The pretrained methods stand apart."""
+    table = pd.concat(headline(stored(name), stored(name, "intervals")) for name in ("defaults", "beyond"))
+    table = table[table.method.str.startswith("pretrained") == pretrained]
+    return table.drop(columns=["published", *["seconds"] * pretrained]).sort_values("accuracy", ignore_index=True)
+
+
+def against_teacher() -> pd.DataFrame:
+    table = pair_means(pd.concat([stored("defaults"), stored("beyond")]))[["ae-scl-sr", "self-training"]]
+    return table.assign(gain=table["self-training"] - table["ae-scl-sr"]).reset_index()
+
+
+def small_pools() -> pd.DataFrame:
+    """Pools of 2,000 reviews, 85% positive, scored on the balanced test sets."""
+    return stored("small-pool").groupby("method")[["accuracy", "auc", "predicted positive"]].mean().reset_index()
+
+
+def several_sources() -> pd.DataFrame:
+    """All three other domains as the source, against the mean and the best of the three alone, on the first fold."""
+    alone = pd.concat([stored("defaults"), stored("beyond")]).query("fold == 0").groupby(["method", "target"]).accuracy
+    table = stored("multi-source").set_index(["method", "target"]).accuracy.rename("three sources").to_frame()
+    return (
+        table.join(alone.agg(**{"one source, mean": "mean", "one source, best": "max"}))
+        .groupby("method")
+        .mean()
+        .reset_index()
+    )
+
+
+def rounds(pair: Pair, model: SelfTraining) -> pd.DataFrame:
+    """What each round changed and, for display only, the target accuracy after it."""
+    table = pd.DataFrame(model.history_)
+    if pair.target.texts:
+        staged = model.staged_predict_proba(pair.target.texts).values()
+        table["accuracy"] = [np.mean(model.classes_[found.argmax(axis=1)] == pair.answers) for found in staged]
+    return table
+
+
+def learned_words(model: SelfTraining, number: int, top: int = 10) -> pd.DataFrame:
+    """The n-grams that weigh most after a round, among those on which the source's own classifier had no opinion."""
+    anchor, *students = model.rounds_[number - 1]
+    weights = np.sum([expert["weights"] for expert in students], axis=0)
+    table = pd.DataFrame({"n-gram": model.features_, "weight": weights[:, -1] - weights[:, 0]})
+    table = table[~anchor["weights"].any(axis=1)]
+    table = pd.concat([table.nlargest(top, "weight"), table.nsmallest(top, "weight")[::-1]]).drop_duplicates("n-gram")
+    return table.assign(leans=np.where(table.weight > 0, str(model.classes_[-1]), str(model.classes_[0])))
+
+
+def check_advice(
+    pairs: Sequence[tuple[str, str]] = REVIEW_PAIRS, methods: Sequence[str] = advice.METHODS
+) -> pd.DataFrame:
+    """Every estimate beside the truth, on the first fold.
+
+    Accuracy is estimated from the pool. Shares are estimated on 1,000 test texts drawn at each share, by models that
+    were fitted on the whole pool.
+    """
+    rows: list[tuple] = []
+    for done, names in enumerate(pairs):
+        progress.announce("Checking the advice", done, len(pairs))
+        pair = Pair(*names)
+        rows.append((*names, "", "distance", "proxy A-distance", next(iter(advice.distance(pair).values())), np.nan))
+        for method in methods:
+            model = pair.model(method)
+            source, y, pool = advice.evidence(pair, model, shift.sample(pair.target.unlabeled))
+            test, positive = model.predict_proba(pair.target.texts), pair.answers == model.classes_[-1]
+            truth = np.mean(test.argmax(axis=1) == positive)
+            rows += [
+                (*names, method, "accuracy", name, f(source, y, pool), truth) for name, f in ACCURACY_ESTIMATORS.items()
+            ]
+            rng, size = np.random.default_rng(0), len(test) // 2
+            for share in SHIFT_SHARES:
+                counts = {True: round(share * size), False: size - round(share * size)}
+                drawn = np.vstack([rng.permutation(test[positive == side])[:count] for side, count in counts.items()])
+                rows += [
+                    (*names, method, "share", name, f(source, y, drawn)[-1], share)
+                    for name, f in SHARE_ESTIMATORS.items()
+                ]
+    return pd.DataFrame(rows, columns=["source", "target", "method", "estimate", "estimator", "value", "truth"])
+
+
+def advice_errors(estimates: pd.DataFrame) -> pd.DataFrame:
+    """In points: each estimator's mean absolute error, and what following each recommendation loses."""
+    errors = estimates.assign(points=100 * (estimates.value - estimates.truth).abs()).dropna(subset="truth")
+    table = errors.groupby(["estimate", "estimator"]).points.mean().reset_index()
+    used = errors[errors.estimator == "corrected confidence"]
+    picked = used.loc[used.groupby(["source", "target"]).value.idxmax()].set_index(["source", "target"])
+    shares = errors[errors.estimator == "EM"].merge(picked.method.reset_index())
+    nearest = estimates[estimates.estimate == "distance"].sort_values("value").drop_duplicates("target")
+    best_source = picked.truth.groupby("target").max().mean()
+    more = [
+        ("share", "EM, by the recommended method", shares.points.mean()),
+        (
+            "loss against the best method",
+            "corrected confidence",
+            100 * (used.groupby(["source", "target"]).truth.max() - picked.truth).mean(),
+        ),
+        (
+            "loss against the best source",
+            "proxy A-distance",
+            100 * (best_source - picked.truth[list(zip(nearest.source, nearest.target, strict=True))].mean()),
+        ),
+    ]
+    return pd.concat([table, pd.DataFrame(more, columns=table.columns)], ignore_index=True)

@@ -1,0 +1,191 @@
+"""Tables 4.2 to 4.6 of Bakker (2019), with the controls that it omits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from workbench.analysis import scores as scoring
+from workbench.analysis import shift
+from workbench.analysis.significance import mean_interval
+from workbench.corpora.catalogue import load_domain
+from workbench.corpora.revealed import resample_pool
+from workbench.experiments.jobs import Result
+from workbench.experiments.pair import Pair
+from workbench.experiments.stored import published
+from workbench.features.sequences import word_lists
+from workbench.methods.base import label_array
+from workbench.methods.prediction_propagation import PredictionPropagation
+from workbench.studies.benchmark import in_order
+
+OURS = "prediction-propagation"
+
+
+def _tasks(table: pd.DataFrame) -> pd.Series:
+    source, target = (table[side].str.replace("amazon/", "").str.split("-").str[0] for side in ("source", "target"))
+    return source + " → " + target
+
+
+def _with_error(values: pd.Series) -> str:
+    if not values.count():
+        return ""
+    return f"{values.mean():.3f} ± {values.sem():.3f}" if values.count() > 1 else f"{values.mean():.3f} (1 seed)"
+
+
+def auc_table(scores: pd.DataFrame, balanced: bool = True) -> pd.DataFrame:
+    """Table 4.2, or 4.3: AUC with the standard error over seeds, and under each task the thesis' own row."""
+    scores = scores[scores.target_share.isna() == balanced]
+    ours = scores.assign(task=_tasks(scores)).groupby(["task", "method"]).auc.agg(_with_error).unstack()
+    theirs = published("bakker")
+    theirs = theirs[theirs.target_labels == ("balanced" if balanced else "unbalanced")]
+    theirs = theirs.assign(
+        task=_tasks(theirs), cell=theirs.auc.map("{:.3f} ± ".format) + theirs["sem"].map("{:.3f}".format)
+    )
+    both = pd.concat(
+        {"ours": ours, "thesis": theirs.pivot(index="task", columns="method", values="cell")}, names=["from"]
+    )
+    tasks = [task for task in dict.fromkeys([*theirs.task, *ours.index]) if task in ours.index]
+    return both.swaplevel().loc[tasks, in_order(both.columns)].fillna("").reset_index()
+
+
+def paired_differences(scores: pd.DataFrame, first: str = OURS, second: str = "source-only") -> pd.DataFrame:
+    """AUC of `first` minus `second` on the same seeds, with a 95% t-interval over seeds, by task and on average."""
+    pools = np.where(scores.target_share.isna(), "balanced", "unbalanced")
+    table = scores.assign(task=_tasks(scores), pool=pools).pivot_table("auc", ["pool", "task", "seed"], "method")
+    differences = (table[first] - table[second]).dropna()
+    rows = [(*key, len(part), *mean_interval(part.to_numpy())) for key, part in differences.groupby(["pool", "task"])]
+    for pool, part in differences.groupby("pool"):
+        by_seed = part.unstack("seed").dropna(axis=1)
+        rows.append((pool, f"mean of {len(by_seed)}", by_seed.shape[1], *mean_interval(by_seed.mean().to_numpy())))
+    return pd.DataFrame(rows, columns=["pool", "task", "seeds", "difference", "low", "high"])
+
+
+def table_4_4(ablations: pd.DataFrame) -> pd.DataFrame:
+    settings = ablations.variant.str.extract(r"k=(?P<k>\d+), global_dim=(?P<l>\d+)").dropna().astype(int)
+    return (
+        settings.join(ablations.auc).groupby(["k", "l"]).auc.agg(_with_error).unstack().add_prefix("l = ").reset_index()
+    )
+
+
+def stop_gradient(ablations: pd.DataFrame) -> pd.DataFrame:
+    names = {"k=3, global_dim=8": "with the gradient", "stop_gradient=True": "gradient stopped"}
+    table = ablations.assign(model=ablations.variant.map(names)).groupby("model").auc.agg(_with_error)
+    return table.reset_index().assign(
+        thesis=lambda t: t.model.map({"with the gradient": "0.766", "gradient stopped": "0.731"})
+    )
+
+
+def table_4_5(scores: pd.DataFrame, source: str = "amazon", target: str = "twitter") -> pd.DataFrame:
+    runs = scores[(scores.method == OURS) & (scores.source == source) & (scores.target == target)]
+    rows = [
+        {"phase": phase}
+        | {
+            name: _with_error(runs.get(f"{name} after phase {phase}", pd.Series()))
+            for name in ("accuracy", "auc", "word accuracy")
+        }
+        for phase in range(1, 6)
+    ]
+    return pd.DataFrame(rows)
+
+
+def phases(pair: Pair, model: PredictionPropagation) -> pd.DataFrame:
+    """Table 4.5 for one model, as far as it has been trained. For display: no phase is chosen by it."""
+    table = pd.DataFrame({"word accuracy": model.measurements_.values()}, index=range(1, len(model.measurements_) + 1))
+    for name, found in model.staged_predict_proba(pair.target.texts).items() if pair.target.texts else []:
+        scored = pd.DataFrame(found, columns=[f"p({label})" for label in model.classes_]).assign(
+            label=pair.answers.astype(str)
+        )
+        table.loc[int(name[-1]), "accuracy"] = np.mean(model.classes_[found.argmax(axis=1)] == pair.answers)
+        table.loc[int(name[-1]), "auc"] = scoring.auc(scored)
+    return table.rename_axis("phase").reset_index()
+
+
+def _target_only(source: list[str], pool: list[str], max_length: int) -> set[str]:
+    source_words, pool_words = (
+        {word for text in word_lists(side, max_length) for word in text} for side in (source, pool)
+    )
+    return pool_words - source_words
+
+
+def target_only_polarity(pair: Pair, model: PredictionPropagation, top: int = 12) -> pd.DataFrame:
+    """The most polar words that no labeled source text has."""
+    polarity = model.word_polarity()
+    polarity = polarity[polarity.index.isin(_target_only(pair.training[0], pair.target.unlabeled, model.max_length))]
+    table = pd.concat([polarity.nlargest(top), polarity.nsmallest(top)[::-1]]).rename_axis("word")
+    table = table.reset_index(name="polarity").drop_duplicates("word")
+    return table.assign(leans=np.where(table.polarity > 0, str(model.classes_[-1]), str(model.classes_[0])))
+
+
+def blank_candidates(model: PredictionPropagation, sentence: str, y_hat: float, top: int = 10) -> pd.DataFrame:
+    """The likeliest words for the "_" in a sentence, when the last class has probability `y_hat`."""
+    if sentence.count("_") != 1:
+        raise ValueError("Mark the one word to reconstruct with an underscore, as in: this is a _ product")
+    rest = len(model.classes_) - 1
+    before, after = sentence.split("_")
+    words = model.fill_blank(before, after, [(1 - y_hat) / rest] * rest + [y_hat])
+    return words.head(top).rename_axis("word").reset_index(name="probability")
+
+
+def table_4_6(results: Sequence[Result], source: str = "amazon", target: str = "twitter") -> pd.DataFrame:
+    """AUC on the test texts that hold a word which the target's pool has and the source's labeled texts lack."""
+    chosen = [
+        r
+        for r in results
+        if [r.record["job"][name] for name in ("source", "target", "variant")] == [source, target, ""]
+    ]
+    if not chosen:
+        return pd.DataFrame()
+    texts, new = load_domain(target).texts, _target_only(load_domain(source).texts, load_domain(target).unlabeled, 30)
+    has_new = np.array([not new.isdisjoint(words) for words in word_lists(texts, 30)])
+    subsets = {f"all {len(texts):,}": has_new | True, f"{has_new.sum():,} with unseen words": has_new}
+    rows = [
+        (name, result.record["job"]["method"], scoring.auc(result.predictions[mask]))
+        for name, mask in subsets.items()
+        for result in chosen
+    ]
+    table = pd.DataFrame(rows, columns=["test texts", "method", "auc"])
+    table = table.groupby(["test texts", "method"], sort=False).auc.agg(_with_error).unstack(sort=False)
+    return table[in_order(table.columns)].reset_index()
+
+
+def error_floor(source_share: float = 0.5) -> pd.DataFrame:
+    """Appendix A in numbers, for each share of positives in the target.
+
+    Features that hide the domain make a classifier call the same share positive in both, so its two errors add up
+    to at least the difference in shares. And features that keep the label let an adversary beat chance.
+    """
+    shares = np.linspace(0, 1, 21)
+    gap = abs(shares - source_share)
+    curves = {
+        "least source + target error, if the domain is hidden": gap,
+        "adversary's accuracy, if the label is kept": 0.5 + gap / 2,
+    }
+    return pd.DataFrame({"share": shares, **curves}).melt("share", var_name="bound")
+
+
+def erasure(pair: Pair, share: float, methods: Sequence[str] = ("source-only", "dann")) -> pd.DataFrame:
+    """Fit with the target's pool at a share of positives. What do the features keep of the domain, and of the label?"""
+    pool = resample_pool(pair.target.name, share)
+    shifted = Pair(pair.source, replace(pair.target, unlabeled=pool))
+    source, rows = pair.development[0], []
+    for method in methods:
+        model = shifted.model(method)
+        features = model.transform(source + shift.sample(pool, len(source)))
+        predicted = model.predict(pair.target.texts)
+        rows.append(
+            {
+                "method": method,
+                "proxy A-distance": shift.proxy_a_distance(shift.separability(features, len(source))),
+                "pool called positive": np.mean(model.predict(pool) == model.classes_[-1]),
+                "target accuracy": np.mean(predicted == label_array(pair.target.labels)),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def domain_distances(pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
+    """Section 2.2: how often tf-idf mistakes one domain for the other."""
+    errors = [shift.domain_error(*(load_domain(name).unlabeled for name in pair)) for pair in pairs]
+    table = pd.DataFrame({"domains": [" ↔ ".join(pair) for pair in pairs], "error": errors})
+    return table.assign(**{"proxy A-distance": table.error.map(shift.proxy_a_distance)})
