@@ -50,7 +50,7 @@ def terminal_bars() -> Iterator[None]:
         if step.task not in bars:
             while bars:
                 bars.popitem()[1].close()
-            bars[step.task] = tqdm(desc=step.task, total=step.total or None, leave=False, smoothing=0)
+            bars[step.task] = tqdm(desc=step.task, total=step.total or None, leave=False, smoothing=0, disable=None)
         bars[step.task].update(step.done - bars[step.task].n)
 
     try:

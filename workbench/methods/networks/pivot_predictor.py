@@ -1,5 +1,7 @@
 """Networks that predict a document's pivots from its non-pivots, on sparse rows."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -10,29 +12,25 @@ from workbench.cache import stage
 from workbench.methods.networks.training import History, Weights, batches, hold_out, seeded, train, weights_of
 
 
+def _summed(rows: sparse.csr_array, vectors: torch.Tensor) -> torch.Tensor:
+    indices, offsets = (torch.as_tensor(part, device=vectors.device) for part in (rows.indices, rows.indptr))
+    return F.embedding_bag(indices, vectors.detach().contiguous(), offsets, mode="sum", include_last_offset=True)
+
+
 class SparseProduct(torch.autograd.Function):
-    """rows @ weights on a CPU, where SciPy's backward product is much faster than that of `embedding_bag`."""
+    """rows @ weights for binary rows. The gradient is the same sum over the transpose: far quicker than PyTorch's."""
 
     @staticmethod
-    def forward(
-        context: torch.autograd.function.FunctionCtx, rows: sparse.csr_array, weights: torch.Tensor
-    ) -> torch.Tensor:
+    def forward(context: Any, rows: sparse.csr_array, weights: torch.Tensor) -> torch.Tensor:
         context.rows = rows
-        return torch.from_numpy(rows @ weights.detach().numpy())
+        return _summed(rows, weights)
 
     @staticmethod
-    def backward(context: torch.autograd.function.FunctionCtx, gradient: torch.Tensor) -> tuple[None, torch.Tensor]:
-        return None, torch.from_numpy(context.rows.T @ gradient.numpy())
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor]:
+        return None, _summed(context.rows.T.tocsr(), gradient)
 
 
-def summed_embeddings(rows: sparse.csr_array, weights: torch.Tensor) -> torch.Tensor:
-    """rows @ weights for binary rows, on any device."""
-    indices, offsets = (torch.as_tensor(part, device=weights.device).long() for part in (rows.indices, rows.indptr))
-    return F.embedding_bag(indices, weights, offsets, mode="sum", include_last_offset=True)
-
-
-def product(rows: sparse.csr_array, weights: torch.Tensor) -> torch.Tensor:
-    return SparseProduct.apply(rows, weights) if weights.is_cpu else summed_embeddings(rows, weights)
+product = SparseProduct.apply
 
 
 class Autoencoder(nn.Module):

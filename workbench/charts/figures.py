@@ -1,0 +1,201 @@
+"""The figures of the series. Each takes the data frame that its namesake in `analysis` or `studies` returns."""
+
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from workbench.charts.basic import bars, dots, lines, scatter, titled
+from workbench.charts.theme import HEIGHT, TITLES, WIDTH, colour, finish
+
+FREE = alt.Scale(zero=False, padding=12)
+
+
+def accuracies(table: pd.DataFrame, pair: object) -> Any:
+    error = 1.96 * np.sqrt(table.accuracy * (1 - table.accuracy) / table.texts)
+    table = table.assign(low=table.accuracy - error, high=table.accuracy + error)
+    return dots(
+        table, "method", "accuracy", "tested on", f"Accuracy at home and on the target, {pair}", "95% intervals"
+    )
+
+
+def pivots(table: pd.DataFrame, pair: object) -> Any:
+    return bars(
+        table, "n-gram", "mutual information", "leans", f"The best pivots of {pair}", "mutual information (nats)"
+    )
+
+
+def training(history: list[dict[str, float]], title: str) -> Any:
+    table = pd.DataFrame(history).melt("epoch", ["training", "validation"], "texts", "loss")
+    return lines(table, "epoch", "loss", "texts", title)
+
+
+def predictors(table: pd.DataFrame, pivot: str) -> Any:
+    return bars(
+        table, "n-gram", "weight", "domain", f"Each domain's own words that predict “{pivot}”", "rise in its logit"
+    )
+
+
+def class_gains(table: pd.DataFrame, where: object) -> Any:
+    table = titled(table)
+    table["cell"] = table["class"] + ": " + table["only right"]
+    title = f"Texts that only one of two methods gets right, {where}"
+    return bars(
+        table.sort_values("class", kind="stable"), "cell", "percent", "only right", title, "% of all test texts"
+    )
+
+
+def rank_differences(histogram: pd.DataFrame, pair: object, first: str = "ae-scl", second: str = "ae-scl-sr") -> Any:
+    axes = f"rank difference, % of all pairs (right of 0: closer under {TITLES[second]})", "share of the group's pairs"
+    title = f"Cosine rank under {TITLES[first]} minus that under {TITLES[second]}, {pair}"
+    return lines(histogram.sort_values(["group", "percent"]), "percent", "share", "group", title, axes=axes)
+
+
+def umap(table: pd.DataFrame, by: str = "domain") -> Any:
+    """Two linked panels: a box dragged in either lights the same texts in both. The brushes are "left" and "right"."""
+    data = table.assign(text=table.text.str[:160]).sample(frac=1, random_state=0).round(3)
+    brushes = [alt.selection_interval(name=name) for name in ("left", "right")]
+    panels = [
+        alt.Chart(data, title=alt.Title(name, fontSize=12, fontWeight="normal"), width=330, height=330)
+        .mark_circle(size=16)
+        .encode(
+            alt.X(f"{x}:Q", title="UMAP 1", scale=FREE, axis=alt.Axis(labels=False, ticks=False, grid=False)),
+            alt.Y(f"{y}:Q", title="UMAP 2", scale=FREE, axis=alt.Axis(labels=False, ticks=False, grid=False)),
+            colour(by, sorted(set(table[by]))),
+            opacity=alt.when(brushes[0] & brushes[1]).then(alt.value(0.7)).otherwise(alt.value(0.07)),
+            tooltip=["domain:N", "class:N", "predicted:N", "text:N"],
+        )
+        .add_params(brush)
+        for name, x, y, brush in [
+            ("Unadapted features", "x0", "y0", brushes[0]),
+            (table.attrs["method"], "x", "y", brushes[1]),
+        ]
+    ]
+    return finish(
+        alt.hconcat(*panels), f"{table.attrs['pair']} before and after adaptation, by {by}", table.attrs["sample"]
+    )
+
+
+def headline(table: pd.DataFrame, title: str = "Mean accuracy over the review pairs") -> Any:
+    crosses = " Crosses: the paper, whose unlabeled pool is another." if "published" in table else ""
+    return dots(table, "method", "accuracy", "method", title, f"95% bootstrap intervals over the test texts.{crosses}")
+
+
+def against_published(table: pd.DataFrame, method: str) -> Any:
+    note = "Dots and lines: our mean and range over folds. Crosses: the paper, whose unlabeled pool is another."
+    title = f"{TITLES[method]}: ours against the published accuracy"
+    return dots(
+        table[table.method == method].sort_values("published"), "pair", "ours", "method", title, note, "accuracy"
+    )
+
+
+def gain_matrix(table: pd.DataFrame, method: str) -> Any:
+    reach = float(table.gain.abs().max())
+    base = alt.Chart(table).encode(alt.X("target:N", axis=alt.Axis(labelAngle=0)), alt.Y("source:N"))
+    shade = alt.Color(
+        "gain:Q", title="points", scale=alt.Scale(scheme="redblue", domain=[-1.6 * reach, 1.6 * reach]), legend=None
+    )
+    chart = base.mark_rect().encode(shade) + base.mark_text().encode(alt.Text("gain:Q", format="+.1f"))
+    return finish(
+        chart.properties(width=WIDTH, height=HEIGHT - 60), f"Points of accuracy that {TITLES[method]} gains over No-DA"
+    )
+
+
+def gain_curve(table: pd.DataFrame, setting: str) -> Any:
+    name = {"n_pivots": "pivots", "dim": "dimensions", "pool_size": "unlabeled texts of each domain"}[setting]
+    note = f"Mean and standard error over {len(table.groupby(['source', 'target']))} pairs, first fold"
+    return lines(
+        table,
+        setting,
+        "gain",
+        "method",
+        f"Gain over No-DA against the number of {name}",
+        note,
+        (name, "points gained"),
+        log=True,
+    )
+
+
+def accuracy_against_time(table: pd.DataFrame) -> Any:
+    x = alt.X(
+        "seconds:Q",
+        title="processor seconds for one fit, empty cache (median)",
+        scale=alt.Scale(type="log", padding=12),
+    )
+    y = alt.Y("accuracy:Q", title="accuracy", scale=FREE)
+    errors = (
+        alt.Chart(table)
+        .mark_rule(color="#BBBBBB")
+        .encode(x, alt.Y("low:Q", title="accuracy", scale=FREE), alt.Y2("high:Q"))
+    )
+    return scatter(
+        table, x, y, "method", "Accuracy against time, over the review pairs", "95% bootstrap intervals", errors
+    )
+
+
+def paired_differences(table: pd.DataFrame) -> Any:
+    title = "AUC of Prediction Propagation after phase 5, minus Source only"
+    return dots(
+        table,
+        "task",
+        "difference",
+        "pool",
+        title,
+        "95% t-intervals over seeds, where there are several",
+        "difference in AUC",
+    )
+
+
+def polar_words(table: pd.DataFrame, title: str) -> Any:
+    return bars(table, table.columns[0], table.columns[1], "leans", title)
+
+
+def label_shift(scores: pd.DataFrame, measure: str = "auc") -> Any:
+    name = "AUC" if measure == "auc" else measure
+    pair = f"{scores.source.iloc[0]} → {scores.target.iloc[0]}; balanced test set; seeds: {scores.seed.nunique()}"
+    axes = "share of positives in the target pool", f"target {name}"
+    return lines(scores, "target_share", measure, "method", f"Target {name} under label shift", pair, axes)
+
+
+def error_floor(table: pd.DataFrame) -> Any:
+    title = "With a balanced source, features cannot both hide the domain and keep the label"
+    return lines(
+        table, "share", "value", "bound", title, axes=("share of positives in the target", "error or accuracy")
+    )
+
+
+def rounds(table: pd.DataFrame, pair: object) -> Any:
+    measure = "accuracy" if "accuracy" in table else table.columns[1]
+    table = table.assign(method="self-training", value=table[measure])
+    return lines(table, "round", "value", "method", f"Self-training round by round, {pair}", axes=("round", measure))
+
+
+def target_labels(scores: pd.DataFrame) -> Any:
+    note = f"Mean and standard error over {len(scores.groupby(['source', 'target']))} pairs, first fold"
+    axes = "labeled target reviews, drawn from the pool", "accuracy"
+    return lines(
+        scores, "target_labels", "accuracy", "method", "Accuracy against the number of target labels", note, axes
+    )
+
+
+def estimates(table: pd.DataFrame, estimator: str) -> Any:
+    table = table[table.estimator == estimator]
+    kind, ends = table.estimate.iloc[0], [table.truth.min(), table.truth.max()]
+    x, y = alt.X("truth:Q", title=f"true {kind}", scale=FREE), alt.Y("value:Q", title=f"estimated {kind}", scale=FREE)
+    diagonal = alt.Chart(pd.DataFrame({"truth": ends, "value": ends})).mark_line(color="#BBBBBB").encode(x, y)
+    return scatter(
+        table,
+        x,
+        y,
+        "method",
+        f"The {kind} estimated by {estimator}, beside the truth",
+        "12 pairs, first fold",
+        diagonal,
+    )
+
+
+def word_effects(table: pd.DataFrame) -> Any:
+    table, verdict = table.assign(pull=np.where(table.effect > 0, "for it", "against it")), table.attrs["verdict"]
+    chart = bars(table, "word", "effect", "pull", verdict, "log-odds lost without the word")
+    return chart.properties(width=260)

@@ -1,0 +1,132 @@
+"""The widgets of notebook 10: your files in, and predictions out."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import ipywidgets as w
+import pandas as pd
+
+from workbench.analysis import explain
+from workbench.analysis.advice import advise
+from workbench.charts import figures
+from workbench.charts.gallery import EXAMPLE
+from workbench.corpora import shelf
+from workbench.corpora.catalogue import available_domains, keep_domain
+from workbench.corpora.domain import Domain
+from workbench.corpora.reading import read_domain
+from workbench.experiments.pair import Pair
+from workbench.methods.ae_scl import AESCL
+from workbench.methods.saving import save
+from workbench.widgets.panel import Panel, method_choice, text_box
+from workbench.widgets.parts import Save, Table, as_widget, note, save_buttons
+from workbench.widgets.picker import PairPicker
+
+
+def _read(upload: tuple, path: str, stars: bool, **options: str) -> Domain:
+    given: dict[str, Any] = {name: value.strip() for name, value in options.items() if value.strip()}
+    if path.strip():
+        return read_domain(path.strip().strip('"'), stars=stars, **given)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / Path(upload[0]["name"]).name
+        file.write_bytes(upload[0]["content"])
+        return read_domain(file, stars=stars, **given)
+
+
+def importer(picker: PairPicker, side: str) -> Panel:
+    """Read a file, preview it, and keep it as the picker's "source" or "target"."""
+
+    def draw(upload: tuple, path: str, **options: Any) -> Iterator[Any]:
+        if not upload and not path.strip():
+            yield "Upload a file of up to 10 MB, or type the path of a file or folder and press Enter."
+            return
+        domain = _read(upload, path, **options)
+        preview = pd.DataFrame(
+            {
+                "label": domain.labels[:5] + [""] * len(domain.unlabeled[:3]),
+                "text": domain.texts[:5] + domain.unlabeled[:3],
+            }
+        )
+        yield Table(domain.summary()), Table(preview.assign(text=preview.text.str[:200]))
+
+        def keep() -> Iterator[str]:
+            keep_domain(domain)
+            for menu in (picker.source, picker.target):
+                value, menu.options = menu.value, available_domains()
+                menu.value = value
+            getattr(picker, side).value = domain.name
+            yield f"Kept as {domain.name}, and chosen as the {side}. With both sides chosen, press “Use this pair”."
+
+        yield Panel(
+            keep, button=f"{'Replace the kept domain' if domain.name in shelf.names() else 'Keep'} as the {side}"
+        )
+
+    controls = {
+        "upload": w.FileUpload(description="Upload"),
+        "path": text_box("or path", width="360px"),
+        "name": text_box("Name", width="200px"),
+        "text": text_box("Text column", width="200px"),
+        "label": text_box("Label column", width="200px"),
+        "sheet": text_box("Sheet", width="160px"),
+        "stars": w.Checkbox(description="Labels are star ratings", indent=False),
+    }
+    return Panel(draw, controls)
+
+
+def _model_file(model: Any) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        save(model, Path(folder) / "model")
+        return (Path(folder) / "model").read_bytes()
+
+
+def adapter(picker: PairPicker) -> Panel:
+    def draw(pair: Pair) -> Iterator[Any]:
+        advice = advise(pair)
+        yield from (note(warning, problem=True) for warning in advice.warnings)
+        yield f"Recommended for {pair}: {advice.model.title}. Typical errors were measured on product reviews."
+        yield from (Table(advice.ranking), (Table(advice.domains), Table(advice.shares)))
+
+        def predict(correct: bool) -> Iterator[Any]:
+            table = advice.predict(pair.target.texts + pair.target.unlabeled, correct)
+            yield Table(table.assign(text=table.text.str[:200]))
+            yield save_buttons(table, "predictions", f"Download all {len(table):,} predictions as")
+
+        yield Panel(
+            predict, {"correct": w.Checkbox(description="Correct for the estimated class shares", indent=False)}
+        )
+        yield Save("model", lambda *_: _model_file(advice.model), ["zip"], label="Download the model, for wb.load, as")
+
+    return picker.follow(draw, button="Adapt")
+
+
+def explainer(picker: PairPicker) -> Panel:
+    def draw(pair: Pair, text: str, number: int, first: str, second: str) -> Iterator[Any]:
+        texts = pair.target.texts + pair.target.unlabeled
+        if number:
+            yield (text := texts[(number - 1) % len(texts)])
+        models = [pair.model(first), pair.model(second)]
+        yield tuple(
+            w.VBox(
+                [
+                    as_widget(figures.word_effects(explain.word_effects(model, text))),
+                    *([Table(explain.inferred_pivots(model, text))] if isinstance(model, AESCL) else []),
+                ]
+            )
+            for model in models
+        )
+
+    controls = {
+        "text": text_box("Type a text", EXAMPLE, "96%"),
+        "number": w.BoundedIntText(
+            0,
+            max=10**7,
+            description="or pick target text no.",
+            style={"description_width": "initial"},
+            layout={"width": "230px"},
+        ),
+        "first": method_choice("First", "no-da"),
+        "second": method_choice("Second", "ae-scl-sr"),
+    }
+    controls["text"].observe(lambda _: setattr(controls["number"], "value", 0), "value")
+    return picker.follow(draw, controls)

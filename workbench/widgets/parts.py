@@ -1,0 +1,131 @@
+"""The pieces that panels are drawn with: sentences, tables, charts, and buttons that save them."""
+
+import html
+import re
+import struct
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import ipywidgets as w
+import pandas as pd
+import traitlets as t
+from IPython.display import HTML, Image, display
+
+from workbench.charts import export
+
+HERE = Path(__file__).parent
+MAX_ROWS = 2000
+MAX_CELL = 6000  # characters
+
+
+def sentence(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "Stopped. Finished steps are kept, so starting again goes on from there."
+    expected = isinstance(error, ValueError | OSError | ImportError)
+    return str(error) if expected else f"Something went wrong ({type(error).__name__}: {error})."
+
+
+def note(text: str, problem: bool = False) -> w.HTML:
+    style = "line-height: 1.5; margin: 4px 0; max-width: 100ch;" + "color: var(--jp-error-color1);" * problem
+    return w.HTML(f'<p class="mathjax_ignore tex2jax_ignore" style="{style}">{html.escape(text)}</p>')
+
+
+def row(*children: w.Widget) -> w.Box:
+    return w.Box(children, layout={"flex_flow": "row wrap", "align_items": "flex-start", "grid_gap": "2px 14px"})
+
+
+class Table(anywidget.AnyWidget):
+    """Sortable and searchable. If it is clickable, `selected` is the position of the clicked row."""
+
+    _esm = (HERE / "table.js").read_text(encoding="utf-8")
+    _css = (HERE / "table.css").read_text(encoding="utf-8")
+    columns, rows, keys, numeric = (t.List().tag(sync=True) for _ in range(4))
+    total, selected = t.Int().tag(sync=True), t.Int(-1).tag(sync=True)
+    clickable = t.Bool().tag(sync=True)
+
+    def __init__(self, frame: pd.DataFrame, clickable: bool = False) -> None:
+        table = export.flat(frame).head(MAX_ROWS)
+        numeric = [pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes]
+        keys = table.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(str))
+        super().__init__(
+            columns=list(map(str, table.columns)),
+            rows=[[export.shown(value)[:MAX_CELL] for value in cells] for cells in table.itertuples(index=False)],
+            keys=keys.rank(method="min", na_option="top").to_numpy().tolist(),
+            numeric=numeric,
+            total=len(frame),
+            clickable=clickable,
+        )
+
+
+class Save(anywidget.AnyWidget):
+    """A download button for each kind of file. `make(kind, size)` gives its content."""
+
+    _esm = (HERE / "save.js").read_text(encoding="utf-8")
+    kinds, sizes = t.List().tag(sync=True), t.List().tag(sync=True)
+    label = t.Unicode().tag(sync=True)
+
+    def __init__(
+        self,
+        name: str,
+        make: Callable[[str, str], bytes],
+        kinds: Sequence[str],
+        sizes: Sequence[str] = (),
+        label: str = "Save as",
+    ) -> None:
+        super().__init__(kinds=list(kinds), sizes=list(sizes), label=label)
+
+        def answer(_: Any, request: dict[str, Any], buffers: Any) -> None:
+            try:
+                content = make(request["kind"], request["size"])
+                self.send({"view": request["view"], "name": f"{name}.{request['kind']}"}, [content])
+            except Exception as error:
+                self.send({"view": request["view"], "problem": sentence(error)})
+
+        self.on_msg(answer)
+
+
+def save_buttons(thing: Any, name: str = "table", label: str = "Save as") -> Save:
+    if isinstance(thing, pd.DataFrame):
+        return Save(name, lambda kind, _: export.table_bytes(thing, kind), export.TABLE_FORMATS, label=label)
+    title = re.sub(r"\W+", "-", "-".join(getattr(thing.title, "text", ["chart"]))).strip("-").lower()
+    return Save(
+        title[:60], lambda kind, size: export.chart_bytes(thing, kind, size), export.CHART_FORMATS, list(export.SIZES)
+    )
+
+
+def png(chart: Any) -> tuple[bytes, int]:
+    """A sharp picture of a chart, and the width to show it at."""
+    content = export.chart_bytes(chart, "png", size=None)
+    return content, struct.unpack(">I", content[16:20])[0] // 2
+
+
+def picture(chart: Any) -> w.Image:
+    content, width = png(chart)
+    return w.Image(value=content, width=width, layout={"max_width": "100%", "object_fit": "contain"})
+
+
+def as_widget(thing: Any) -> w.Widget:
+    """A sentence, a data frame, a chart, a widget, or a tuple of those to stand side by side."""
+    if isinstance(thing, w.Widget):
+        return thing
+    if isinstance(thing, str):
+        return note(thing)
+    if isinstance(thing, tuple):
+        return row(*map(as_widget, thing))
+    body = Table(thing) if isinstance(thing, pd.DataFrame) else picture(thing)
+    return w.VBox([body, save_buttons(thing)], layout={"max_width": "100%"})
+
+
+def show(*things: Any) -> None:
+    """Charts and tables as plain outputs, which outlive the kernel, each with its buttons for saving."""
+    for thing in things:
+        if isinstance(thing, pd.DataFrame):
+            with pd.option_context("display.max_colwidth", 400):
+                page = export.flat(thing).map(export.shown).to_html(index=False, border=0, max_rows=80)
+            display(HTML(f'<div class="mathjax_ignore tex2jax_ignore">{page}</div>'))
+        else:
+            content, width = png(thing)
+            display(Image(content, width=width))
+        display(save_buttons(thing))
