@@ -78,10 +78,15 @@ _PAPER = {
     "msda": grid(n_reconstructed=[500, 1000, 2000, 5000, 10000], noise=[0.1, 0.2, 0.3, 0.4, 0.5], n_layers=[5, 3, 1]),
     "msda-dan": grid(adaptation=np.logspace(-2, 0, 9).round(4).tolist(), hidden=[50, 100, 200]),
 }
-# Every sequence model reads the thesis' 30 tokens, and each had three settings tried on the development pair.
-_THESIS = Block(
-    ["tfidf", *THESIS_METHODS], SHORT_PAIRS[:1], [None], range(3), dict.fromkeys(THESIS_METHODS, grid(max_length=[30]))
-)
+# Every sequence model reads the thesis' 30 tokens. Each has the best of its three `_TUNING` settings.
+_TUNED = {
+    "source-only": grid(max_length=[30], learning_rate=[1e-3]),
+    "prediction-propagation": grid(max_length=[30], learning_rate=[2e-3]),
+    "dann": grid(max_length=[30], adaptation=[1.0]),
+    "aan": grid(max_length=[30], adaptation=[0.4]),
+    "deep-coral": grid(max_length=[30], adaptation=[10_000.0]),
+}
+_THESIS = Block(["tfidf", *THESIS_METHODS], SHORT_PAIRS[:1], [None], range(3), _TUNED)
 _TUNING = {
     **dict.fromkeys(["source-only", "prediction-propagation"], grid(learning_rate=[1e-3, 2e-3, 5e-3])),
     "dann": grid(adaptation=[0.1, 0.3, 1.0]),

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,8 @@ import pandas as pd
 
 from workbench import cache, progress
 from workbench.corpora.catalogue import load_domain
-from workbench.experiments.jobs import Inputs, Job, Result, evaluate, prepare
+from workbench.corpora.domain import Domain
+from workbench.experiments.jobs import CEILING, Inputs, Job, Result, evaluate, prepare
 from workbench.experiments.store import Run
 
 Submit = Callable[[Job, Inputs], Future]
@@ -44,9 +45,18 @@ def _cluster(address: str) -> Iterator[tuple[Submit, int]]:
         yield functools.partial(client.get_executor(pure=False).submit, evaluate), 2 * max(len(client.nthreads()), 1)
 
 
-def _key(job: Job, inputs: Inputs, answers: pd.DataFrame) -> str:
-    parameters = [model.get_params(deep=False) for model in job.candidates()]
-    return cache.fingerprint(asdict(job), parameters, inputs.checksums(), list(answers.label))
+def _keys(jobs: Sequence[Job], load: Callable[[str], Domain]) -> Iterator[str]:
+    """A digest of each job, its parameters and its data. Methods on the same data share the work of hashing it."""
+    data: dict[str, tuple[dict[str, str], list[str]]] = {}
+    for done, job in enumerate(jobs):
+        progress.announce("Checking stored results", done, len(jobs))
+        parameters = [model.get_params(deep=False) for model in job.candidates()]
+        if (
+            same := repr(replace(job, method=CEILING if job.method == CEILING else "", variant="", grid=[]))
+        ) not in data:
+            inputs, answers = prepare(job, load)
+            data[same] = inputs.checksums(), list(answers.label)
+        yield cache.fingerprint(asdict(job), parameters, *data[same])
 
 
 def execute(jobs: Sequence[Job], name: str | Path, *, workers: int | None = None, scheduler: str | None = None) -> Run:
@@ -54,11 +64,7 @@ def execute(jobs: Sequence[Job], name: str | Path, *, workers: int | None = None
     if workers is not None and workers < 1:
         raise ValueError(f"workers must be at least 1, not {workers}.")
     run, load = Run.named(name), functools.cache(load_domain)
-    todo = []
-    for done, job in enumerate(jobs):
-        progress.announce("Checking stored results", done, len(jobs))
-        if run.read(key := _key(job, *prepare(job, load))) is None:
-            todo.append((job, key))
+    todo = [(job, key) for job, key in zip(jobs, _keys(jobs, load), strict=True) if run.read(key) is None]
     # Shuffled within a fold, so that workers seldom wait on the same stage and the pace predicts the time left.
     order = sorted(
         np.random.default_rng(0).permutation(len(todo)), key=lambda i: (todo[i][0].fold or 0, todo[i][0].seed)

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: lab test lint notebooks results
+
+lab: .venv/.ready
+	$(BIN)/workbench lab
+
+test: .venv/.tested
+	$(BIN)/pytest
+
+lint: .venv/.tested
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Execute the notebooks on the real reviews, and keep their static outputs for committing.
+notebooks: .venv/.ready
+	WORKBENCH_DATA="$(abspath $(WORKBENCH_DATA))" $(BIN)/python scripts/publish_notebooks.py
+
+# Run every study, which takes hours and resumes, and store its scores in the package.
+results: .venv/.tested
+	$(BIN)/python scripts/store_results.py
+
+.venv/.ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -c constraints.txt -e .
+	touch $@
+
+.venv/.tested: .venv/.ready
+	$(BIN)/pip install -c constraints.txt -e ".[dev,dask,pretrained]"
+	touch $@

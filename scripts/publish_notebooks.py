@@ -1,0 +1,49 @@
+"""Execute the notebooks on books → kitchen, and keep only their static tables and figures.
+
+Corpus text is shown in widgets alone, so dropping the widgets drops it. Arguments pick notebooks by number.
+"""
+
+import sys
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+import workbench as wb
+from workbench.experiments.choice import USUAL, remember_pair
+
+FOLDER = Path(__file__).parent.parent / "notebooks"
+WIDGET = "application/vnd.jupyter.widget-view+json"
+MAX_BYTES = 1_000_000
+
+
+def strip(notebook: nbformat.NotebookNode) -> None:
+    notebook.metadata.pop("widgets", None)
+    for cell in notebook.cells:
+        cell.metadata.pop("execution", None)
+        if cell.cell_type == "code":
+            had_widget = any(WIDGET in output.get("data", {}) for output in cell.outputs)
+            cell.outputs = [o for o in cell.outputs if WIDGET not in o.get("data", {}) and o.get("name") != "stderr"]
+            if had_widget and not cell.outputs:
+                reminder = {"text/markdown": "*Run this cell for the widget.*"}
+                cell.outputs = [nbformat.v4.new_output("display_data", reminder)]
+
+
+def main(numbers: list[str]) -> None:
+    openings = {text[:40] for name in USUAL for text in wb.load_domain(name).texts if len(text) >= 40}
+    remember_pair(*USUAL)
+    for path in sorted(FOLDER.glob("*.ipynb")):
+        if numbers and path.name[:2] not in numbers:
+            continue
+        notebook = nbformat.read(path, as_version=4)
+        NotebookClient(notebook, timeout=None, store_widget_state=False).execute(cwd=str(FOLDER))
+        strip(notebook)
+        content = nbformat.writes(notebook) + "\n"
+        if len(content.encode()) > MAX_BYTES or any(opening in content for opening in openings):
+            sys.exit(f"{path.name} would be over 1 MB or hold a review, so it was left as it was.")
+        path.write_text(content, encoding="utf-8")
+        print(f"{path.name}: {len(content) // 1000} kB", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
