@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: lab test lint notebooks results
+.PHONY: lab test lint wheel notebooks results
 
 lab: .venv/.ready
 	$(BIN)/workbench lab
@@ -15,8 +15,11 @@ lint: .venv/.tested
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+wheel: .venv/.tested
+	$(BIN)/python scripts/check_wheel.py
+
 # Execute the notebooks on the real reviews, and keep their static outputs for committing.
-notebooks: .venv/.ready
+notebooks: .venv/.tested
 	WORKBENCH_DATA="$(abspath $(WORKBENCH_DATA))" $(BIN)/python scripts/publish_notebooks.py
 
 # Run every study, which takes hours and resumes, and store its scores in the package.

@@ -62,5 +62,5 @@ if __name__ == "__main__":
     print("workbench:", fast := cold(ours, *arguments), flush=True)
     print("literal:", slow := cold(literal, *arguments))
     print(
-        f"{slow['seconds'] / fast['seconds']:.0f} times faster, in {fast['peak GB'] / slow['peak GB']:.2f} of the memory"
+        f"{slow['seconds'] / fast['seconds']:.0f} times faster, {fast['peak GB'] / slow['peak GB']:.2f} of the memory"
     )

@@ -17,7 +17,7 @@ def sweep(source: wb.Domain, target: wb.Domain) -> None:
             pair.model("ae-scl-sr", C=C)
         first = first or time.process_time() - book.started
         print(
-            f"C={C}: {(time.process_time() - book.started) / first:.2f} of the first fit's time; computed {book.computed}"
+            f"C={C}: {(time.process_time() - book.started) / first:.2f} of the first's time; computed {book.computed}"
         )
 
 

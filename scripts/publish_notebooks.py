@@ -3,11 +3,14 @@
 Corpus text is shown in widgets alone, so dropping the widgets drops it. Arguments pick notebooks by number.
 """
 
+import base64
+import io
 import sys
 from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
+from PIL import Image
 
 import workbench as wb
 from workbench.experiments.choice import USUAL, remember_pair
@@ -17,6 +20,14 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 MAX_BYTES = 1_000_000
 
 
+def with_palette(picture: str) -> str:
+    """The same PNG in 256 colours, at a fraction of the size."""
+    buffer = io.BytesIO()
+    image = Image.open(io.BytesIO(base64.b64decode(picture))).convert("RGB")
+    image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(buffer, "png", optimize=True)
+    return base64.b64encode(buffer.getvalue()).decode()
+
+
 def strip(notebook: nbformat.NotebookNode) -> None:
     notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
@@ -24,6 +35,8 @@ def strip(notebook: nbformat.NotebookNode) -> None:
         if cell.cell_type == "code":
             had_widget = any(WIDGET in output.get("data", {}) for output in cell.outputs)
             cell.outputs = [o for o in cell.outputs if WIDGET not in o.get("data", {}) and o.get("name") != "stderr"]
+            for data in (output.data for output in cell.outputs if "image/png" in output.get("data", {})):
+                data["image/png"] = with_palette(data["image/png"])
             if had_widget and not cell.outputs:
                 reminder = {"text/markdown": "*Run this cell for the widget.*"}
                 cell.outputs = [nbformat.v4.new_output("display_data", reminder)]

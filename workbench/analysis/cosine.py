@@ -47,7 +47,8 @@ def group_pairs(present: np.ndarray, pivot_vectors: np.ndarray, labels: np.ndarr
     first, second = np.triu((present @ present.T == 0) & np.outer(has_pivots, has_pivots), 1).nonzero()
     if not len(first):
         raise ValueError("No two test texts have different pivots. Add labeled target texts, or change n_pivots.")
-    meaning = normalize(present @ normalize(pivot_vectors - pivot_vectors.mean(axis=0)))
+    rarity = np.log(len(present) / (1 + present.sum(axis=0)))  # or "was" and "if" would decide what a text means
+    meaning = normalize((present * rarity**2) @ normalize(pivot_vectors - pivot_vectors.mean(axis=0)))
     similarity, same = (meaning @ meaning.T)[first, second], labels[first] == labels[second]
     low, high = np.quantile(similarity, [TAIL, 1 - TAIL])
     group = np.select([same & (similarity >= high), similarity >= high, same & (similarity <= low)], [0, 1, 2], -1)
@@ -108,6 +109,6 @@ def summary(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def histogram(table: pd.DataFrame) -> pd.DataFrame:
-    """The share of each group's pairs at each rank difference, in steps of two percent."""
-    binned = table.assign(percent=2 * (table["percent of all pairs"] / 2).round())
+    """The share of each group's pairs at each rank difference, in steps of four percent."""
+    binned = table.assign(percent=4 * (table["percent of all pairs"] / 4).round())
     return binned.groupby("group").percent.value_counts(normalize=True).rename("share").reset_index()

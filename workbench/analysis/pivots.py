@@ -11,6 +11,8 @@ from workbench.features.pivots import candidates, class_counts, mutual_informati
 from workbench.methods.ae_scl import AESCL
 from workbench.methods.base import Problem, encode_labels
 
+COMMON = 0.005  # the weights of n-grams in a smaller share of a pool are mostly noise
+
 
 def _problem(pair: Pair) -> Problem:
     y = encode_labels(pair.training[1])[1]
@@ -88,6 +90,7 @@ def _own_words(pair: Pair, model: AESCL) -> pd.DataFrame:
     source = problem.source_ngrams.frequency(model.non_pivots_) / len(problem.source)
     target = problem.target_ngrams.frequency(model.non_pivots_) / len(problem.target)
     side = np.select([source > 3 * target, target > 3 * source], ["source", "target"], "both")
+    side[np.maximum(source, target) < COMMON] = "rare"
     leaks = [not pivots.isdisjoint(name.split()) for name in model.non_pivots_]
     return pd.DataFrame({"n-gram": model.non_pivots_, "domain": side, "holds a pivot": leaks})
 
@@ -96,7 +99,7 @@ def predictors(pair: Pair, model: AESCL, pivot: str, top: int = 10, giveaways: b
     """Each domain's own non-pivots that most raise a pivot's logit, with the hidden units at their steepest."""
     pull = model.weights_["encoder"] @ model.weights_["decoder"][_position(model.pivots_, pivot, "pivot")] / 4
     table = _own_words(pair, model).assign(weight=pull).sort_values("weight", ascending=False)
-    table = table[(table.domain != "both") & (giveaways | ~table["holds a pivot"])]
+    table = table[(table.domain.isin(["source", "target"])) & (giveaways | ~table["holds a pivot"])]
     return table.groupby("domain").head(top).sort_values("domain", kind="stable").reset_index(drop=True)
 
 

@@ -74,7 +74,7 @@ def em_shares(source: np.ndarray, y: np.ndarray, target: np.ndarray) -> np.ndarr
 
 
 def thresholded_confidence(source: np.ndarray, y: np.ndarray, target: np.ndarray) -> float:
-    """Garg et al. (2022): the share of target texts above the confidence that as many source texts pass as are right."""
+    """Garg et al. (2022): the target's share above the confidence that the source passes as often as it is right."""
     error = np.mean(source.argmax(axis=1) != y)
     return float(np.mean(target.max(axis=1) >= np.quantile(source.max(axis=1), error)))
 

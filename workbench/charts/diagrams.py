@@ -54,7 +54,7 @@ def autoencoder() -> Any:
         "all": (64, 105, "original features\nx"),
     }
     arrows = [("x", "code", "w_h"), ("code", "h", "σ"), ("h", "r", "w_r, σ"), ("code", "y", ""), ("all", "y", "")]
-    return _diagram("AE-SCL learns w_h and w_r; AE-SCL-SR fixes w_r at the pivots' word vectors", 130, boxes, arrows)
+    return _diagram("AE-SCL learns w_h and w_r; in AE-SCL-SR, w_r is fixed word vectors", 130, boxes, arrows)
 
 
 def prediction_propagation() -> Any:

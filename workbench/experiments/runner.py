@@ -2,6 +2,8 @@
 
 import datetime
 import functools
+import os
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -11,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from workbench import cache, progress
 from workbench.corpora.catalogue import load_domain
@@ -22,12 +25,25 @@ Submit = Callable[[Job, Inputs], Future]
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
 
 
+def _end_with(client: int) -> None:
+    """A worker whose client was killed has nobody to give its result to."""
+
+    def watch() -> None:
+        while psutil.pid_exists(client):
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 @contextmanager
 def _local(workers: int | None) -> Iterator[tuple[Submit, int]]:
     import loky
 
     count = loky.cpu_count() if workers is None else workers
-    pool = functools.partial(loky.get_reusable_executor, count, timeout=30, env=ONE_THREAD)  # replaces a broken one
+    environment = ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}  # or importing PyTorch would pass for a leak
+    options = {"timeout": 30, "env": environment, "initializer": _end_with, "initargs": (os.getpid(),)}
+    pool = functools.partial(loky.get_reusable_executor, count, **options)  # each call replaces a broken pool
     try:
         yield lambda job, inputs: pool().submit(evaluate, job, inputs), count
     finally:

@@ -27,8 +27,13 @@ def denoiser(inputs: Matrix, wanted: Matrix, noise: float) -> np.ndarray:
     keep, sums, scatter = 1 - noise, inputs.sum(axis=0), _gram(inputs, inputs)
     q = np.block([[scatter * keep**2, sums[:, None] * keep], [sums * keep, np.full(1, inputs.shape[0], sums.dtype)]])
     q[np.diag_indices(len(sums))] = scatter.diagonal() * keep + RIDGE
-    p = np.vstack([(scatter if wanted is inputs else _gram(inputs, wanted)) * keep, wanted.sum(axis=0)])
-    return linalg.cho_solve(linalg.cho_factor(q.T, overwrite_a=True, check_finite=False), p, check_finite=False)
+    factor = linalg.cho_factor(q.T, lower=True, overwrite_a=True, check_finite=False)
+    if wanted is not inputs:
+        return linalg.cho_solve(factor, np.vstack([_gram(inputs, wanted) * keep, wanted.sum(axis=0)]))
+    # Here Q is P · keep plus a diagonal D, so Q⁻¹P = (I − Q⁻¹D) / keep: a third of the work of solving for P.
+    lower = linalg.get_lapack_funcs("potri", [q])(factor[0], lower=True, overwrite_c=True)[0]
+    inverse = np.where(np.tri(len(q), dtype=bool), lower, lower.T)[:, :-1]
+    return (np.eye(*inverse.shape, dtype=q.dtype) - inverse * (scatter.diagonal() * keep * noise + RIDGE)) / keep
 
 
 def block_denoiser(inputs: Matrix, width: int, noise: float, seed: int) -> np.ndarray:

@@ -78,7 +78,7 @@ def against_published(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def headline(scores: pd.DataFrame, intervals: pd.DataFrame) -> pd.DataFrame:
-    """Each method's mean over the pairs, Blog apart, with its interval, the paper's mean on those pairs, and its cost."""
+    """Each method's mean over the pairs, Blog apart, with its interval, the paper's mean there, and its cost."""
     scores = scores[scores.target != "blog"]
     table = pair_means(scores).mean().rename("accuracy").to_frame()
     table = table.join(intervals[intervals.source == "all"].set_index("method")[["low", "high"]])

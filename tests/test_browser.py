@@ -1,0 +1,153 @@
+"""The notebooks in a real JupyterLab on loopback, in a Chromium that can reach no other host."""
+
+import os
+import re
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+pytestmark = pytest.mark.skipif(
+    not CHROMIUM and not os.environ.get("CI"), reason="browser tests skipped: no Chromium on PATH"
+)
+FLAGS = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+PATIENCE = 180_000
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    folder, token = tmp_path_factory.mktemp("lab"), secrets.token_hex()
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    options = [
+        "--no-browser",
+        f"--port={port}",
+        "--expose-app-in-browser",
+        "--LabApp.news_url=",
+        "--LabApp.extension_manager=readonly",
+    ]
+    options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    settings = folder / ".settings" / "@jupyterlab" / "notebook-extension"
+    settings.mkdir(parents=True)
+    (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')  # keep every cell on the page
+    environment = {
+        "JUPYTER_TOKEN": token,
+        "JUPYTERLAB_SETTINGS_DIR": str(folder / ".settings"),
+        "JUPYTERLAB_WORKSPACES_DIR": str(folder / ".spaces"),
+    }
+    command = [sys.executable, "-c", "from workbench.cli import main; main()", "lab", *options]
+    server = subprocess.Popen(command, cwd=folder, env=os.environ | environment, start_new_session=True)
+    while server.poll() is None:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                break
+        time.sleep(0.2)
+    with playwright.sync_playwright() as driver:
+        yield (
+            driver.chromium.launch(executable_path=CHROMIUM or "chromium", args=FLAGS),
+            f"http://127.0.0.1:{port}",
+            token,
+        )
+    os.killpg(server.pid, signal.SIGTERM)
+
+
+@pytest.fixture
+def notebook(lab, synthetic_picked):
+    browser, address, token = lab
+    page, outside = browser.new_page(viewport={"width": 1280, "height": 800}), []
+    page.set_default_timeout(PATIENCE)
+    expect.set_options(timeout=PATIENCE)
+    page.on(
+        "request", lambda request: request.url.startswith((address, "blob:", "data:")) or outside.append(request.url)
+    )
+
+    def run_all(name):
+        page.goto(f"{address}/lab/workspaces/{secrets.token_hex(4)}/tree/{name}.ipynb?token={token}")
+        page.wait_for_function(
+            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
+        )
+        page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => {})")
+        return page
+
+    yield run_all
+    page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+    page.close()
+    assert outside == []
+
+
+def test_change_the_pair_train_interrupt_and_save_a_chart(notebook):
+    page = notebook("02_training")
+    page.get_by_label("Source", exact=True).select_option("synthetic/gadgets")
+    page.get_by_label("Target", exact=True).select_option("synthetic/novels")
+    page.get_by_role("button", name="Use this pair").click()
+    expect(page.get_by_text("Using synthetic/gadgets → synthetic/novels")).to_be_visible()
+
+    page.get_by_label("Schedule").select_option("the paper's SGD (slow)")
+    page.get_by_role("button", name="Train", exact=True).click()
+    expect(page.get_by_text(re.compile(r"Encoder: \d+ of")).locator("visible=true")).to_be_visible()
+    page.evaluate("jupyterapp.commands.execute('notebook:interrupt-kernel')")
+    expect(page.get_by_text("Stopped. Finished steps are kept")).to_be_visible()
+
+    page.get_by_label("Schedule").select_option("batched Adam")
+    page.get_by_role("button", name="Train", exact=True).click()
+    expect(
+        page.get_by_text(
+            re.compile(r"Trained AE-SCL-SR on synthetic/gadgets → synthetic/novels: target accuracy 0\.[6-9]")
+        )
+    ).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="PDF", exact=True).first.click()
+    assert download.value.path().read_bytes().startswith(b"%PDF")
+
+
+def test_search_sort_and_click_a_pivot(notebook):
+    page = notebook("01_pivots")
+    table = page.locator(".wb-clickable")
+    table.get_by_role("columnheader", name="polarity").click()
+    expect(table.locator("tbody tr").first).to_contain_text("positive")
+    table.get_by_role("searchbox").fill("excell")
+    expect(table.locator("tbody tr")).to_have_count(1)
+    table.locator("tbody tr").click()
+    expect(page.locator(".wb-table tr", has_text="synthetic/gadgets").first).to_contain_text("excellent")
+
+
+def test_brush_the_umap(notebook):
+    page = notebook("05_umap")
+    plot = page.locator(".vega-embed canvas, .vega-embed svg.marks").first
+    plot.scroll_into_view_if_needed()
+    box = plot.bounding_box()
+    page.mouse.move(box["x"] + 45, box["y"] + 85)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 200, box["y"] + 385, steps=5)
+    page.mouse.up()
+    selected = page.get_by_text(re.compile(r"^[1-9][\d,]* texts selected"))
+    expect(selected).to_be_visible()
+    assert int(re.sub(r"\D", "", selected.inner_text())) < 1200
+    expect(page.locator(".wb-table tbody tr").first).to_contain_text("word")
+
+
+def test_upload_a_file_adapt_and_download_predictions(notebook, domains, tmp_path):
+    hostile = "=1+1 <img src=x onerror=alert(1)> $x$"
+    pd.DataFrame({"Review": [hostile, *domains[1].unlabeled]}).to_csv(tmp_path / "mine.csv", sep=";")
+    page = notebook("10_your_data")
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name=re.compile("Upload \\(")).last.click()
+    chooser.value.set_files(tmp_path / "mine.csv")
+    expect(page.get_by_role("cell", name=hostile)).to_have_text(hostile)
+    page.get_by_role("button", name="Keep as the target").click()
+    expect(page.get_by_text("Kept as mine")).to_be_visible()
+    page.get_by_role("button", name="Use this pair").click()
+    page.get_by_role("button", name="Adapt", exact=True).click()
+    expect(page.get_by_text("Recommended for synthetic/novels → mine")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_text("Download all 1,501 predictions").get_by_role("button", name="CSV").click()
+    assert pd.read_csv(download.value.path()).text[0] == f"'{hostile}"

@@ -1,0 +1,62 @@
+import json
+from pathlib import Path
+
+import ipywidgets as w
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from workbench import widgets
+from workbench.widgets.panel import Panel
+
+NOTEBOOKS = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
+every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+PROBLEM = "jp-error-color1"  # the colour of an error shown in a widget
+
+
+@every_notebook
+def test_it_runs_on_the_synthetic_pair_and_no_widget_shows_an_error(path, synthetic_picked, tmp_path):
+    notebook = nbformat.read(path, as_version=4)
+    NotebookClient(notebook, timeout=600).execute(cwd=str(tmp_path))
+    states = notebook.metadata.widgets["application/vnd.jupyter.widget-state+json"]["state"].values()
+    sentences = [str(model["state"].get("value")) for model in states if model["model_name"] == "HTMLModel"]
+    assert any("Using synthetic/novels → synthetic/gadgets" in sentence for sentence in sentences)
+    assert [sentence for sentence in sentences if PROBLEM in sentence] == []
+
+
+@every_notebook
+def test_it_is_committed_small_executed_and_without_widgets(path):
+    content = path.read_text(encoding="utf-8")
+    assert len(content.encode()) < 1_000_000
+    assert "image/png" in content and "vnd.jupyter.widget" not in content
+    assert "## Exercises" in "".join(json.loads(content)["cells"][-1]["source"])
+
+
+def descendants(widget):
+    yield widget
+    for child in getattr(widget, "children", ()):
+        yield from descendants(child)
+
+
+def said(widget):
+    return " ".join(part.value for part in descendants(widget) if isinstance(part, w.HTML))
+
+
+@pytest.mark.parametrize("make", ["trainer", "phase_trainer", "erasure_demo", "cell_recomputer", "adapter"])
+def test_every_button_draws_its_result_each_time(make, synthetic_picked):
+    widget = getattr(widgets, make)(widgets.pair_picker())
+    panel = next(part for part in descendants(widget) if isinstance(part, Panel))
+    counts = []
+    for _ in range(2):
+        panel.button.click()
+        counts.append(len(list(descendants(panel.body))))
+    assert counts[0] == counts[1] > 3
+    assert PROBLEM not in said(panel).replace(f'{PROBLEM});">The pool of', "")
+
+
+def test_an_error_shows_as_a_sentence_and_the_pair_stays(synthetic_picked):
+    picker = widgets.pair_picker()
+    picker.target.value = picker.source.value
+    picker.panel.button.click()
+    assert "the same domain" in said(picker)
+    assert picker.pair.target.name == "synthetic/gadgets"
