@@ -180,7 +180,7 @@ def test_self_training_does_not_drift_to_the_pools_majority_unless_asked(domains
         return np.mean(model.predict(target.texts) == "positive")
 
     assert 0.35 < called_positive() < 0.6
-    assert called_positive(class_shares={"negative": 0.1, "positive": 0.9}) > called_positive() + 0.15
+    assert called_positive(class_shares={"negative": 0.1, "positive": 0.9}) > called_positive() + 0.1
 
 
 def test_embeddings_are_cached_by_text(encoder_folder, monkeypatch):

@@ -93,6 +93,7 @@ def test_one_column_and_plain_text_keep_their_commas(tmp_path):
     lines = ["well, fine", "好, 很好", "bad, very bad"]
     assert read(tmp_path, "a.txt", "\r\n\r\n".join(lines)).unlabeled == lines
     assert read(tmp_path, "a.csv", "\n".join(["text", *lines])).unlabeled == lines
+    assert read(tmp_path, "a.csv", "Feedback\nvery nice\nnot so nice\n").unlabeled == ["very nice", "not so nice"]
 
 
 def test_a_folder_for_each_class(tmp_path):
@@ -119,7 +120,8 @@ def test_a_clone_of_ziser_and_reicharts_repository(tmp_path):
 
 
 def test_blitzers_reviews_with_bare_ampersands(tmp_path):
-    review = "<review>\n<rating>\n{}\n</rating>\n<title>\nR&D\n</title>\n<review_text>\ncut&copy < 3\n</review_text>\n</review>\n"
+    review = "<review>\n<rating>\n{}\n</rating>\n<title>\nR&D\n</title>\n"
+    review += "<review_text>\ncut&copy < 3\n</review_text>\n</review>\n"
     domain = read(tmp_path, "all.review", review.format("5.0") + review.format("1.0"))
     assert (domain.texts, domain.labels) == (["R&D\ncut&copy < 3"] * 2, ["positive", "negative"])
 
@@ -135,6 +137,7 @@ def test_blitzers_reviews_with_bare_ampersands(tmp_path):
         ("a.csv", "text,label,sentiment\nfine,1,1\n", "More than one column.*label="),
         ("a.csv", "text,label\nfine,1\nwell, fine,1\n", "Line 3.*quotes"),
         ("a.csv", 'text,label\n"open,1\nnext,0\n', "line 2.*quote"),
+        ("a.csv", "text,label\na,1\nb,0\nc,1\nd,0\ne,#DIV/0!\n", "numbers, except for '#DIV/0!'"),
         ("a.csv", "", "no documents"),
         ("a.csv", b"\x89PNG\0\0", "not text"),
         ("a.jsonl", '{"text": "a"}\n{"text": ', "Line 2"),

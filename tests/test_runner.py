@@ -58,7 +58,7 @@ def test_the_presets_cover_the_papers_protocol():
 
 
 def test_tuning_follows_source_accuracy_and_target_labels_never_reach_the_worker():
-    job = Job("no-da", *SYNTHETIC, grid=[{"min_df": 42}, {"min_df": 2}, {"min_df": 2}])
+    job = Job("no-da", *SYNTHETIC, grid=[{"min_df": 80}, {"min_df": 2}, {"min_df": 2}])
     inputs, _ = prepare(job)
     assert evaluate(job, inputs).record["chosen"] == 1
 
@@ -105,14 +105,25 @@ def test_a_killed_run_resumes(home, reference):
     pd.testing.assert_frame_equal(predictions(run), predictions(reference))
 
 
-def test_two_processes_share_a_store_and_compute_each_stage_once(home, reference):
-    processes = [subprocess.Popen([*COMMAND, "--name", name]) for name in ("shared", "shared", "other")]
-    assert [process.wait() for process in processes] == [0, 0, 0]
-    pd.testing.assert_frame_equal(predictions(Run.named("shared")), predictions(reference))
-    stages = Counter(
-        s for name in ("shared", "other") for r in Run.named(name).results() for s in r.record["computed_stages"]
-    )
-    assert stages["msda_layer"] <= 3  # a result that the second process overwrote takes its count with it
+def test_two_processes_share_a_store(home, reference):
+    assert [process.wait() for process in [subprocess.Popen(COMMAND) for _ in range(2)]] == [0, 0]
+    pd.testing.assert_frame_equal(predictions(Run.named("quick")), predictions(reference))
+
+
+def test_processes_that_want_the_same_stage_compute_it_once(home, tmp_path):
+    script = """
+import os, time
+from workbench.cache import remember
+def compute():
+    open(str(os.getpid()), "w").close()
+    time.sleep(2)
+    return os.getpid()
+print(remember("stage", "key", compute))
+"""
+    (folder := tmp_path / "computed").mkdir()
+    processes = [subprocess.Popen([sys.executable, "-c", script], cwd=folder, stdout=subprocess.PIPE) for _ in range(3)]
+    answers = {int(process.communicate()[0]) for process in processes}
+    assert len(answers) == 1 and answers == {int(path.name) for path in folder.iterdir()}
 
 
 @pytest.mark.parametrize("damage", [lambda b: b[: len(b) // 2], lambda b: b[:-60] + bytes(8) + b[-52:]])

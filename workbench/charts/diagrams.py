@@ -8,7 +8,7 @@ import pandas as pd
 
 from workbench.charts.theme import finish
 
-Box = tuple[float, float, str]
+Box = tuple[int, int, str]
 HALF_WIDTH, HALF_HEIGHT, WIDTH = 62, 21, 640
 
 

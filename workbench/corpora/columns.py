@@ -19,7 +19,7 @@ LABEL_NAMES = [
 ]
 KNOWN: set[str] = set().union(*TEXT_NAMES, *LABEL_NAMES)
 NO_LABEL = {"n/a", "#n/a", "na", "null", "nan", "?", "-"}
-NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
+NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:e[+-]?\d{1,2})?")
 MAX_CLASSES = 20  # for a column with an unknown name to pass for labels
 
 
@@ -81,8 +81,10 @@ def read_labels(cells: list[str], stars: bool, notes: Counter[str]) -> list[Any]
                     f"{value!r} is not a rating from 1 to 5. Name the ratings' column, or leave out stars."
                 )
             meaning[value] = stars_to_class(_number(rating[0]))
-    elif all(NUMBER.fullmatch(plain) for plain in given.values()):
+    elif not (words := [value for value in cells if value in given and not NUMBER.fullmatch(given[value])]):
         meaning |= {value: _number(plain) for value, plain in given.items()}
+    elif len(set(given) - set(words)) > 1 and len(words) < sum(value in given for value in cells) / 4:
+        raise ValueError(f"The labels are numbers, except for {words[0]!r}. Correct that cell, or leave it empty.")
     for value, count in Counter(cells).items():
         if value and meaning[value] == "":
             notes[f"label {value!r} read as no label"] += count

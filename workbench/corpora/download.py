@@ -79,8 +79,9 @@ def fetch(entry: Entry) -> Path:
             with progress.terminal_bars():
                 return Path(pooch.retrieve(entry.url, entry.sha256, path.name, path.parent, downloader=_stream))
         except requests.HTTPError as error:
-            cause = f"the server answered {error.response.status_code}"
-            if error.response.status_code == 404:
+            status = getattr(error.response, "status_code", None)
+            cause = f"the server answered {status}"
+            if status == 404:
                 break
         except requests.RequestException:
             cause = "the connection failed"

@@ -38,13 +38,14 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    content = read_bytes(path)
-    text = UnicodeDammit(
-        content, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"]
-    ).unicode_markup
-    if content and (text is None or "\0" in text):
-        raise ValueError(f"{path.name} is not text that can be read. Save it as UTF-8 CSV, or name its encoding.")
-    return (text or "").replace("\r\n", "\n").replace("\r", "\n")
+    if not (content := read_bytes(path)):
+        return ""
+    decoded = UnicodeDammit(content, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])
+    if decoded.unicode_markup is None or decoded.contains_replacement_characters or "\0" in decoded.unicode_markup:
+        raise ValueError(
+            f"{path.name} is not text: it holds NUL or undecodable bytes. Save it as UTF-8, or pass encoding=..."
+        )
+    return decoded.unicode_markup.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def cell(value: Any) -> str:
@@ -78,7 +79,8 @@ def from_rows(rows: Rows, name: str, asked: set[str]) -> pd.DataFrame:
     start = _named_header(rows, KNOWN | asked)
     if start is None or any(len(value) > 80 for value in rows[start][1]) or _repeats_below(rows, start):
         start = next((i for i, (_, cells) in enumerate(rows[:HEAD]) if sum(map(bool, cells)) > 1), 0)
-        if not usual or _repeats_below(rows, start) or any(len(value) > 80 for value in rows[start][1]):
+        is_text = any(len(value) > 80 for value in rows[start][1]) or (not usual and " " in rows[start][1][0])
+        if is_text or _repeats_below(rows, start):
             rows.insert(start, (0, [str(i + 1) for i in range(usual[0][0] if usual else 1)]))  # there is no header
     header, body = rows[start][1], [row for row in rows[start + 1 :] if row[1] != rows[start][1]]
     for line, cells in body:

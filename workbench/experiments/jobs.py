@@ -122,7 +122,7 @@ def evaluate(job: Job, inputs: Inputs) -> Result:
                 model, chosen = candidate, len(trials)
             trials.append({"parameters": parameters, "development": accuracy, "seconds": seconds})
         probabilities = model.predict_proba(inputs.test)
-        columns = {"predicted": list(map(str, model.classes_[probabilities.argmax(axis=1)]))}
+        columns: dict[str, Any] = {"predicted": list(map(str, model.classes_[probabilities.argmax(axis=1)]))}
         columns |= {f"p({label})": probabilities[:, i] for i, label in enumerate(model.classes_)}
         columns |= {f"after {name}": staged[:, -1] for name, staged in model.staged_predict_proba(inputs.test).items()}
     record = {

@@ -10,7 +10,7 @@ FOLDER = PACKAGE / "results"
 def stored(preset: str, table: str = "scores") -> pd.DataFrame:
     path = FOLDER / preset / f"{table}.csv"
     if not path.exists():
-        raise FileNotFoundError(f"No {table} are stored for {preset}. Make them with: workbench run --preset {preset}")
+        raise FileNotFoundError(f"No {table} are stored for {preset!r}. Run it first, as docs/results.md describes.")
     return pd.read_csv(path, converters={"variant": str})
 
 

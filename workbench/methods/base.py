@@ -153,7 +153,7 @@ class Method(ClassifierMixin, BaseEstimator):
             problem.check_shared_vocabulary()
         seed = self.random_state
         draft._fit(problem, int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)))
-        vars(self).update(vars(draft))
+        self.__dict__.update(vars(draft))
         return self
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:

@@ -1,11 +1,13 @@
 """Logistic regression as two plain arrays, so that it can be cached and saved."""
 
+from typing import TypeAlias
+
 import numpy as np
 from scipy import linalg, sparse
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 
 def fit_logistic(

@@ -57,9 +57,10 @@ def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     content = _decode(content, arrays)
     if kind == "method":
         model = METHODS[content[0]](**content[1])
-        vars(model).update({name: part for name, part in content[2].items() if name.endswith("_")})
+        model.__dict__.update({name: part for name, part in content[2].items() if name.endswith("_")})
         return model
-    return {"dict": dict, "tuple": tuple, "labels": label_array}[kind](content)
+    containers: dict[str, Any] = {"dict": dict, "tuple": tuple, "labels": label_array}
+    return containers[kind](content)
 
 
 def save(model: Method, path: str | os.PathLike) -> None:

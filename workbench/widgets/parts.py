@@ -41,7 +41,7 @@ class Table(anywidget.AnyWidget):
 
     _esm = (HERE / "table.js").read_text(encoding="utf-8")
     _css = (HERE / "table.css").read_text(encoding="utf-8")
-    columns, rows, keys, numeric = (t.List().tag(sync=True) for _ in range(4))
+    columns, rows, order, numeric = (t.Any().tag(sync=True) for _ in range(4))
     total, selected = t.Int().tag(sync=True), t.Int(-1).tag(sync=True)
     clickable = t.Bool().tag(sync=True)
 
@@ -52,7 +52,7 @@ class Table(anywidget.AnyWidget):
         super().__init__(
             columns=list(map(str, table.columns)),
             rows=[[export.shown(value)[:MAX_CELL] for value in cells] for cells in table.itertuples(index=False)],
-            keys=keys.rank(method="min", na_option="top").to_numpy().tolist(),
+            order=keys.rank(method="min", na_option="top").to_numpy().tolist(),
             numeric=numeric,
             total=len(frame),
             clickable=clickable,
@@ -63,7 +63,7 @@ class Save(anywidget.AnyWidget):
     """A download button for each kind of file. `make(kind, size)` gives its content."""
 
     _esm = (HERE / "save.js").read_text(encoding="utf-8")
-    kinds, sizes = t.List().tag(sync=True), t.List().tag(sync=True)
+    kinds, sizes = t.Any().tag(sync=True), t.Any().tag(sync=True)
     label = t.Unicode().tag(sync=True)
 
     def __init__(

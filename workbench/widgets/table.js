@@ -9,7 +9,7 @@ function element(tag, parent, text) {
 
 function render({ model, el }) {
   const columns = model.get("columns");
-  const rows = model.get("rows").map((cells, index) => ({ cells, index, keys: model.get("keys")[index] }));
+  const rows = model.get("rows").map((cells, index) => ({ cells, index, keys: model.get("order")[index] }));
   const numeric = model.get("numeric");
   let column = -1;
   let direction = 1;
