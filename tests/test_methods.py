@@ -183,6 +183,14 @@ def test_self_training_does_not_drift_to_the_pools_majority_unless_asked(domains
     assert called_positive(class_shares={"negative": 0.1, "positive": 0.9}) > called_positive() + 0.1
 
 
+@pytest.mark.parametrize("size", [1, 3, 30])
+def test_self_training_on_a_tiny_pool_goes_on_without_its_teacher(domains, size):
+    source, target = domains
+    with pytest.warns(UserWarning, match="too few frequent words for AE-SCL-SR"):
+        model = wb.SelfTraining().fit(source.texts, source.labels, None, target.unlabeled[:size])
+    assert model.score(source.texts, source.labels) > 0.7
+
+
 def test_embeddings_are_cached_by_text(encoder_folder, monkeypatch):
     first = sentences.embed(["great word1", "awful"], encoder_folder, "", 32, "cpu")
     monkeypatch.setattr(sentences, "_encoder", None)

@@ -1,6 +1,7 @@
 """The protocol, and the runner with real processes."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -100,7 +101,7 @@ def test_a_killed_run_resumes(home, reference):
     process.wait()
     kept = {path: path.stat().st_mtime_ns for path in run.folder.glob("*.parquet")}
     said = subprocess.run(COMMAND, check=True, capture_output=True, text=True).stderr
-    assert f"{10 - len(kept)} fits in {10 - len(kept)} jobs to do" in said and "minutes left" in said
+    assert f"{10 - len(kept)} fits in {10 - len(kept)} jobs to do" in said and re.search(r"Jobs.*<\d\d:\d\d", said)
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
     pd.testing.assert_frame_equal(predictions(run), predictions(reference))
 

@@ -33,7 +33,7 @@ def _say(message: object) -> None:
 
 
 def _listed(values: list[str] | None) -> list[str]:
-    return [part for value in values or [] for part in value.replace(",", " ").split()]
+    return [part.strip() for value in values or [] for part in value.split(",")]
 
 
 def _domain(name: str, **options: Any) -> Any:
@@ -137,27 +137,16 @@ def run(
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler to run on.")] = None,
 ) -> None:
     """Run an experiment. Stop it whenever you like: running it again resumes."""
-    pair_names = [part for value in pairs or [] for part in value.split(",")]
-    numbers = {"folds": list(map(int, _listed(folds))), "seeds": list(map(int, _listed(seeds)))}
-
-    def tell(step: progress.Step) -> None:
-        if "fits" in step.values:
-            _say(
-                f"{step.values['fits']:,} fits in {step.total:,} jobs to do; {step.values['stored']:,} jobs are stored."
-            )
-        elif step.task == "Jobs":
-            _say(f"{step.done} of {step.total} jobs done, about {step.values['seconds_left'] / 60:.1f} minutes left")
-
-    with progress.listen(tell):
-        done = wb.run(
-            preset,
-            methods=_listed(methods),
-            pairs=pair_names,
-            name=name,
-            workers=workers,
-            scheduler=scheduler,
-            **numbers,
-        )
+    done = wb.run(
+        preset,
+        methods=_listed(methods),
+        pairs=_listed(pairs),
+        folds=list(map(int, _listed(folds))),
+        seeds=list(map(int, _listed(seeds))),
+        name=name,
+        workers=workers,
+        scheduler=scheduler,
+    )
     for job, reason in done.failures.items():
         _say(f"Failed: {job}. {reason}")
     _say(f"The results are in {done.folder}. See them with: workbench report {name or preset}")

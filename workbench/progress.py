@@ -1,5 +1,6 @@
 """Long work announces its progress here; a widget or a terminal listens. Library code never prints."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -47,10 +48,14 @@ def terminal_bars() -> Iterator[None]:
     bars: dict[str, tqdm] = {}
 
     def draw(step: Step) -> None:
+        if "message" in step.values:
+            tqdm.write(step.values["message"], file=sys.stderr)
+        if not step.total:
+            return
         if step.task not in bars:
             while bars:
                 bars.popitem()[1].close()
-            bars[step.task] = tqdm(desc=step.task, total=step.total or None, leave=False, smoothing=0, disable=None)
+            bars[step.task] = tqdm(desc=step.task, total=step.total, leave=False, smoothing=0)
         bars[step.task].update(step.done - bars[step.task].n)
 
     try:

@@ -3,7 +3,9 @@
 import csv
 import functools
 import io
+import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,11 +42,18 @@ def location(path: str) -> Path:
 
 @functools.cache
 def reachable(url: str) -> bool:
-    """Whether the server answers within a couple of seconds. Asked once in each process."""
-    try:
-        return requests.head(url, timeout=2).ok
-    except requests.RequestException:
-        return False
+    """Whether the server answers within three seconds. Asked once in each process."""
+    answered = threading.Event()
+
+    def ask() -> None:
+        with suppress(requests.RequestException):
+            requests.head(url, timeout=3).raise_for_status()
+            answered.set()
+
+    thread = threading.Thread(target=ask, daemon=True)  # a name look-up that hangs ignores the timeout
+    thread.start()
+    thread.join(3)
+    return answered.is_set()
 
 
 def obtainable(paths: list[str]) -> bool:

@@ -88,7 +88,10 @@ def execute(jobs: Sequence[Job], name: str | Path, *, workers: int | None = None
     waiting = [todo[i] for i in reversed(order)]
     running: dict[Future, tuple[Job, str, dict[str, str], pd.DataFrame]] = {}
     started, finished = time.monotonic(), 0
-    progress.announce("Jobs", 0, len(todo), fits=sum(len(job.grid) for job, _ in todo), stored=len(jobs) - len(todo))
+    fits, stored = sum(len(job.grid) for job, _ in todo), len(jobs) - len(todo)
+    progress.announce(
+        "Jobs", 0, len(todo), message=f"{fits:,} fits in {len(todo):,} jobs to do; {stored:,} jobs stored."
+    )
     if not todo:
         return run
     with _cluster(scheduler) if scheduler else _local(workers) as (submit, capacity):

@@ -8,6 +8,10 @@ from workbench.cache import stage
 from workbench.features.ngrams import NGrams
 
 
+class TooFewPivots(ValueError):
+    """The domains share fewer frequent n-grams than there are to be pivots."""
+
+
 def class_counts(features: sparse.csr_array, y: np.ndarray) -> np.ndarray:
     """Features × classes: the documents of each class that hold each binary feature."""
     return features.T @ np.eye(y.max() + 1)[y]
@@ -38,7 +42,7 @@ def split_features(
     """The pivots, and the non-pivots: all other n-grams in at least `floor` documents of their own domain."""
     ranked = candidates(labeled, y, source, target, floor)
     if len(ranked) < n_pivots:
-        raise ValueError(
+        raise TooFewPivots(
             f"Only {len(ranked)} n-grams occur in at least {floor} documents of both domains, fewer than the "
             f"{n_pivots} pivots asked for. Lower n_pivots or floor, or add unlabeled text."
         )

@@ -1,5 +1,6 @@
 """Self-training: teachers label the target pool, and a student on weighted tf-idf learns the target from it."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 from workbench.cache import stage
 from workbench.features.ngrams import inverse_frequencies, ngrams, tfidf
+from workbench.features.pivots import TooFewPivots
 from workbench.features.tokens import Tokenizer
 from workbench.methods import logistic, pseudo_labels
 from workbench.methods.base import Method, Problem, as_texts
@@ -100,14 +102,19 @@ class SelfTraining(Method):
     def _teachers_logits(self, problem: Problem, seed: int) -> np.ndarray:
         from workbench.methods import create
 
-        logits = []
+        logits = np.zeros((len(problem.target), len(self.classes_)))
         for teacher in self.teacher if isinstance(self.teacher, list | tuple) else [self.teacher]:
             model = create(teacher, random_state=seed) if isinstance(teacher, str) else clone(teacher)
             if self.tokenizer and "tokenizer" in model.get_params():
                 model.set_params(tokenizer=self.tokenizer)
-            model.fit(problem.texts, problem.y, problem.source_unlabeled, problem.target)
-            logits.append(standardised(np.log(model.predict_proba(problem.target) + 1e-12)))
-        return np.sum(logits, axis=0)
+            try:
+                model.fit(problem.texts, problem.y, problem.source_unlabeled, problem.target)
+            except TooFewPivots:
+                message = f"The domains share too few frequent words for {model.title} to teach, so it was left out."
+                warnings.warn(f"{message} More unlabeled text would help.", stacklevel=4)
+                continue
+            logits += standardised(np.log(model.predict_proba(problem.target) + 1e-12))
+        return logits
 
     def _fit(self, problem: Problem, seed: int) -> None:
         if self.keep > 1:

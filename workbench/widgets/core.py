@@ -45,7 +45,9 @@ def trainer(picker: PairPicker) -> Panel:
     settings = {
         "n_pivots": choice("Pivots", [25, 50, 100, 200, 300, 400, 500], 100),
         "dim": choice("Dimensions", [25, 50, 100, 300, 500], 100),
-        "representation": choice("Representation", [("h̃", "h_tilde"), ("h", "h"), ("w_r h", "decoded"), ("r", "r")]),
+        "representation": choice(
+            "Representation", [("w_h x (h-tilde)", "h_tilde"), ("h", "h"), ("w_r h", "decoded"), ("r", "r")]
+        ),
         "schedule": choice("Schedule", [("batched Adam", "adam"), ("the paper's SGD (slow)", "paper")]),
         "n_layers": choice("Layers", [1, 3, 5], 3),
         "noise": choice("Noise", [0.1, 0.2, 0.3, 0.4, 0.5], 0.5),

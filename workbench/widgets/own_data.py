@@ -24,8 +24,9 @@ from workbench.widgets.parts import Save, Table, as_widget, note, save_buttons
 from workbench.widgets.picker import PairPicker
 
 
-def _read(upload: tuple, path: str, stars: bool, **options: str) -> Domain:
+def _read(upload: tuple, path: str, stars: bool, unlabeled: bool, **options: str) -> Domain:
     given: dict[str, Any] = {name: value.strip() for name, value in options.items() if value.strip()}
+    given |= {"label": False} if unlabeled else {}
     if path.strip():
         return read_domain(path.strip().strip('"'), stars=stars, **given)
     with tempfile.TemporaryDirectory() as folder:
@@ -70,6 +71,7 @@ def importer(picker: PairPicker, side: str) -> Panel:
         "label": text_box("Label column", width="200px"),
         "sheet": text_box("Sheet", width="160px"),
         "stars": w.Checkbox(description="Labels are star ratings", indent=False),
+        "unlabeled": w.Checkbox(description="Read every row as unlabeled", indent=False),
     }
     return Panel(draw, controls)
 

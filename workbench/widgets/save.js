@@ -1,7 +1,8 @@
 // Buttons that ask the kernel for a file, and hand it to the browser as a download.
-function render({ model, el }) {
+function render({ model, el: root }) {
+  const el = root.appendChild(document.createElement("div"));
   const view = Math.random();
-  el.style.cssText = "display: flex; gap: 4px; align-items: center; margin: 2px 0 10px; color: var(--jp-ui-font-color2);";
+  el.style.cssText = "display: flex; gap: 4px; align-items: center; margin: 4px 0 10px; font-size: 12px; color: var(--jp-ui-font-color2);";
   el.append(model.get("label"));
   const look = "font-size: 11px; padding: 2px 8px; cursor: pointer; color: var(--jp-ui-font-color1); " +
     "background: var(--jp-layout-color2); border: 1px solid var(--jp-border-color2); border-radius: 3px;";
