@@ -20,7 +20,7 @@ if __name__ == "__main__":
                 methods=["ae-scl-sr"],
                 pairs=["electronics:kitchen"],
                 folds=range(4),
-                seeds=range(2),
+                seeds=[0],
                 workers=workers,
             )
             seconds.append(time.perf_counter() - started)

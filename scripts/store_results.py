@@ -10,7 +10,7 @@ from workbench.experiments.presets import PRESETS
 from workbench.experiments.stored import FOLDER
 from workbench.studies import beyond, thesis
 
-PARTS = {"paper": {"pairs": ["electronics:blog"], "folds": [0]}}
+PARTS = {"paper": {"pairs": ["amazon/automotive:amazon/musical-instruments"], "folds": [0]}}
 DISTANCES = [("amazon", "twitter"), ("ag", "yahoo"), ("books", "kitchen"), ("books", "dvd"), ("electronics", "kitchen")]
 
 

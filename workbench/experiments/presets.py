@@ -109,10 +109,10 @@ PRESETS: dict[str, list[Block]] = {
     ),
     "pool-size": [
         Block(["no-da", "tfidf", *_AUTOENCODERS, "self-training"], RING, conditions={"pool_size": size})
-        for size in (250, 1000, 2000, 4000, None)
+        for size in (250, 1000, 2000, 4000)
     ],
     "positive-pool": [
-        Block(["msda", *_AUTOENCODERS], REVIEW_PAIRS, conditions=_pools(3000, share)) for share in (0.5, 0.85)
+        Block(["msda", *_AUTOENCODERS], RING, conditions=_pools(3000, share)) for share in (0.5, 0.85)
     ],
     # Bakker (2019)
     "thesis": [

@@ -35,7 +35,8 @@ def _with_error(values: pd.Series) -> str:
 
 def auc_table(scores: pd.DataFrame, balanced: bool = True) -> pd.DataFrame:
     """Table 4.2, or 4.3: AUC with the standard error over seeds, and under each task the thesis' own row."""
-    scores = scores[scores.target_share.isna() == balanced]
+    if (scores := scores[scores.target_share.isna() == balanced]).empty:
+        return pd.DataFrame()
     ours = scores.assign(task=_tasks(scores)).groupby(["task", "method"]).auc.agg(_with_error).unstack()
     theirs = published("bakker")
     theirs = theirs[theirs.target_labels == ("balanced" if balanced else "unbalanced")]
@@ -56,8 +57,8 @@ def paired_differences(scores: pd.DataFrame, first: str = OURS, second: str = "s
     differences = (table[first] - table[second]).dropna()
     rows = [(*key, len(part), *mean_interval(part.to_numpy())) for key, part in differences.groupby(["pool", "task"])]
     for pool, part in differences.groupby("pool"):
-        by_seed = part.unstack("seed").dropna(axis=1)
-        rows.append((pool, f"mean of {len(by_seed)}", by_seed.shape[1], *mean_interval(by_seed.mean().to_numpy())))
+        if len(by_seed := part.unstack("seed").dropna(axis=1)) > 1:
+            rows.append((pool, f"mean of {len(by_seed)}", by_seed.shape[1], *mean_interval(by_seed.mean().to_numpy())))
     return pd.DataFrame(rows, columns=["pool", "task", "seeds", "difference", "low", "high"])
 
 

@@ -121,6 +121,9 @@ def as_widget(thing: Any) -> w.Widget:
 def show(*things: Any) -> None:
     """Charts and tables as plain outputs, which outlive the kernel, each with its buttons for saving."""
     for thing in things:
+        if isinstance(thing, pd.DataFrame) and thing.empty:
+            print("This table has no rows.")
+            continue
         if isinstance(thing, pd.DataFrame):
             with pd.option_context("display.max_colwidth", 400):
                 page = export.flat(thing).map(export.shown).to_html(index=False, border=0, max_rows=80)
