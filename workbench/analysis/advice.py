@@ -20,6 +20,7 @@ from workbench.methods.base import Method
 # excess was about this share of its error on the source.
 OVERCONFIDENCE = 0.35
 WORTHWHILE = 0.01  # the least gain over No-DA that counts as help
+ESTIMATOR = "the surest model"  # the name of `estimated_accuracies` in the stored checks
 METHODS = ("no-da", "tfidf", "ae-scl-sr", "self-training")
 Evidence = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -34,6 +35,16 @@ def evidence(pair: Pair, model: Method, target: Sequence[str]) -> Evidence:
 def corrected_confidence(source: np.ndarray, y: np.ndarray, target: np.ndarray) -> float:
     excess = OVERCONFIDENCE * float(np.mean(source.argmax(axis=1) != y))
     return max(shift.mean_confidence(source, y, target) - excess, 1 / source.shape[1])
+
+
+def estimated_accuracies(found: dict[str, Evidence]) -> dict[str, float]:
+    """The surest model is judged by its corrected confidence, and the others by its belief in their predictions."""
+    own = {name: corrected_confidence(*evidence) for name, evidence in found.items()}
+    judge = max(own, key=own.__getitem__)
+    beliefs = shift.calibrate(*found[judge])
+    rows, chance = np.arange(len(beliefs)), 1 / beliefs.shape[1]
+    scale = (own[judge] - chance) / max(beliefs.max(axis=1).mean() - chance, 1e-9)
+    return {name: chance + scale * (beliefs[rows, e[2].argmax(axis=1)].mean() - chance) for name, e in found.items()}
 
 
 def pool_needed(method: str) -> int | None:
@@ -95,11 +106,12 @@ def advise(
     if not models:
         raise ValueError(" ".join(warnings) or "Name at least one method to judge.")
     found = {name: evidence(pair, model, pool) for name, model in models.items()}
+    estimates = estimated_accuracies(found)
     ranking = pd.DataFrame(
-        [(name, np.mean(e[0].argmax(axis=1) == e[1]), corrected_confidence(*e)) for name, e in found.items()],
+        [(name, np.mean(e[0].argmax(axis=1) == e[1]), estimates[name]) for name, e in found.items()],
         columns=["method", "source accuracy", "estimated target accuracy"],
     ).sort_values("estimated target accuracy", ascending=False, ignore_index=True)
-    ranking["typical error"] = ranking.method.map(_known_error("accuracy", "corrected confidence"))
+    ranking["typical error"] = ranking.method.map(_known_error("accuracy", ESTIMATOR))
     best, size = ranking.method[0], len(pair.target.unlabeled)
     shares = pd.DataFrame({"class": models[best].classes_, "estimated share": shift.em_shares(*found[best])})
     shares["typical error"] = _known_error("share", "EM").get(best, np.nan)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from workbench.analysis import cosine, explain, gains, pivots, projection
+from workbench.analysis.advice import ESTIMATOR
 from workbench.charts import diagrams, figures
 from workbench.experiments.pair import Pair
 from workbench.experiments.stored import stored
@@ -38,7 +39,7 @@ def from_stored_scores() -> Gallery:
         "09-ladder": lambda: figures.headline(beyond.ladder(), "From No-DA to self-training, over the 12 pairs"),
         "09-time": lambda: figures.accuracy_against_time(beyond.ladder()),
         "09-target-labels": lambda: figures.target_labels(stored("target-labels")),
-        "09-accuracy-estimates": lambda: figures.estimates(stored("advice", "estimates"), "corrected confidence"),
+        "09-accuracy-estimates": lambda: figures.estimates(stored("advice", "estimates"), ESTIMATOR),
         "09-share-estimates": lambda: figures.estimates(stored("advice", "estimates"), "EM"),
     }
 

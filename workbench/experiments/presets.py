@@ -111,9 +111,7 @@ PRESETS: dict[str, list[Block]] = {
         Block(["no-da", "tfidf", *_AUTOENCODERS, "self-training"], RING, conditions={"pool_size": size})
         for size in (250, 1000, 2000, 4000)
     ],
-    "positive-pool": [
-        Block(["msda", *_AUTOENCODERS], RING, conditions=_pools(3000, share)) for share in (0.5, 0.85)
-    ],
+    "positive-pool": [Block(["msda", *_AUTOENCODERS], RING, conditions=_pools(3000, share)) for share in (0.5, 0.85)],
     # Bakker (2019)
     "thesis": [
         replace(_THESIS, pairs=SHORT_PAIRS + CATEGORY_PAIRS),

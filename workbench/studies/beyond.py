@@ -82,14 +82,16 @@ def check_advice(
         progress.announce("Checking the advice", done, len(pairs))
         pair = Pair(*names)
         rows.append((*names, "", "distance", "proxy A-distance", next(iter(advice.distance(pair).values())), np.nan))
-        for method in methods:
-            model = pair.model(method)
-            source, y, pool = advice.evidence(pair, model, shift.sample(pair.target.unlabeled))
+        sample = shift.sample(pair.target.unlabeled)
+        found = {method: advice.evidence(pair, pair.model(method), sample) for method in methods}
+        for method, estimate in advice.estimated_accuracies(found).items():
+            model, (source, y, pool) = pair.model(method), found[method]
             test, positive = model.predict_proba(pair.target.texts), pair.answers == model.classes_[-1]
             truth = np.mean(test.argmax(axis=1) == positive)
             rows += [
                 (*names, method, "accuracy", name, f(source, y, pool), truth) for name, f in ACCURACY_ESTIMATORS.items()
             ]
+            rows.append((*names, method, "accuracy", advice.ESTIMATOR, estimate, truth))
             rng, size = np.random.default_rng(0), len(test) // 2
             for share in SHIFT_SHARES:
                 counts = {True: round(share * size), False: size - round(share * size)}
@@ -105,16 +107,17 @@ def advice_errors(estimates: pd.DataFrame) -> pd.DataFrame:
     """In points: each estimator's mean absolute error, and what following each recommendation loses."""
     errors = estimates.assign(points=100 * (estimates.value - estimates.truth).abs()).dropna(subset="truth")
     table = errors.groupby(["estimate", "estimator"]).points.mean().reset_index()
-    used = errors[errors.estimator == "corrected confidence"]
+    used = errors[errors.estimator == advice.ESTIMATOR]
     picked = used.loc[used.groupby(["source", "target"]).value.idxmax()].set_index(["source", "target"])
     shares = errors[errors.estimator == "EM"].merge(picked.method.reset_index())
     nearest = estimates[estimates.estimate == "distance"].sort_values("value").drop_duplicates("target")
     best_source = picked.truth.groupby("target").max().mean()
     more = [
+        ("accuracy", "of the recommended method", picked.points.mean()),
         ("share", "EM, by the recommended method", shares.points.mean()),
         (
             "loss against the best method",
-            "corrected confidence",
+            advice.ESTIMATOR,
             100 * (used.groupby(["source", "target"]).truth.max() - picked.truth).mean(),
         ),
         (
