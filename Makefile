@@ -25,6 +25,7 @@ notebooks: .venv/.tested
 # Run every study, which takes hours and resumes, and store its scores in the package.
 results: .venv/.tested
 	$(BIN)/python scripts/store_results.py
+	$(BIN)/workbench figures --only 09-ladder --size slide && cp figures/09-ladder.svg docs/ladder.svg
 
 .venv/.ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
