@@ -38,7 +38,10 @@ def dots(
 
     def x(column: str) -> alt.X:
         return alt.X(
-            f"{column}:Q", title=axis or value, scale=alt.Scale(zero=False, padding=10), axis=alt.Axis(tickCount=6)
+            f"{column}:Q",
+            title=axis or value,
+            scale=alt.Scale(zero=value == "difference", padding=10),
+            axis=alt.Axis(tickCount=6),
         )
 
     layers = [base.mark_circle(size=70, opacity=1).encode(x(value), shade)]
@@ -65,7 +68,7 @@ def lines(
     table = titled(table).dropna(subset=[x, y]).groupby([by, x], sort=False)[y].agg(["mean", "sem"]).reset_index()
     table = table.assign(low=table["mean"] - table["sem"], high=table["mean"] + table["sem"])
     across, up = axes or (x, y)
-    ticks = alt.Axis(values=sorted(set(table[x])), format="~g") if table[x].nunique() <= 12 else alt.Axis()
+    ticks = alt.Axis(values=sorted(set(table[x])), format=".6~g") if table[x].nunique() <= 12 else alt.Axis()
     scale = alt.Scale(type="log" if log else "linear", zero=False, nice=False, padding=8)
     base = alt.Chart(table).encode(alt.X(f"{x}:Q", title=across, scale=scale, axis=ticks), colour(by, table[by]))
     line = base.mark_line(point=table[x].nunique() <= 20).encode(alt.Y("mean:Q", title=up, scale=alt.Scale(zero=False)))
