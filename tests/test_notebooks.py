@@ -46,6 +46,8 @@ def said(widget):
 def test_every_button_draws_its_result_each_time(make, synthetic_picked):
     widget = getattr(widgets, make)(widgets.pair_picker())
     panel = next(part for part in descendants(widget) if isinstance(part, Panel))
+    if make == "cell_recomputer":  # the standard grid asks for more pivots than the synthetic pair has
+        panel.controls["method"].value = "msda"
     counts = []
     for _ in range(2):
         panel.button.click()
