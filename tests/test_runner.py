@@ -59,7 +59,7 @@ def test_the_presets_cover_the_papers_protocol():
 
 
 def test_tuning_follows_source_accuracy_and_target_labels_never_reach_the_worker():
-    job = Job("no-da", *SYNTHETIC, grid=[{"min_df": 80}, {"min_df": 2}, {"min_df": 2}])
+    job = Job("no-da", *SYNTHETIC, grid=[{"min_df": 72}, {"min_df": 2}, {"min_df": 2}])
     inputs, _ = prepare(job)
     assert evaluate(job, inputs).record["chosen"] == 1
 

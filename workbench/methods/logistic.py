@@ -1,6 +1,6 @@
 """Logistic regression as two plain arrays, so that it can be cached and saved."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import linalg, sparse
@@ -18,8 +18,8 @@ def fit_logistic(
     dense = [block for block in blocks if isinstance(block, np.ndarray)]
     if sum(block.shape[1] for block in dense) > len(y):
         # With more dense columns than rows, a square root of the Gram matrix poses the same problem, and is smaller.
-        grams = [block @ block.T for block in blocks]
-        gram = np.sum([part.toarray() if sparse.issparse(part) else part for part in grams], axis=0, dtype=float)
+        grams: list[Any] = [block @ block.T for block in blocks]
+        gram: Any = np.sum([g.toarray() if sparse.issparse(g) else g for g in grams], axis=0, dtype=float)
         root = linalg.cholesky(gram + 1e-5 * gram.diagonal().max() * np.eye(len(y)), lower=True)
         weights, bias = as_arrays(model.fit(root, y, sample_weight))
         dual = linalg.solve_triangular(root.T, weights)

@@ -16,7 +16,7 @@ VERSION = 1
 
 def _gram(left: Matrix, right: Matrix) -> np.ndarray:
     product = left.T @ right
-    return product.toarray() if sparse.issparse(product) else product
+    return product if isinstance(product, np.ndarray) else product.toarray()
 
 
 def denoiser(inputs: Matrix, wanted: Matrix, noise: float) -> np.ndarray:
