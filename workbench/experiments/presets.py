@@ -78,15 +78,22 @@ _PAPER = {
     "msda": grid(n_reconstructed=[500, 1000, 2000, 5000, 10000], noise=[0.1, 0.2, 0.3, 0.4, 0.5], n_layers=[5, 3, 1]),
     "msda-dan": grid(adaptation=np.logspace(-2, 0, 9).round(4).tolist(), hidden=[50, 100, 200]),
 }
-# Every sequence model reads the thesis' 30 tokens. Each has the best of its three `_TUNING` settings.
-_TUNED = {
-    "source-only": grid(max_length=[30], learning_rate=[1e-3]),
-    "prediction-propagation": grid(max_length=[30], learning_rate=[2e-3]),
-    "dann": grid(max_length=[30], adaptation=[1.0]),
-    "aan": grid(max_length=[30], adaptation=[0.4]),
-    "deep-coral": grid(max_length=[30], adaptation=[10_000.0]),
-}
-_THESIS = Block(["tfidf", *THESIS_METHODS], SHORT_PAIRS[:1], [None], range(3), _TUNED)
+
+
+def _tuned(max_length: int) -> dict[str, Grid]:
+    """Each sequence model with the best of its three `_TUNING` settings."""
+    return {
+        "source-only": grid(max_length=[max_length], learning_rate=[1e-3]),
+        "prediction-propagation": grid(max_length=[max_length], learning_rate=[2e-3]),
+        "dann": grid(max_length=[max_length], adaptation=[1.0]),
+        "aan": grid(max_length=[max_length], adaptation=[0.4]),
+        "deep-coral": grid(max_length=[max_length], adaptation=[10_000.0]),
+    }
+
+
+# The short tasks have the thesis' limit of 30 tokens. The categories have too few reviews that short.
+_THESIS = Block(["tfidf", *THESIS_METHODS], SHORT_PAIRS[:1], [None], range(3), _tuned(30))
+_CATEGORIES = replace(_THESIS, pairs=CATEGORY_PAIRS, grids=_tuned(60))
 _TUNING = {
     **dict.fromkeys(["source-only", "prediction-propagation"], grid(learning_rate=[1e-3, 2e-3, 5e-3])),
     "dann": grid(adaptation=[0.1, 0.3, 1.0]),
@@ -114,9 +121,10 @@ PRESETS: dict[str, list[Block]] = {
     "positive-pool": [Block(["msda", *_AUTOENCODERS], RING, conditions=_pools(3000, share)) for share in (0.5, 0.85)],
     # Bakker (2019)
     "thesis": [
-        replace(_THESIS, pairs=SHORT_PAIRS + CATEGORY_PAIRS),
+        replace(_THESIS, pairs=SHORT_PAIRS),
+        _CATEGORIES,
         *(
-            replace(_THESIS, pairs=[pair], conditions={"target_share": NATURAL_SHARES[pair[1]]})
+            replace(_CATEGORIES, pairs=[pair], conditions={"target_share": NATURAL_SHARES[pair[1]]})
             for pair in CATEGORY_PAIRS
         ),
     ],
@@ -131,10 +139,9 @@ PRESETS: dict[str, list[Block]] = {
     ],
     "label-shift": [
         replace(
-            _THESIS,
+            _CATEGORIES,
             methods=[*THESIS_METHODS, "ae-scl-sr"],
             pairs=[SHIFT_PAIR],
-            seeds=[0],
             conditions={"target_share": share, "pool_size": 1300},
         )
         for share in SHIFT_SHARES
