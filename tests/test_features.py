@@ -16,10 +16,11 @@ LIKE_OURS = {"ngram_range": (1, 2), "token_pattern": r"\w+"}
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=60)
-@given(st.lists(st.text("abÉé1 .\n", max_size=25), max_size=8), st.integers(1, 2))
-def test_counts_equal_scikit_learns(texts, floor):
+@given(st.lists(st.text("abÉé1 .\n", max_size=25), max_size=8), st.integers(1, 2), st.integers(1, 3))
+def test_counts_equal_scikit_learns(texts, floor, longest):
     texts = [*texts, "a b", "a b"]
-    theirs, ours = CountVectorizer(min_df=floor, **LIKE_OURS).fit(texts), ngrams(texts)
+    theirs = CountVectorizer(min_df=floor, **LIKE_OURS | {"ngram_range": (1, longest)}).fit(texts)
+    ours = ngrams(texts, longest=longest)
     assert ours.frequent(floor) == list(theirs.get_feature_names_out())
     assert (ours.tally(ours.frequent(floor)) != theirs.transform(texts)).nnz == 0
     assert ours.binary(["unseen", "a unseen", "unseen a"]).nnz == 0

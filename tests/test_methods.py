@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 import workbench as wb
 from workbench import cache
-from workbench.corpora.revealed import resample_pool
+from workbench.corpora.revealed import labeled_pool, resample_pool
 from workbench.features import sentences
 from workbench.features.embeddings import word_vectors
 from workbench.features.tokens import tokenize
@@ -169,18 +169,40 @@ def test_a_bias_gives_each_class_its_share():
     )
 
 
+@pytest.mark.parametrize("sizes", [(3000, 3000), (900, 5100), (1000, 2000, 3000)])
+def test_the_threshold_lies_between_the_clusters_whatever_their_sizes(sizes):
+    centres = 3 * np.eye(len(sizes))
+    scores = np.repeat(centres, sizes, axis=0) + np.random.default_rng(0).normal(size=(sum(sizes), len(sizes)))
+    nearest = np.bincount(scores.argmax(axis=1)) / sum(sizes)
+    biased = scores + 1.5 * np.eye(len(sizes))[0]
+    assert abs(pseudo_labels.predicted_shares(biased) - nearest).max() > 0.05
+    found = pseudo_labels.mixture_shares(biased, np.full(len(sizes), 1 / len(sizes)))
+    np.testing.assert_allclose(found, nearest, atol=0.015)
+
+
+def test_self_training_learns_from_the_sources_pool(domains):
+    source, target = domains
+    marked = [
+        f"{text} {'hooray' if label == 'positive' else 'alas'}"
+        for text, label in zip(*labeled_pool(source.name), strict=True)
+    ]
+    pool = [*target.unlabeled[:50], *["hooray", "alas"] * 2]
+    model = wb.SelfTraining(teacher="tfidf").fit(source.texts, source.labels, marked, pool)
+    anchor = model.rounds_[-1][0]["weights"][:, 1]
+    assert anchor[model.features_.index("hooray")] > 0 > anchor[model.features_.index("alas")]
+
+
 def test_self_training_does_not_drift_to_the_pools_majority_unless_asked(domains):
     source, target = domains
     pool = resample_pool(target.name, 0.85)
 
-    def called_positive(**options):
-        model = wb.SelfTraining(teacher=[wb.AESCL(n_pivots=12), "tfidf"], **options).fit(
-            source.texts, source.labels, source.unlabeled, pool
-        )
-        return np.mean(model.predict(target.texts) == "positive")
+    def odds(**options):
+        model = wb.SelfTraining(teacher=[wb.AESCL(n_pivots=12), "tfidf"], **options)
+        found = model.fit(source.texts, source.labels, source.unlabeled, pool).predict_proba(target.texts)
+        return found[:, 1] / found[:, 0]
 
-    assert 0.35 < called_positive() < 0.6
-    assert called_positive(class_shares={"negative": 0.1, "positive": 0.9}) > called_positive() + 0.1
+    assert 0.35 < np.mean(odds() > 1) < 0.6
+    np.testing.assert_allclose(odds(class_shares={"negative": 0.1, "positive": 0.9}), 9 * odds(), rtol=1e-4)
 
 
 @pytest.mark.parametrize("size", [1, 3, 30])

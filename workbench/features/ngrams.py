@@ -1,4 +1,4 @@
-"""Sparse counts of unigrams and bigrams. A feature is named by its words: "good", "very good"."""
+"""Sparse counts of n-grams. A feature is named by its words: "good", "very good"."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from workbench.features.tokens import FEW, Tokenizer, Tokens, tokenize
 class NGrams:
     """Every n-gram of some texts. Column j of `counts` is the n-gram `codes[j]`; the last column is empty.
 
-    A code holds the first word's id in its upper half, and in its lower half one more than the second's, or 0.
+    A code is a number with a digit for each word: one more than its id, in base `len(vocabulary) + 1`.
     """
 
     vocabulary: list[str]
@@ -24,17 +24,26 @@ class NGrams:
 
     def frequent(self, floor: int) -> list[str]:
         """The n-grams found in at least `floor` documents, in alphabetical order."""
-        codes = self.codes[self.frequencies[:-1] >= floor]
-        word = self.vocabulary
-        pairs = zip((codes >> 32).tolist(), (codes & 0xFFFFFFFF).tolist(), strict=True)
-        return sorted(f"{word[first]} {word[second - 1]}" if second else word[first] for first, second in pairs)
+        base = len(self.vocabulary) + 1
+
+        def name(code: int) -> str:
+            word = self.vocabulary[code % base - 1]
+            return f"{name(code // base)} {word}" if code >= base else word
+
+        return sorted(map(name, self.codes[self.frequencies[:-1] >= floor].tolist()))
 
     def _columns(self, names: Sequence[str]) -> np.ndarray:
-        index, unknown = {word: i for i, word in enumerate(self.vocabulary)}, len(self.vocabulary)
-        parts = (name.partition(" ") for name in names)
-        codes = np.array(
-            [index.get(a, unknown) << 32 | (index.get(b, unknown) + 1 if b else 0) for a, _, b in parts], np.int64
-        )
+        digits, base = {word: i + 1 for i, word in enumerate(self.vocabulary)}, len(self.vocabulary) + 1
+
+        def code(name: str) -> int:
+            number = 0
+            for word in name.split(" "):
+                if word not in digits:
+                    return 0
+                number = number * base + digits[word]
+            return number
+
+        codes = np.array(list(map(code, names)), np.int64)
         columns = np.searchsorted(self.codes, codes)
         return np.where(np.append(self.codes, -1)[columns] == codes, columns, len(self.codes))
 
@@ -51,24 +60,32 @@ class NGrams:
         return self.tally(names).sign()
 
 
-def _count(vocabulary: list[str], ids: np.ndarray, offsets: np.ndarray) -> NGrams:
+def _count(vocabulary: list[str], ids: np.ndarray, offsets: np.ndarray, longest: int) -> NGrams:
+    base = len(vocabulary) + 1
+    if base**longest >= 2**63:
+        raise ValueError(f"These texts have {base - 1:,} different words, which is too many to count. Use a sample.")
     owner = np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
     starts = Tokens(vocabulary, ids, offsets).pair_starts()
-    unigrams = ids.astype(np.int64) << 32
-    codes, columns = np.unique(np.concatenate([unigrams, unigrams[starts] | ids[starts + 1] + 1]), return_inverse=True)
+    grams, rows = [ids.astype(np.int64) + 1], [owner]
+    for n in range(1, longest):
+        starts = starts[starts + n < offsets[owner[starts] + 1]]
+        grams.append(sum(grams[0][starts + i] * base ** (n - i) for i in range(n + 1)))
+        rows.append(owner[starts])
+    codes, columns = np.unique(np.concatenate(grams), return_inverse=True)
     counts = sparse.csr_array(
-        (np.ones(len(columns), np.int32), (np.concatenate([owner, owner[starts]]), columns.astype(np.int32))),
+        (np.ones(len(columns), np.int32), (np.concatenate(rows), columns.astype(np.int32))),
         shape=(len(offsets) - 1, len(codes) + 1),
     )
     return NGrams(vocabulary, codes, counts, np.bincount(counts.indices, minlength=len(codes) + 1))
 
 
-_cached_count = stage(version=1)(_count)
+_cached_count = stage(version=2)(_count)
 
 
-def ngrams(texts: Sequence[str], tokenizer: Tokenizer | None = None) -> NGrams:
+def ngrams(texts: Sequence[str], tokenizer: Tokenizer | None = None, longest: int = 2) -> NGrams:
+    """The n-grams of one to `longest` words."""
     tokens = tokenize(texts, tokenizer)
-    return (_count if len(texts) < FEW else _cached_count)(tokens.vocabulary, tokens.ids, tokens.offsets)
+    return (_count if len(texts) < FEW else _cached_count)(tokens.vocabulary, tokens.ids, tokens.offsets, longest)
 
 
 def inverse_frequencies(counts: sparse.csr_array) -> np.ndarray:

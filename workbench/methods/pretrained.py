@@ -54,7 +54,6 @@ class PretrainedSelfTraining(Pretrained):
     title = "Pretrained + self-training"
     adapts = True
 
-    C: float = 1.0
     max_pool: int = 1000
     rounds: int = 3
     keep: float = 0.9

@@ -1,11 +1,14 @@
 """Self-training on cross-fitted pseudo-labels, for any kind of student."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.mixture import GaussianMixture
 
 from workbench import progress
 
@@ -49,6 +52,26 @@ def bias_for_shares(logits: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return bias - bias.mean()
 
 
+def mixture_shares(scores: np.ndarray, source_shares: np.ndarray) -> np.ndarray:
+    """How much of the pool each class wins if the threshold lies between the classes' clusters of scores.
+
+    The clusters are Gaussians of one spread. Their sizes are fitted, and then replaced by the source's shares.
+    """
+    labels, points = scores.argmax(axis=1), standardised(scores)[:, 1:]
+    if not (shares := predicted_shares(scores)).all():
+        return shares
+    means = [points[labels == label].mean(axis=0) for label in range(len(shares))]
+    start = {"weights_init": shares, "means_init": means, "precisions_init": np.eye(points.shape[1])}
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        mixture = GaussianMixture(len(shares), covariance_type="tied", tol=1e-5, max_iter=200, **start).fit(points)
+    return predicted_shares(mixture.predict_proba(points) * source_shares / mixture.weights_)
+
+
+def balancing_weights(labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """A weight for each row, so that the classes weigh as their `shares`."""
+    return len(labels) * shares[labels] / np.bincount(labels)[labels]
+
+
 def most_confident(scores: np.ndarray, keep: float) -> np.ndarray:
     """A mask of the surest rows of each predicted class, so that no class crowds out another."""
     ordered, labels = np.sort(scores, axis=1), scores.argmax(axis=1)
@@ -72,8 +95,7 @@ def self_train(
         parts, held_out, students = rng.permutation(len(labels)) % N_PARTS, np.zeros_like(teachers), []
         for part in range(N_PARTS):
             rows = np.flatnonzero(sure & (parts != part))
-            taught = labels[rows]
-            model, logits = student(rows, taught, len(rows) * source_shares[taught] / np.bincount(taught)[taught])
+            model, logits = student(rows, labels[rows], balancing_weights(labels[rows], source_shares))
             held_out[parts == part] = logits[parts == part]
             students.append(model)
         yield Round(students, held_out, labels)

@@ -20,6 +20,9 @@ from workbench.methods.base import Method, Problem, as_texts
 from workbench.methods.pseudo_labels import bias_for_shares, predicted_shares, spread, standardised
 
 EVEN_POOL = 2500  # with this many pool texts, the student and the source's own classifier count the same
+SOURCE_WEIGHT = 0.3  # of a source text beside a target text, and of an unlabeled source text beside a labeled one
+SOURCE_POOL, SOURCE_KEEP = 20_000, 0.6  # so many unlabeled source texts are scored, and the surest of them kept
+SOFTEN = 0.75  # of the logits, which are otherwise too sure on the development categories; it changes no prediction
 Expert = dict[str, np.ndarray]  # the "scale" of each feature in tf-idf, and the "weights" and "bias" on top
 
 
@@ -45,10 +48,25 @@ def _times(expert: Expert, factor: float, shift: np.ndarray) -> Expert:
     return expert | {"weights": expert["weights"] * np.float32(factor), "bias": expert["bias"] * factor + shift}
 
 
-@stage(version=1)
+def _widened(
+    source: sparse.csr_array, y: np.ndarray, unlabeled: sparse.csr_array, idf: np.ndarray, C: float
+) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
+    """The labeled texts, joined by the source's unlabeled ones that a classifier is surest of: counts, y, weights."""
+    ones = np.ones(len(y))
+    if not unlabeled.shape[0]:
+        return source, y, ones
+    scores = expert_logits([fit_expert(source, y, ones, idf, 0.5, C)], unlabeled)
+    sure = pseudo_labels.most_confident(scores, SOURCE_KEEP)
+    labels = scores.argmax(axis=1)[sure]
+    weights = SOURCE_WEIGHT * pseudo_labels.balancing_weights(labels, np.bincount(y) / len(y))
+    return sparse.vstack([source, unlabeled[sure]], format="csr"), np.append(y, labels), np.append(ones, weights)
+
+
+@stage(version=3)
 def _teach(
     source: sparse.csr_array,
     y: np.ndarray,
+    source_pool: sparse.csr_array,
     pool: sparse.csr_array,
     teachers: np.ndarray,
     rounds: int,
@@ -57,25 +75,28 @@ def _teach(
     seed: int,
 ) -> tuple[list[list[Expert]], list[dict[str, float]]]:
     """The whole model after each round, as experts whose logits add up, and what each round changed."""
+    source_shares, idf = np.bincount(y) / len(y), inverse_frequencies(sparse.vstack([source, pool], format="csr"))
+    source, y, source_weights = _widened(source, y, source_pool, idf, C)
     # A feature that the target uses less than the source counts less: that is where a source model's bias comes from.
     carries_over = (pool.sign().sum(axis=0) * source.nnz / max(pool.nnz, 1) + 1) / (source.sign().sum(axis=0) + 1)
-    scale = inverse_frequencies(sparse.vstack([source, pool], format="csr")) * np.minimum(carries_over, 1)
-    anchor = fit_expert(source, y, np.ones(len(y)), scale, 0.5, C)
+    scale = idf * np.minimum(carries_over, 1)
+    anchor = fit_expert(source, y, source_weights, scale, 0.5, C)
     anchored = expert_logits([anchor], pool)
     teachers = teachers + standardised(anchored)
 
     def student(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[Expert, np.ndarray]:
-        counts = sparse.vstack([source, pool[rows]], format="csr")
-        expert = fit_expert(counts, np.append(y, labels), np.append(np.ones(len(y)), weights), scale, 0.75, C)
+        counts, weights = sparse.vstack([source, pool[rows]], "csr"), np.append(SOURCE_WEIGHT * source_weights, weights)
+        expert = fit_expert(counts, np.append(y, labels), weights, scale, 0.75, C)
         return expert, expert_logits([expert], pool)
 
-    trust = 1 / (1 + (EVEN_POOL / pool.shape[0]) ** 2)
+    trust, taught = 1 / (1 + (EVEN_POOL / pool.shape[0]) ** 2), predicted_shares(teachers)
     models, history = [], []
-    for result in pseudo_labels.self_train(teachers, student, np.bincount(y) / len(y), rounds, keep, seed):
-        anchor_weight = (1 - trust) * spread(result.scores) / spread(anchored)
-        scores = trust * result.scores + anchor_weight * anchored
-        bias = bias_for_shares(scores, predicted_shares(teachers))
-        students = [_times(expert, trust / len(result.students), 0 * bias) for expert in result.students]
+    for result in pseudo_labels.self_train(teachers, student, source_shares, rounds, keep, seed):
+        weight, anchor_weight = SOFTEN * trust, SOFTEN * (1 - trust) * spread(result.scores) / spread(anchored)
+        scores = weight * result.scores + anchor_weight * anchored
+        clustered = pseudo_labels.mixture_shares(scores + bias_for_shares(scores, taught), source_shares)
+        bias = bias_for_shares(scores, trust * clustered + (1 - trust) * taught)
+        students = [_times(expert, weight / len(result.students), 0 * bias) for expert in result.students]
         models.append([_times(anchor, anchor_weight, bias), *students])
         changed = np.mean((scores + bias).argmax(axis=1) != teachers.argmax(axis=1))
         history.append({"round": len(models), "labels changed from the teachers'": float(changed)})
@@ -92,9 +113,9 @@ class SelfTraining(Method):
     title = "Self-training"
 
     teacher: Any = "ae-scl-sr"
-    rounds: int = 6
-    keep: float = 0.9
-    C: float = 10.0
+    rounds: int = 4
+    keep: float = 1.0
+    C: float = 100.0
     class_shares: dict[Any, float] | None = None
     tokenizer: Tokenizer | None = None
     random_state: int | None = 0
@@ -123,15 +144,18 @@ class SelfTraining(Method):
         teachers = self._teachers_logits(problem, seed)
         # A repeated text would be scored by a student that had learned its twin.
         distinct = np.sort(np.unique(pd.factorize(np.array(problem.target, object))[0], return_index=True)[1])
-        self.features_ = sorted({*problem.labeled_ngrams.frequent(2), *problem.target_ngrams.frequent(2)})
-        source, pool = problem.labeled_ngrams.tally(self.features_), problem.target_ngrams.tally(self.features_)
+        sides = [ngrams(texts, self.tokenizer, longest=3) for texts in (problem.texts, problem.target)]
+        shorter = problem.labeled_ngrams.frequent(2) + problem.target_ngrams.frequent(2)
+        self.features_ = sorted({*shorter, *sides[0].frequent(3), *sides[1].frequent(3)})
+        source, pool = (side.tally(self.features_) for side in sides)
+        source_pool = self._counts(problem.source_unlabeled[:: 1 + len(problem.source_unlabeled) // SOURCE_POOL])
         self.rounds_, self.history_ = _teach(
-            source, problem.y, pool[distinct], teachers[distinct], self.rounds, self.keep, self.C, seed
+            source, problem.y, source_pool, pool[distinct], teachers[distinct], self.rounds, self.keep, self.C, seed
         )
         self.intercept_ = shift
 
     def _counts(self, texts: list[str]) -> sparse.csr_array:
-        return ngrams(texts, self.tokenizer).tally(self.features_)
+        return ngrams(texts, self.tokenizer, longest=3).tally(self.features_)
 
     def _probabilities(self, texts: list[str]) -> np.ndarray:
         return softmax(expert_logits(self.rounds_[-1], self._counts(texts)) + self.intercept_, axis=1)

@@ -11,6 +11,7 @@ from workbench.charts.gallery import LIVE
 from workbench.experiments.pair import Pair
 from workbench.experiments.presets import SHIFT_PAIR
 from workbench.experiments.stored import stored
+from workbench.methods.self_training import SelfTraining
 from workbench.studies import benchmark, beyond, thesis
 from workbench.studies.reports import recompute
 from workbench.widgets.panel import Panel, choice, close, method_choice, slider, text_box
@@ -105,4 +106,4 @@ def round_explorer(picker: PairPicker) -> Panel:
         table = beyond.learned_words(pair.model("self-training"), number)
         yield figures.polar_words(table, f"What the student knows after round {number} that the source could not teach")
 
-    return picker.follow(draw, {"number": slider("Round", 1, 1, 6)})
+    return picker.follow(draw, {"number": slider("Round", 1, 1, SelfTraining.rounds)})
