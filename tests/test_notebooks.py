@@ -56,6 +56,15 @@ def test_every_button_draws_its_result_each_time(make, synthetic_picked):
     assert PROBLEM not in said(panel).replace(f'{PROBLEM});">The pool of', "")
 
 
+def test_the_importer_names_the_box_to_fill_in(synthetic_picked, tmp_path):
+    (tmp_path / "a.csv").write_text("text,label,class\nfine,1,a\npoor,0,b\n")
+    panel = widgets.importer(widgets.pair_picker(), "source")
+    panel.controls["path"].value = str(tmp_path / "a.csv")
+    assert "with the “Label column” box." in said(panel)
+    panel.controls["label"].value = "class"
+    assert PROBLEM not in said(panel)
+
+
 def test_an_error_shows_as_a_sentence_and_the_pair_stays(synthetic_picked):
     picker = widgets.pair_picker()
     picker.target.value = picker.source.value

@@ -71,12 +71,28 @@ def test_two_spreadsheets_in_and_predictions_out(workbench, domains):
     assert code == 0 and pd.read_csv(io.StringIO(printed)).equals(found)
 
 
+def test_the_source_and_the_target_may_be_two_sheets_of_one_workbook(workbench, domains):
+    with pd.ExcelWriter("both.xlsx") as book:
+        pd.DataFrame({"text": domains[0].texts, "label": domains[0].labels}).to_excel(book, sheet_name="old")
+        pd.DataFrame({"text": domains[1].texts}).to_excel(book, sheet_name="new")
+    command = ["adapt", "both.xlsx", "both.xlsx", "--method", "tfidf", "--target-sheet", "new"]
+    assert "Name one with --sheet" in workbench(*command)[2]
+    assert list(pd.read_csv(io.StringIO(workbench(*command, "--sheet", "old")[1])).text) == domains[1].texts
+
+
+def test_predict_reads_the_encoding_that_it_is_given(workbench, pair, tmp_path):
+    wb.save(pair.model("no-da"), "m")
+    (tmp_path / "a.txt").write_text("とても良い", encoding="shift_jis")
+    assert "とても良い" in workbench("predict", "m", "a.txt", "--encoding", "shift_jis")[1]
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [
         ("adapt a.csv missing.csv", 1, "no file or folder"),
         ("adapt a.csv a.csv", 1, "same domain"),
         ("adapt a.csv b.csv --out b.csv", 2, "overwrite"),
+        ("adapt a.csv books --label nope", 1, "label column with --label"),
         ("adapt a.csv b.csv --method nope", 1, "Choose from no-da"),
         ("predict a.csv a.csv", 1, "not a saved model"),
         ("report nothing", 1, "holds no results"),

@@ -1,18 +1,30 @@
 import json
 import zipfile
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 import pytest
 
 import workbench as wb
+from workbench.features import sentences
 
 FIXTURES = Path(__file__).parent / "fixtures"
 EXPECTED = json.loads((FIXTURES / "models-1" / "expected.json").read_text())
 
 
+def letter_shares(texts, *_):
+    """Stands in for a sentence encoder, whose weights are no part of a saved model."""
+    return np.array([[text.count(letter) / max(len(text), 1) for letter in ascii_lowercase] for text in texts])
+
+
+def test_every_method_has_a_saved_model():
+    assert set(EXPECTED["probabilities"]) == set(wb.METHODS)
+
+
 @pytest.mark.parametrize("name", EXPECTED["probabilities"])
-def test_models_of_format_1_still_predict_the_same(name):
+def test_models_of_format_1_still_predict_the_same(name, monkeypatch):
+    monkeypatch.setattr(sentences, "embed", letter_shares)
     model = wb.load(FIXTURES / "models-1" / name)
     assert type(model) is wb.METHODS[name]
     np.testing.assert_allclose(model.predict_proba(EXPECTED["texts"]), EXPECTED["probabilities"][name], atol=1e-4)

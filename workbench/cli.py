@@ -1,6 +1,7 @@
 """The `workbench` command. It exits with 0 on success, 1 on an error or a failed fit, and 2 on wrong usage."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -24,6 +25,7 @@ app = typer.Typer(
 
 Text = Annotated[str | None, Option(help="The name of the text column, if it is not obvious.")]
 Sheet = Annotated[str | None, Option(help="The sheet of an Excel workbook that has several.")]
+Encoding = Annotated[str | None, Option(help="Such as shift_jis, if not UTF-8, UTF-16 or Windows-1252.")]
 Out = Annotated[Path | None, Option(help="A .csv, .xlsx, .md or .tex file to write. Default: CSV on standard output.")]
 PairName = Annotated[str | None, Option(help="source:target. Default: the pair that the notebooks open on.")]
 
@@ -36,9 +38,13 @@ def _listed(values: list[str] | None) -> list[str]:
     return [part.strip() for value in values or [] for part in value.split(",")]
 
 
-def _domain(name: str, **options: Any) -> Any:
+def _domain(name: str, side: str = "", **options: Any) -> Any:
     is_file = Path(name).exists() or Path(name).suffix
-    domain = wb.read_domain(name, **options) if is_file else wb.load_domain(name)
+    try:
+        domain = wb.read_domain(name, **options) if is_file else wb.load_domain(name)
+    except ValueError as error:  # name the option here, not the argument of read_domain
+        message = re.sub(r"\b(text|sheet)=\.\.\.", rf"--{side}\1", str(error))
+        raise ValueError(re.sub(r"\b(label|encoding)=\.\.\.", r"--\1", message)) from error
     _say("; ".join([repr(domain), *(f"{what}: {count:,}" for what, count in domain.notes.items())]))
     return domain
 
@@ -85,6 +91,8 @@ def adapt(
     target_text: Annotated[str | None, Option(help="The target's text column, if it differs from --text.")] = None,
     stars: Annotated[bool, Option("--stars", help="Turn ratings from 1 to 5 into negative and positive.")] = False,
     sheet: Sheet = None,
+    target_sheet: Annotated[str | None, Option(help="The target's sheet, if it differs from --sheet.")] = None,
+    encoding: Encoding = None,
     settings: Annotated[list[str] | None, Option("--set", help="A parameter of the method, as n_pivots=50.")] = None,
 ) -> None:
     """Learn from the source's labels and the target's text, and predict every target text."""
@@ -102,10 +110,11 @@ def adapt(
         except (ValueError, SyntaxError):
             parameters[name] = value
     model = create(method, **parameters)
-    if Path(source).resolve() == Path(target).resolve():
+    target_text, target_sheet = target_text or text, target_sheet or sheet
+    if Path(source).resolve() == Path(target).resolve() and sheet == target_sheet:
         raise ValueError(f"The source and the target are the same domain ({source}). Give two different ones.")
-    labeled = _domain(source, text=text, label=label, stars=stars, sheet=sheet)
-    unlabeled = _domain(target, text=target_text or text, label=False, sheet=sheet)
+    labeled = _domain(source, text=text, label=label, stars=stars, sheet=sheet, encoding=encoding)
+    unlabeled = _domain(target, "target-", text=target_text, label=False, sheet=target_sheet, encoding=encoding)
     model.fit(labeled.texts, labeled.labels, labeled.unlabeled, unlabeled.unlabeled)
     if save:
         wb.save(model, save)
@@ -119,10 +128,12 @@ def predict(
     out: Out = None,
     text: Text = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
 ) -> None:
     """Predict every text of a file, in the file's order."""
     _check_out(out, model, file)
-    _write_predictions(wb.load(model), _domain(str(file), text=text, label=False, sheet=sheet).unlabeled, out)
+    domain = _domain(str(file), text=text, label=False, sheet=sheet, encoding=encoding)
+    _write_predictions(wb.load(model), domain.unlabeled, out)
 
 
 @app.command()

@@ -21,6 +21,7 @@ from workbench.corpora.domain import Domain
 from workbench.experiments.jobs import CEILING, Inputs, Job, Result, evaluate, prepare
 from workbench.experiments.store import Run
 
+Checksums = dict[str, str]
 Submit = Callable[[Job, Inputs], Future]
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
 
@@ -61,18 +62,17 @@ def _cluster(address: str) -> Iterator[tuple[Submit, int]]:
         yield functools.partial(client.get_executor(pure=False).submit, evaluate), 2 * max(len(client.nthreads()), 1)
 
 
-def _keys(jobs: Sequence[Job], load: Callable[[str], Domain]) -> Iterator[str]:
-    """A digest of each job, its parameters and its data. Methods on the same data share the work of hashing it."""
-    data: dict[str, tuple[dict[str, str], list[str]]] = {}
+def _keys(jobs: Sequence[Job], load: Callable[[str], Domain]) -> Iterator[tuple[Job, str, Checksums]]:
+    """Each job with a digest of its parameters and data. Methods on the same data share the work of hashing it."""
+    data: dict[str, tuple[Checksums, list[str]]] = {}
     for done, job in enumerate(jobs):
         progress.announce("Checking stored results", done, len(jobs))
         parameters = [model.get_params(deep=False) for model in job.candidates()]
-        if (
-            same := repr(replace(job, method=CEILING if job.method == CEILING else "", variant="", grid=[]))
-        ) not in data:
+        same = repr(replace(job, method=CEILING if job.method == CEILING else "", variant="", grid=[]))
+        if same not in data:
             inputs, answers = prepare(job, load)
             data[same] = inputs.checksums(), list(answers.label)
-        yield cache.fingerprint(asdict(job), parameters, *data[same])
+        yield job, cache.fingerprint(asdict(job), parameters, *data[same]), data[same][0]
 
 
 def execute(jobs: Sequence[Job], name: str | Path, *, workers: int | None = None, scheduler: str | None = None) -> Run:
@@ -80,15 +80,15 @@ def execute(jobs: Sequence[Job], name: str | Path, *, workers: int | None = None
     if workers is not None and workers < 1:
         raise ValueError(f"workers must be at least 1, not {workers}.")
     run, load = Run.named(name), functools.cache(load_domain)
-    todo = [(job, key) for job, key in zip(jobs, _keys(jobs, load), strict=True) if run.read(key) is None]
+    todo = [(job, key, checksums) for job, key, checksums in _keys(jobs, load) if run.read(key) is None]
     # Shuffled within a fold, so that workers seldom wait on the same stage and the pace predicts the time left.
     order = sorted(
         np.random.default_rng(0).permutation(len(todo)), key=lambda i: (todo[i][0].fold or 0, todo[i][0].seed)
     )
     waiting = [todo[i] for i in reversed(order)]
-    running: dict[Future, tuple[Job, str, dict[str, str], pd.DataFrame]] = {}
+    running: dict[Future, tuple[Job, str, Checksums, pd.DataFrame]] = {}
     started, finished = time.monotonic(), 0
-    fits, stored = sum(len(job.grid) for job, _ in todo), len(jobs) - len(todo)
+    fits, stored = sum(len(job.grid) for job, *_ in todo), len(jobs) - len(todo)
     progress.announce(
         "Jobs", 0, len(todo), message=f"{fits:,} fits in {len(todo):,} jobs to do; {stored:,} jobs stored."
     )
@@ -97,12 +97,12 @@ def execute(jobs: Sequence[Job], name: str | Path, *, workers: int | None = None
     with _cluster(scheduler) if scheduler else _local(workers) as (submit, capacity):
         while waiting or running:
             while waiting and len(running) <= capacity:
-                job, key = waiting.pop()
+                job, key, checksums = waiting.pop()
                 if (run.folder / f"{key}.parquet").exists() and run.read(key):  # another kernel did it meanwhile
                     finished += 1
                     continue
                 inputs, answers = prepare(job, load)
-                running[submit(job, inputs)] = job, key, inputs.checksums(), answers
+                running[submit(job, inputs)] = job, key, checksums, answers
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 job, key, checksums, answers = running.pop(future)
                 if error := future.exception():

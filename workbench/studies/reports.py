@@ -53,17 +53,25 @@ class Report:
         scores, comparisons = self.scores, self.data.get("comparisons", pd.DataFrame())
         varied = [name for name in ["variant", *scoring.CONDITION, "target_labels"] if scores[name].nunique(False) > 1]
         tables = {}
-        if scores.fold.isna().all() and varied in ([], ["target_share"]):
+        if scores.fold.isna().all() and (scores.target_share == 0.5).any() and varied == ["target_share"]:
+            tables["Means"] = scores.pivot_table("auc", "target_share", "method").reset_index()
+            with suppress(KeyError):  # the run may be unfinished
+                tables["Losses under shift"] = thesis.shift_losses(scores)
+        elif scores.fold.isna().all() and varied in ([], ["target_share"]):
             tables = {"Table 4.2": thesis.auc_table(scores), "Table 4.3": thesis.auc_table(scores, balanced=False)}
             with suppress(KeyError):  # the run may lack either method
                 tables |= {
                     "Gain over source-only": thesis.paired_differences(scores),
+                    "Against the rivals": thesis.against_rivals(scores),
+                    "Gain of each phase": thesis.phase_gains(scores),
                     "Table 4.5": thesis.table_4_5(scores),
                 }
             tables["Table 4.6"] = self.data.get("unseen-words", pd.DataFrame())
         elif varied:
             means = scores.groupby([*varied, "method"], dropna=False)[["accuracy", "auc"]].mean()
             tables["Means"] = means.reset_index()
+            with suppress(KeyError):  # only `thesis-ablations` has these variants
+                tables |= {"Stopped gradient": thesis.stop_gradient(scores), "Table 4.4": thesis.table_4_4(scores)}
         else:
             tables["Table 1"] = benchmark.table_1(scores, comparisons)
             tables["Beside the paper"] = benchmark.against_published(scores)[["method", "pair", "ours", "published"]]

@@ -50,16 +50,64 @@ def auc_table(scores: pd.DataFrame, balanced: bool = True) -> pd.DataFrame:
     return both.swaplevel().loc[tasks, in_order(both.columns)].fillna("").reset_index()
 
 
+def _by_task(scores: pd.DataFrame, measure: str = "auc") -> pd.DataFrame:
+    """A column for each method, and a row for each kind of pool, task and seed."""
+    pools = np.where(scores.target_share.isna(), "balanced", "unbalanced")
+    return scores.assign(task=_tasks(scores), pool=pools).pivot_table(measure, ["pool", "task", "seed"], "method")
+
+
 def paired_differences(scores: pd.DataFrame, first: str = OURS, second: str = "source-only") -> pd.DataFrame:
     """AUC of `first` minus `second` on the same seeds, with a 95% t-interval over seeds, by task and on average."""
-    pools = np.where(scores.target_share.isna(), "balanced", "unbalanced")
-    table = scores.assign(task=_tasks(scores), pool=pools).pivot_table("auc", ["pool", "task", "seed"], "method")
+    table = _by_task(scores)
     differences = (table[first] - table[second]).dropna()
     rows = [(*key, len(part), *mean_interval(part.to_numpy())) for key, part in differences.groupby(["pool", "task"])]
     for pool, part in differences.groupby("pool"):
         if len(by_seed := part.unstack("seed").dropna(axis=1)) > 1:
             rows.append((pool, f"mean of {len(by_seed)}", by_seed.shape[1], *mean_interval(by_seed.mean().to_numpy())))
     return pd.DataFrame(rows, columns=["pool", "task", "seeds", "difference", "low", "high"])
+
+
+def _contrasts(differences: dict[str, pd.Series]) -> pd.DataFrame:
+    """Each seed's mean difference is one draw of a 95% t-interval."""
+    rows = [
+        (name, *mean_interval(part.dropna().groupby("seed").mean().to_numpy())) for name, part in differences.items()
+    ]
+    return pd.DataFrame(rows, columns=["AUC of", "difference", "low", "high"])
+
+
+def against_rivals(scores: pd.DataFrame) -> pd.DataFrame:
+    table = _by_task(scores)
+    return _contrasts(
+        {
+            f"{OURS} minus {rival}, {pool} tasks": part[OURS] - part[rival]
+            for pool, part in table.groupby("pool")
+            for rival in in_order(table.columns.drop(OURS))
+        }
+    )
+
+
+def phase_gains(scores: pd.DataFrame) -> pd.DataFrame:
+    """What each phase adds, on average over the tasks."""
+    after = {phase: _by_task(scores, f"auc after phase {phase}")[OURS] for phase in range(2, 6)}
+    return _contrasts(
+        {
+            f"phase {phase} minus phase {phase - 1}, {pool} tasks": part
+            for phase in range(3, 6)
+            for pool, part in (after[phase] - after[phase - 1]).groupby("pool")
+        }
+    )
+
+
+def shift_losses(scores: pd.DataFrame) -> pd.DataFrame:
+    """From `label-shift`: what each method loses when the pool is at its most lopsided, either way."""
+    table = scores.pivot_table("auc", "seed", ["method", "target_share"])
+    return _contrasts(
+        {
+            f"{method} at {share:.0%} positive minus at 50%": table[method, share] - table[method, 0.5]
+            for share in (scores.target_share.max(), scores.target_share.min())
+            for method in in_order(scores.method)
+        }
+    )
 
 
 def table_4_4(ablations: pd.DataFrame) -> pd.DataFrame:
@@ -70,11 +118,10 @@ def table_4_4(ablations: pd.DataFrame) -> pd.DataFrame:
 
 
 def stop_gradient(ablations: pd.DataFrame) -> pd.DataFrame:
-    names = {"k=3, global_dim=8": "with the gradient", "stop_gradient=True": "gradient stopped"}
-    table = ablations.assign(model=ablations.variant.map(names)).groupby("model").auc.agg(_with_error)
-    return table.reset_index().assign(
-        thesis=lambda t: t.model.map({"with the gradient": "0.766", "gradient stopped": "0.731"})
-    )
+    table = ablations.pivot_table("auc", "seed", "variant")
+    whole, stopped = table["k=3, global_dim=8"], table["stop_gradient=True"]
+    aucs = {"with the gradient": whole, "with it stopped": stopped, "the first minus the second": whole - stopped}
+    return _contrasts(aucs).rename(columns={"difference": "ours"}).assign(thesis=[0.766, 0.731, 0.035])
 
 
 def table_4_5(scores: pd.DataFrame, source: str = "amazon", target: str = "twitter") -> pd.DataFrame:

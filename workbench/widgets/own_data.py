@@ -1,5 +1,6 @@
 """The widgets of notebook 10: your files in, and predictions out."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -42,7 +43,12 @@ def importer(picker: PairPicker, side: str) -> Panel:
         if not upload and not path.strip():
             yield "Upload a file of up to 10 MB, or type the path of a file or folder and press Enter."
             return
-        domain = _read(upload, path, **options)
+        try:
+            domain = _read(upload, path, **options)
+        except ValueError as error:  # name the box here, not the argument of read_domain
+            boxes = {name: f"the “{control.description}” box." for name, control in controls.items()}
+            message = re.sub(r"\b(text|label|sheet|name|encoding)=\.\.\.", lambda found: boxes[found[1]], str(error))
+            raise ValueError(message.replace(".,", ",")) from error
         preview = pd.DataFrame(
             {
                 "label": domain.labels[:5] + [""] * len(domain.unlabeled[:3]),
@@ -70,6 +76,7 @@ def importer(picker: PairPicker, side: str) -> Panel:
         "text": text_box("Text column", width="200px"),
         "label": text_box("Label column", width="200px"),
         "sheet": text_box("Sheet", width="160px"),
+        "encoding": text_box("Encoding", width="180px"),
         "stars": w.Checkbox(description="Labels are star ratings", indent=False),
         "unlabeled": w.Checkbox(description="Read every row as unlabeled", indent=False),
     }
