@@ -14,6 +14,7 @@ from PIL import Image
 
 import workbench as wb
 from workbench.experiments.choice import USUAL, remember_pair
+from workbench.widgets.picker import REOPENED
 
 FOLDER = Path(__file__).parent.parent / "notebooks"
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -28,13 +29,19 @@ def with_palette(picture: str) -> str:
     return base64.b64encode(buffer.getvalue()).decode()
 
 
+def is_static(output: nbformat.NotebookNode) -> bool:
+    if output.output_type == "stream":
+        return output.name == "stdout"
+    return bool(output.data) and WIDGET not in output.data and output.data.get("text/html") != REOPENED
+
+
 def strip(notebook: nbformat.NotebookNode) -> None:
     notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
         cell.metadata.pop("execution", None)
         if cell.cell_type == "code":
             had_widget = any(WIDGET in output.get("data", {}) for output in cell.outputs)
-            cell.outputs = [o for o in cell.outputs if WIDGET not in o.get("data", {}) and o.get("name") != "stderr"]
+            cell.outputs = list(filter(is_static, cell.outputs))
             for data in (output.data for output in cell.outputs if "image/png" in output.get("data", {})):
                 data["image/png"] = with_palette(data["image/png"])
             if had_widget and not cell.outputs:

@@ -120,6 +120,18 @@ def test_search_sort_and_click_a_pivot(notebook):
     expect(page.locator(".wb-table tr", has_text="synthetic/gadgets").first).to_contain_text("excellent")
 
 
+def test_a_reopened_notebook_keeps_its_figures_and_asks_to_be_run(notebook):
+    page = notebook("03_class_gains")
+    expect(page.locator(".wb-clickable")).to_be_visible()
+    page.evaluate("jupyterapp.commands.execute('docmanager:save').then(() => {})")
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel().then(() => {})")
+    page.reload()
+    expect(page.locator(".jp-RenderedImage img")).to_be_visible()
+    gone = page.get_by_text("Error displaying widget").first
+    expect(gone).to_have_css("font-size", "0px")
+    assert "Run the notebook again" in gone.evaluate("node => getComputedStyle(node, '::after').content")
+
+
 def test_brush_the_umap(notebook):
     page = notebook("05_umap")
     plot = page.locator(".vega-embed canvas, .vega-embed svg.marks").first
@@ -145,7 +157,6 @@ def test_upload_a_file_adapt_and_download_predictions(notebook, domains, tmp_pat
     expect(page.get_by_role("cell", name=hostile)).to_have_text(hostile)
     page.get_by_role("button", name="Keep as the target").click()
     expect(page.get_by_text("Kept as mine")).to_be_visible()
-    page.get_by_role("button", name="Use this pair").click()
     page.get_by_role("button", name="Adapt", exact=True).click()
     expect(page.get_by_text("Recommended for synthetic/novels → mine")).to_be_visible()
     with page.expect_download() as download:

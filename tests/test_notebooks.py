@@ -3,7 +3,9 @@ from pathlib import Path
 
 import ipywidgets as w
 import nbformat
+import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from nbclient import NotebookClient
 
 from workbench import widgets
@@ -63,6 +65,23 @@ def test_the_importer_names_the_box_to_fill_in(synthetic_picked, tmp_path):
     assert "with the “Label column” box." in said(panel)
     panel.controls["label"].value = "class"
     assert PROBLEM not in said(panel)
+
+
+def test_a_button_trains_on_the_pair_in_the_menus(synthetic_picked):
+    picker = widgets.pair_picker()
+    trainer = widgets.trainer(picker)
+    trainer.controls["method"].value = "tfidf"
+    picker.source.value, picker.target.value = picker.target.value, picker.source.value
+    trainer.button.click()
+    assert "on synthetic/gadgets → synthetic/novels" in said(trainer)
+
+
+def test_a_shown_table_keeps_text_as_text(monkeypatch):
+    shown = []
+    monkeypatch.setattr("workbench.widgets.parts.display", shown.append)
+    texts = ["<script>alert(1)</script>", "$x$ & 100%"]
+    widgets.show(pd.DataFrame({"<b>": texts}))
+    assert [cell.text for cell in BeautifulSoup(shown[0].data, "html.parser").select("th, td")] == ["<b>", *texts]
 
 
 def test_an_error_shows_as_a_sentence_and_the_pair_stays(synthetic_picked):

@@ -39,11 +39,10 @@ def corrected_confidence(source: np.ndarray, y: np.ndarray, target: np.ndarray) 
 
 def estimated_accuracies(found: dict[str, Evidence]) -> dict[str, float]:
     """The surest model is judged by its corrected confidence, and the others by its belief in their predictions."""
-    own = {name: corrected_confidence(*evidence) for name, evidence in found.items()}
-    judge = max(own, key=own.__getitem__)
-    beliefs = shift.calibrate(*found[judge])
+    judge = max(found.values(), key=lambda evidence: shift.mean_confidence(*evidence))
+    beliefs = shift.calibrate(*judge)
     rows, chance = np.arange(len(beliefs)), 1 / beliefs.shape[1]
-    scale = (own[judge] - chance) / max(beliefs.max(axis=1).mean() - chance, 1e-9)
+    scale = (corrected_confidence(*judge) - chance) / max(beliefs.max(axis=1).mean() - chance, 1e-9)
     return {name: chance + scale * (beliefs[rows, e[2].argmax(axis=1)].mean() - chance) for name, e in found.items()}
 
 

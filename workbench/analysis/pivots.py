@@ -8,6 +8,7 @@ from sklearn.preprocessing import normalize
 from workbench.experiments.pair import Pair
 from workbench.features.ngrams import ngrams
 from workbench.features.pivots import candidates, class_counts, mutual_information
+from workbench.features.tokens import excerpt
 from workbench.methods.ae_scl import AESCL
 from workbench.methods.base import Problem, encode_labels
 
@@ -61,10 +62,8 @@ def in_use(pair: Pair, ngram: str, top: int = 6, reach: int = 70) -> pd.DataFram
         texts = domain.unlabeled or domain.texts
         for row in ngrams(texts).binary([ngram]).nonzero()[0][:top]:
             if match := whole.search(texts[row]) or pattern.search(texts[row]):
-                start, end = match.span()
-                rows.append(
-                    (domain.name, texts[row][max(0, start - reach) : start], match[0], texts[row][end : end + reach])
-                )
+                before, after = texts[row][: match.start()], texts[row][match.end() :]
+                rows.append((domain.name, excerpt(before[::-1], reach)[::-1], match[0], excerpt(after, reach)))
     return pd.DataFrame(rows, columns=["domain", "before", "n-gram", "after"])
 
 

@@ -46,15 +46,15 @@ def _diagram(title: str, height: int, boxes: dict[str, Box], arrows: list[tuple[
 
 def autoencoder() -> Any:
     boxes = {
-        "x": (64, 25, "non-pivots\nx_np"),
+        "x": (64, 25, "non-pivots\nxⁿᵖ"),
         "code": (235, 25, "representation\nh̃"),
         "h": (405, 25, "hidden layer\nh"),
         "r": (576, 25, "predicted pivots\nr"),
         "y": (235, 105, "logistic regression\nsource labels"),
         "all": (64, 105, "original features\nx"),
     }
-    arrows = [("x", "code", "w_h"), ("code", "h", "σ"), ("h", "r", "w_r, σ"), ("code", "y", ""), ("all", "y", "")]
-    return _diagram("AE-SCL learns w_h and w_r; in AE-SCL-SR, w_r is fixed word vectors", 130, boxes, arrows)
+    arrows = [("x", "code", "wʰ"), ("code", "h", "σ"), ("h", "r", "wʳ, σ"), ("code", "y", ""), ("all", "y", "")]
+    return _diagram("AE-SCL learns wʰ and wʳ; in AE-SCL-SR, wʳ is fixed word vectors", 130, boxes, arrows)
 
 
 def prediction_propagation() -> Any:

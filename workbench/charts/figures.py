@@ -8,6 +8,7 @@ import pandas as pd
 
 from workbench.charts.basic import bars, dots, lines, scatter, titled
 from workbench.charts.theme import HEIGHT, TITLES, WIDTH, colour, finish
+from workbench.features.tokens import excerpt
 
 FREE = alt.Scale(zero=False, padding=12)
 
@@ -54,7 +55,7 @@ def rank_differences(histogram: pd.DataFrame, pair: object, first: str = "ae-scl
 
 def umap(table: pd.DataFrame, by: str = "domain") -> Any:
     """Two linked panels: a box dragged in either lights the same texts in both. The brushes are "left" and "right"."""
-    data = table.assign(text=table.text.str[:160]).sample(frac=1, random_state=0).round(3)
+    data = table.assign(text=table.text.map(excerpt)).sample(frac=1, random_state=0).round(3)
     brushes = [alt.selection_interval(name=name) for name in ("left", "right")]
     panels = [
         alt.Chart(data, title=alt.Title(name, fontSize=12, fontWeight="normal"), width=330, height=330)

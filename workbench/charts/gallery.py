@@ -12,7 +12,7 @@ from workbench.studies import benchmark, beyond, thesis
 
 Gallery = dict[str, Callable[[], Any]]
 LIVE = {thesis.OURS: {"max_length": 30}}  # the small live run of notebook 07
-EXAMPLE = "It looked great in the shop, but it broke in a week and I had to return it."
+EXAMPLE = "The lid cracked and the motor died within a month, so I returned it for a refund."
 
 
 def from_stored_scores() -> Gallery:

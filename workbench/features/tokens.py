@@ -25,6 +25,15 @@ def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFC", text).lower())
 
 
+def excerpt(text: str, length: int = 200) -> str:
+    """The start of a text, cut between words where it has spaces.
+
+    >>> excerpt("It broke within days", 12)
+    'It broke…'
+    """
+    return text if len(text) <= length else regex.sub(r"\s\S{0,20}$", "", text[: length + 1]) + "…"
+
+
 @dataclass
 class Tokens:
     """Document d is `ids[offsets[d]:offsets[d + 1]]`, and id i is the word `vocabulary[i]`."""

@@ -35,7 +35,10 @@ def pivot_explorer(picker: PairPicker) -> Panel:
 def neighbour_explorer(picker: PairPicker) -> Panel:
     def draw(pair: Pair) -> Iterator[Any]:
         model = pair.model("ae-scl-sr")
-        yield Panel(lambda pivot: [pivots.neighbours(model, pivot)], {"pivot": choice("Pivot", model.pivots_)})
+        yield Panel(
+            lambda pivot: [pivots.neighbours(model, pivot)],
+            {"pivot": choice("Pivot", model.pivots_, model.pivots_[:2][-1])},
+        )
 
     return picker.follow(draw)
 
@@ -46,7 +49,7 @@ def trainer(picker: PairPicker) -> Panel:
         "n_pivots": choice("Pivots", [25, 50, 100, 200, 300, 400, 500], 100),
         "dim": choice("Dimensions", [25, 50, 100, 300, 500], 100),
         "representation": choice(
-            "Representation", [("w_h x (h-tilde)", "h_tilde"), ("h", "h"), ("w_r h", "decoded"), ("r", "r")]
+            "Representation", [("wʰx (h-tilde)", "h_tilde"), ("h", "h"), ("wʳh", "decoded"), ("r", "r")]
         ),
         "schedule": choice("Schedule", [("batched Adam", "adam"), ("the paper's SGD (slow)", "paper")]),
         "n_layers": choice("Layers", [1, 3, 5], 3),
@@ -83,7 +86,7 @@ def correspondences(picker: PairPicker) -> Panel:
         yield Panel(
             lambda pivot, giveaways: [figures.predictors(pivots.predictors(pair, model, pivot, 8, giveaways), pivot)],
             {
-                "pivot": choice("Pivot", model.pivots_),
+                "pivot": choice("Pivot", model.pivots_, model.pivots_[:2][-1]),
                 "giveaways": w.Checkbox(description="Include bigrams that hold a pivot", indent=False),
             },
         )

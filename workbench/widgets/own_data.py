@@ -18,6 +18,7 @@ from workbench.corpora.catalogue import available_domains, keep_domain
 from workbench.corpora.domain import Domain
 from workbench.corpora.reading import read_domain
 from workbench.experiments.pair import Pair
+from workbench.features.tokens import excerpt
 from workbench.methods.ae_scl import AESCL
 from workbench.methods.saving import save
 from workbench.widgets.panel import Panel, method_choice, text_box
@@ -55,7 +56,7 @@ def importer(picker: PairPicker, side: str) -> Panel:
                 "text": domain.texts[:5] + domain.unlabeled[:3],
             }
         )
-        yield Table(domain.summary()), Table(preview.assign(text=preview.text.str[:200]))
+        yield Table(domain.summary()), Table(preview.assign(text=preview.text.map(excerpt)))
 
         def keep() -> Iterator[str]:
             keep_domain(domain)
@@ -63,7 +64,7 @@ def importer(picker: PairPicker, side: str) -> Panel:
                 value, menu.options = menu.value, available_domains()
                 menu.value = value
             getattr(picker, side).value = domain.name
-            yield f"Kept as {domain.name}, and chosen as the {side}. With both sides chosen, press “Use this pair”."
+            yield f"Kept as {domain.name}, and chosen as the {side}. It is now in every notebook's picker."
 
         yield Panel(
             keep, button=f"{'Replace the kept domain' if domain.name in shelf.names() else 'Keep'} as the {side}"
@@ -80,6 +81,7 @@ def importer(picker: PairPicker, side: str) -> Panel:
         "stars": w.Checkbox(description="Labels are star ratings", indent=False),
         "unlabeled": w.Checkbox(description="Read every row as unlabeled", indent=False),
     }
+    controls["upload"].observe(lambda _: setattr(controls["path"], "value", ""), "value")
     return Panel(draw, controls)
 
 
@@ -94,11 +96,11 @@ def adapter(picker: PairPicker) -> Panel:
         advice = advise(pair)
         yield from (note(warning, problem=True) for warning in advice.warnings)
         yield f"Recommended for {pair}: {advice.model.title}. Typical errors were measured on product reviews."
-        yield from (Table(advice.ranking), (Table(advice.domains), Table(advice.shares)))
+        yield from (advice.ranking, (advice.domains, advice.shares))
 
         def predict(correct: bool) -> Iterator[Any]:
             table = advice.predict(pair.target.texts + pair.target.unlabeled, correct)
-            yield Table(table.assign(text=table.text.str[:200]))
+            yield Table(table.assign(text=table.text.map(excerpt)))
             yield save_buttons(table, "predictions", f"Download all {len(table):,} predictions as")
 
         yield Panel(

@@ -7,7 +7,7 @@ from typing import Any
 
 import ipywidgets as w
 import pandas as pd
-from IPython.display import display
+from IPython.display import DisplayHandle
 
 from workbench import progress
 from workbench.charts import figures
@@ -83,10 +83,14 @@ class Status(w.VBox):
 @contextmanager
 def working() -> Iterator[None]:
     """Show the progress of the long work in a notebook cell."""
-    status = Status()
-    display(status)
-    with status.following():
-        yield
+    status, output = Status(), DisplayHandle()
+    output.display(status)
+    try:
+        with status.following():
+            yield
+    finally:
+        output.update({}, raw=True)  # or a saved notebook would point to a widget that is gone
+        close(status)
 
 
 class Panel(w.VBox):

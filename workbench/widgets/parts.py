@@ -3,7 +3,7 @@
 import html
 import re
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from IPython.display import HTML, Image, display
 from workbench.charts import export
 
 HERE = Path(__file__).parent
-MAX_ROWS = 2000
+MAX_ROWS, STATIC_ROWS = 2000, 80
 MAX_CELL = 6000  # characters
 
 
@@ -118,17 +118,30 @@ def as_widget(thing: Any) -> w.Widget:
     return w.VBox([body, save_buttons(thing)], layout={"max_width": "100%"})
 
 
+def _page(frame: pd.DataFrame) -> str:
+    """Numbers to the right and words to the left, in styles that an untrusted notebook keeps."""
+    table = export.flat(frame)
+    sides = ["right" if pd.api.types.is_numeric_dtype(kind) else "left" for kind in table.dtypes]
+
+    def line(tag: str, values: Iterable[Any]) -> str:
+        cells = zip(sides, (html.escape(export.shown(value)[:MAX_CELL]) for value in values), strict=True)
+        return "<tr>" + "".join(f'<{tag} style="text-align:{side}">{text}</{tag}>' for side, text in cells) + "</tr>"
+
+    body = "".join(line("td", values) for values in table.head(STATIC_ROWS).itertuples(index=False))
+    rest = f"<p>Showing {min(len(table), STATIC_ROWS)} of {len(table):,} rows.</p>" * (
+        not 0 < len(table) <= STATIC_ROWS
+    )
+    return f"<table><thead>{line('th', table.columns)}</thead><tbody>{body}</tbody></table>{rest}"
+
+
 def show(*things: Any) -> None:
-    """Charts and tables as plain outputs, which outlive the kernel, each with its buttons for saving."""
+    """Sentences, charts and tables as plain outputs, which outlive the kernel, with buttons for saving."""
     for thing in things:
-        if isinstance(thing, pd.DataFrame) and thing.empty:
-            print("This table has no rows.")
-            continue
-        if isinstance(thing, pd.DataFrame):
-            with pd.option_context("display.max_colwidth", 400):
-                page = export.flat(thing).map(export.shown).to_html(index=False, border=0, max_rows=80)
+        if isinstance(thing, str | pd.DataFrame):
+            page = f"<p>{html.escape(thing)}</p>" if isinstance(thing, str) else _page(thing)
             display(HTML(f'<div class="mathjax_ignore tex2jax_ignore">{page}</div>'))
         else:
             content, width = png(thing)
             display(Image(content, width=width))
-        display(save_buttons(thing))
+        if not isinstance(thing, str):
+            display(save_buttons(thing))

@@ -4,13 +4,22 @@ from collections.abc import Iterator
 from typing import Any
 
 import ipywidgets as w
-from IPython.display import display
+from IPython.display import HTML, display
 
 from workbench.corpora.catalogue import available_domains
 from workbench.experiments.choice import opening_pair, remember_pair
 from workbench.experiments.pair import Pair
 from workbench.widgets.panel import Draw, Panel, choice
 from workbench.widgets.parts import note
+
+# Widgets end with their kernel, and JupyterLab then says "Error displaying widget". This is saved with the notebook.
+REOPENED = """<style>
+.jp-OutputArea-output.jupyter-widgets:not(:has(*)) { font-size: 0; }
+.jp-OutputArea-output.jupyter-widgets:not(:has(*))::after {
+  content: "Run the notebook again for the controls here.";
+  color: var(--jp-ui-font-color2); font: italic var(--jp-ui-font-size1) var(--jp-ui-font-family);
+}
+</style>"""
 
 
 class PairPicker(w.VBox):
@@ -46,9 +55,18 @@ class PairPicker(w.VBox):
             raise ValueError("No pair is loaded yet. Choose one in the picker at the top, and press its button.")
         return self.chosen
 
+    def _shown(self) -> Pair:
+        """The pair in the menus, loaded now if it was not yet: a button must never train on an earlier one."""
+        names = self.source.value, self.target.value
+        if self.chosen is None or names != (self.chosen.source.name, self.chosen.target.name):
+            Pair(*names)  # any error is then shown beside the button that was pressed
+            self.panel.refresh()
+        return self.pair
+
     def follow(self, draw: Draw, controls: dict[str, Any] | None = None, **options: Any) -> Panel:
         """A panel whose `draw` gets the pair first, and that follows the picker until its cell is run again."""
-        panel = Panel(lambda **values: draw(self.pair, **values), controls, **options)
+        pair = self._shown if "button" in options else lambda: self.pair
+        panel = Panel(lambda **values: draw(pair(), **values), controls, **options)
         self.followers[draw.__qualname__] = panel
         return panel
 
@@ -56,6 +74,6 @@ class PairPicker(w.VBox):
 def pair_picker() -> PairPicker:
     """Show the picker, then load its pair, so that any download's progress is seen."""
     picker = PairPicker()
-    display(picker)
+    display(HTML(REOPENED), picker)
     picker.panel.refresh()
     return picker

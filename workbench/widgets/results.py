@@ -28,7 +28,7 @@ def benchmark_explorer() -> Panel:
             yield figures.gain_matrix(benchmark.gains(scores, method), method)
 
     methods = benchmark.in_order(benchmark.against_published(scores).method)
-    return Panel(draw, {"method": method_choice("Method", "ae-scl-sr", methods)})
+    return Panel(draw, {"method": method_choice("Method", "scl-mi", methods)})
 
 
 def cell_recomputer(picker: PairPicker) -> Panel:
