@@ -1,6 +1,6 @@
 """AE-SCL on books → kitchen, from raw text to accuracy, beside the paper's recipe taken literally.
 
-The literal recipe takes 40 minutes. `--lazy` takes the same SGD steps on sparse rows: it gives the recipe's losses,
+The literal recipe takes about five minutes an epoch. `--lazy` takes the same SGD steps on sparse rows: it gives the recipe's losses,
 stopping epoch and accuracy in minutes, but not its time.
 """
 

@@ -44,7 +44,9 @@ def said(widget):
     return " ".join(part.value for part in descendants(widget) if isinstance(part, w.HTML))
 
 
-@pytest.mark.parametrize("make", ["trainer", "phase_trainer", "erasure_demo", "cell_recomputer", "adapter"])
+@pytest.mark.parametrize(
+    "make", ["trainer", "phase_trainer", "erasure_demo", "cell_recomputer", "adapter", "source_ranker"]
+)
 def test_every_button_draws_its_result_each_time(make, synthetic_picked):
     widget = getattr(widgets, make)(widgets.pair_picker())
     panel = next(part for part in descendants(widget) if isinstance(part, Panel))

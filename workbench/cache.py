@@ -58,7 +58,9 @@ def fingerprint(*values: Any) -> str:
     digest = hashlib.sha256()
 
     def feed(value: Any) -> None:
-        if sparse.issparse(value):
+        if isinstance(value, str):  # first, because there are so many
+            digest.update(f"text {len(value)};{value}".encode(errors="surrogatepass"))
+        elif sparse.issparse(value):
             rows = value.tocsr()
             feed((rows.shape, rows.indptr, rows.indices, rows.data))
         elif isinstance(value, np.ndarray) and value.dtype != object:
@@ -70,8 +72,6 @@ def fingerprint(*values: Any) -> str:
             digest.update(f"list {len(value)};".encode())
             for item in value:
                 feed(item)
-        elif isinstance(value, str):
-            digest.update(f"text {len(value)};{value}".encode(errors="surrogatepass"))
         else:
             digest.update(f"{value.item() if isinstance(value, np.generic) else value!r};".encode())
 

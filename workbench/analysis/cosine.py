@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
+from workbench.cache import stage
 from workbench.experiments.pair import Pair
 from workbench.features.embeddings import skip_gram_vectors
 from workbench.features.ngrams import ngrams
@@ -39,6 +40,9 @@ def pair_ranks(vectors: Any, first: np.ndarray, second: np.ndarray) -> np.ndarra
         cosines = np.sort(block[np.arange(block.shape[1]) > np.arange(len(block))[:, None]])
         ranks += len(cosines) - (np.searchsorted(cosines, wanted - TIE) + np.searchsorted(cosines, wanted + TIE)) / 2
     return ranks
+
+
+_cached_ranks = stage(version=1)(pair_ranks)
 
 
 def group_pairs(present: np.ndarray, pivot_vectors: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
@@ -81,7 +85,7 @@ def compare(
         model = pair.model(method, **supported(method, n_pivots=n_pivots, dim=dim))
         right = pair.correct(model).astype(int)
         table[f"right: {method}"] = right[rows[0]] + right[rows[1]]
-        table[f"rank: {method}"] = pair_ranks(model.transform(texts), *rows)
+        table[f"rank: {method}"] = _cached_ranks(model.transform(texts), *rows)
     table["rank difference"] = table[f"rank: {first}"] - table[f"rank: {second}"]
     table["percent of all pairs"] = 100 * table["rank difference"] / (len(texts) * (len(texts) - 1) / 2)
     return table

@@ -45,6 +45,8 @@ def dots(
         )
 
     layers = [base.mark_circle(size=70, opacity=1).encode(x(value), shade)]
+    if value == "difference":
+        layers.insert(0, alt.Chart().mark_rule(color="#888888").encode(x=alt.datum(0)))
     if "low" in table:
         layers.append(base.mark_rule(strokeWidth=2).encode(x("low"), alt.X2("high:Q"), shade))
     if "published" in table:

@@ -137,15 +137,8 @@ def accuracy_against_time(table: pd.DataFrame) -> Any:
 
 def paired_differences(table: pd.DataFrame) -> Any:
     title = "AUC of Prediction Propagation after phase 5, minus Source only"
-    return dots(
-        table,
-        "task",
-        "difference",
-        "pool",
-        title,
-        "95% t-intervals over seeds, where there are several",
-        "difference in AUC",
-    )
+    note = "95% t-intervals over seeds, by the class shares of the target's pool"
+    return dots(table, "task", "difference", "pool", title, note, "difference in AUC")
 
 
 def polar_words(table: pd.DataFrame, title: str) -> Any:

@@ -198,7 +198,7 @@ def table_4_6(results: Sequence[Result], source: str = "amazon", target: str = "
 
 
 def error_floor(source_share: float = 0.5) -> pd.DataFrame:
-    """Appendix A in numbers, for each share of positives in the target.
+    """What hiding the domain costs (section 2.2 and appendix A), for each share of positives in the target.
 
     Features that hide the domain make a classifier call the same share positive in both, so its two errors add up
     to at least the difference in shares. And features that keep the label let an adversary beat chance.

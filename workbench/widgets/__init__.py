@@ -11,7 +11,7 @@ from workbench.widgets.core import (
     pivot_explorer,
     trainer,
 )
-from workbench.widgets.own_data import adapter, explainer, importer
+from workbench.widgets.own_data import adapter, explainer, importer, source_ranker
 from workbench.widgets.panel import working
 from workbench.widgets.parts import show
 from workbench.widgets.picker import pair_picker
@@ -44,6 +44,7 @@ __all__ = [
     "round_explorer",
     "shift_explorer",
     "show",
+    "source_ranker",
     "trainer",
     "working",
 ]

@@ -10,18 +10,18 @@ import ipywidgets as w
 import pandas as pd
 
 from workbench.analysis import explain
-from workbench.analysis.advice import advise
+from workbench.analysis.advice import advise, rank_sources
 from workbench.charts import figures
 from workbench.charts.gallery import EXAMPLE
 from workbench.corpora import shelf
-from workbench.corpora.catalogue import available_domains, keep_domain
+from workbench.corpora.catalogue import available_domains, keep_domain, load_domain
 from workbench.corpora.domain import Domain
 from workbench.corpora.reading import read_domain
 from workbench.experiments.pair import Pair
 from workbench.features.tokens import excerpt
 from workbench.methods.ae_scl import AESCL
 from workbench.methods.saving import save
-from workbench.widgets.panel import Panel, method_choice, text_box
+from workbench.widgets.panel import WIDE, Panel, method_choice, text_box
 from workbench.widgets.parts import Save, Table, as_widget, note, save_buttons
 from workbench.widgets.picker import PairPicker
 
@@ -111,6 +111,16 @@ def adapter(picker: PairPicker) -> Panel:
     return picker.follow(draw, button="Adapt")
 
 
+def source_ranker(picker: PairPicker) -> Panel:
+    def draw(pair: Pair, others: tuple[str, ...]) -> Iterator[Any]:
+        names = [name for name in others if name not in (pair.source.name, pair.target.name)]
+        yield f"Sources for {pair.target.name}, the nearest first. The accuracy is that of tf-idf, with no adaptation."
+        yield rank_sources([pair.source, *map(load_domain, names)], pair.target)
+
+    others = w.SelectMultiple(description="Compare with", options=picker.source.options, rows=6, style=WIDE)
+    return picker.follow(draw, {"others": others}, button="Rank")
+
+
 def explainer(picker: PairPicker) -> Panel:
     def draw(pair: Pair, text: str, number: int, first: str, second: str) -> Iterator[Any]:
         texts = pair.target.texts + pair.target.unlabeled
@@ -133,7 +143,7 @@ def explainer(picker: PairPicker) -> Panel:
             0,
             max=10**7,
             description="or pick target text no.",
-            style={"description_width": "initial"},
+            style=WIDE,
             layout={"width": "230px"},
         ),
         "first": method_choice("First", "no-da"),
