@@ -1,7 +1,7 @@
 """AE-SCL on books → kitchen, from raw text to accuracy, beside the paper's recipe taken literally.
 
-The literal recipe takes about five minutes an epoch. `--lazy` takes the same SGD steps on sparse rows: it gives the recipe's losses,
-stopping epoch and accuracy in minutes, but not its time.
+The literal recipe takes about five minutes an epoch. `--lazy` takes the same SGD steps on sparse rows: it gives
+the recipe's losses, stopping epoch and accuracy in minutes, but not its time.
 """
 
 import sys

@@ -16,7 +16,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import joblib
 import numpy as np
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 from scipy import sparse
 
 from workbench.files import home
@@ -89,6 +89,10 @@ def _memory() -> joblib.Memory:
     return joblib.Memory(home() / "cache", verbose=0)
 
 
+def lock(key: str) -> BaseFileLock:
+    return FileLock(home() / "cache" / "locks" / f"{key}.lock")
+
+
 def remember(name: str, key: str, compute: Callable[[], R]) -> R:
     """The stored result under `key`, or `compute()`. Of several processes that ask at once, one computes."""
     if os.environ.get("WORKBENCH_CACHE") == "off":
@@ -100,7 +104,7 @@ def remember(name: str, key: str, compute: Callable[[], R]) -> R:
         return compute()
 
     entry = _memory().cache(_entry, ignore=["compute"])
-    with FileLock(home() / "cache" / "locks" / f"{key}.lock"), warnings.catch_warnings():
+    with lock(key), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="joblib")  # an entry that cannot be read or kept is just recomputed
         checksum, payload, seconds = entry(key, compute_once)
         if zlib.crc32(payload) != checksum:

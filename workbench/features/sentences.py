@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from workbench import progress
-from workbench.cache import fingerprint
+from workbench.cache import fingerprint, lock
 from workbench.files import home
 
 CHUNK = 128
@@ -50,6 +50,13 @@ def embed(texts: Sequence[str], model: str, prefix: str, max_tokens: int, device
     """Unit vectors, texts × width. They are stored as they come, so an interrupt loses a few seconds at most."""
     if not installed():
         raise ImportError('This method needs sentence-transformers: run pip install ".[pretrained]" in the checkout.')
+    if len(texts) <= CHUNK:
+        return _embed(texts, model, prefix, max_tokens, device)
+    with lock(fingerprint(model, texts)):  # of several workers with the same texts, one encodes them
+        return _embed(texts, model, prefix, max_tokens, device)
+
+
+def _embed(texts: Sequence[str], model: str, prefix: str, max_tokens: int, device: str) -> np.ndarray:
     identity = _identity(model)
     keys = {text: fingerprint(identity, max_tokens, prefix + text) for text in texts}
     vectors: dict[str, bytes] = {}

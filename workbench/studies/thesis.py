@@ -15,7 +15,6 @@ from workbench.experiments.jobs import Result
 from workbench.experiments.pair import Pair
 from workbench.experiments.stored import published
 from workbench.features.sequences import word_lists
-from workbench.methods.base import label_array
 from workbench.methods.prediction_propagation import PredictionPropagation
 from workbench.studies.benchmark import in_order
 
@@ -30,7 +29,8 @@ def _tasks(table: pd.DataFrame) -> pd.Series:
 def _with_error(values: pd.Series) -> str:
     if not values.count():
         return ""
-    return f"{values.mean():.3f} ± {values.sem():.3f}" if values.count() > 1 else f"{values.mean():.3f} (1 seed)"
+    error = " (1 seed)" if values.count() == 1 else f" ± {values.sem():.3f}" if values.nunique() > 1 else ""
+    return f"{values.mean():.3f}{error}"
 
 
 def auc_table(scores: pd.DataFrame, balanced: bool = True) -> pd.DataFrame:
@@ -212,21 +212,20 @@ def error_floor(source_share: float = 0.5) -> pd.DataFrame:
     return pd.DataFrame({"share": shares, **curves}).melt("share", var_name="bound")
 
 
-def erasure(pair: Pair, share: float, methods: Sequence[str] = ("source-only", "dann")) -> pd.DataFrame:
-    """Fit with the target's pool at a share of positives. What do the features keep of the domain, and of the label?"""
+def erasure(pair: Pair, share: float) -> pd.DataFrame:
+    """DANN with its reversed gradient off and on, with the target's pool at a share of positives."""
     pool = resample_pool(pair.target.name, share)
     shifted = Pair(pair.source, replace(pair.target, unlabeled=pool))
     source, rows = pair.development[0], []
-    for method in methods:
-        model = shifted.model(method)
+    for adversary, adaptation in (("off", 0.0), ("on", 1.0)):
+        model = shifted.model("dann", adaptation=adaptation)
         features = model.transform(source + shift.sample(pool, len(source)))
-        predicted = model.predict(pair.target.texts)
         rows.append(
             {
-                "method": method,
-                "proxy A-distance": shift.proxy_a_distance(shift.separability(features, len(source))),
+                "adversary": adversary,
                 "pool called positive": np.mean(model.predict(pool) == model.classes_[-1]),
-                "target accuracy": np.mean(predicted == label_array(pair.target.labels)),
+                "target accuracy": np.mean(model.predict(pair.target.texts) == pair.answers),
+                "proxy A-distance": shift.proxy_a_distance(shift.separability(features, len(source))),
             }
         )
     return pd.DataFrame(rows)

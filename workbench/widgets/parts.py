@@ -123,9 +123,12 @@ def _page(frame: pd.DataFrame) -> str:
     table = export.flat(frame)
     sides = ["right" if pd.api.types.is_numeric_dtype(kind) else "left" for kind in table.dtypes]
 
+    def cell(tag: str, side: str, text: str) -> str:
+        whole = ";white-space:nowrap" * (tag == "td" and len(text) < 24)
+        return f'<{tag} style="text-align:{side}{whole}">{html.escape(text[:MAX_CELL])}</{tag}>'
+
     def line(tag: str, values: Iterable[Any]) -> str:
-        cells = zip(sides, (html.escape(export.shown(value)[:MAX_CELL]) for value in values), strict=True)
-        return "<tr>" + "".join(f'<{tag} style="text-align:{side}">{text}</{tag}>' for side, text in cells) + "</tr>"
+        return f"<tr>{''.join(cell(tag, side, export.shown(v)) for side, v in zip(sides, values, strict=True))}</tr>"
 
     body = "".join(line("td", values) for values in table.head(STATIC_ROWS).itertuples(index=False))
     rest = f"<p>Showing {min(len(table), STATIC_ROWS)} of {len(table):,} rows.</p>" * (
