@@ -54,7 +54,7 @@ def autoencoder() -> Any:
         "all": (64, 105, "original features\nx"),
     }
     arrows = [("x", "code", "wʰ"), ("code", "h", "σ"), ("h", "r", "wʳ, σ"), ("code", "y", ""), ("all", "y", "")]
-    return _diagram("AE-SCL learns wʰ and wʳ; in AE-SCL-SR, wʳ is fixed word vectors", 130, boxes, arrows)
+    return _diagram("AE-SCL learns both layers; in AE-SCL-SR, the second is fixed word vectors", 130, boxes, arrows)
 
 
 def prediction_propagation() -> Any:

@@ -123,6 +123,7 @@ def accuracy_against_time(table: pd.DataFrame) -> Any:
         "seconds:Q",
         title="processor seconds for one fit, empty cache (median)",
         scale=alt.Scale(type="log", padding=12),
+        axis=alt.Axis(values=[0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000], format="~g"),
     )
     y = alt.Y("accuracy:Q", title="accuracy", scale=FREE)
     errors = (
