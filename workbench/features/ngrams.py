@@ -69,7 +69,7 @@ def _count(vocabulary: list[str], ids: np.ndarray, offsets: np.ndarray, longest:
     grams, rows = [ids.astype(np.int64) + 1], [owner]
     for n in range(1, longest):
         starts = starts[starts + n < offsets[owner[starts] + 1]]
-        grams.append(sum(grams[0][starts + i] * base ** (n - i) for i in range(n + 1)))
+        grams.append(sum((grams[0][starts + i] * base ** (n - i) for i in range(n)), start=grams[0][starts + n]))
         rows.append(owner[starts])
     codes, columns = np.unique(np.concatenate(grams), return_inverse=True)
     counts = sparse.csr_array(
