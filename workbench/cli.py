@@ -43,8 +43,8 @@ def _domain(name: str, side: str = "", **options: Any) -> Any:
     try:
         domain = wb.read_domain(name, **options) if is_file else wb.load_domain(name)
     except ValueError as error:  # name the option here, not the argument of read_domain
-        message = re.sub(r"\b(text|sheet)=\.\.\.", rf"--{side}\1", str(error))
-        raise ValueError(re.sub(r"\b(label|encoding)=\.\.\.", r"--\1", message)) from error
+        message = re.sub(r"\b(text|sheet|encoding)=\.\.\.", rf"--{side}\1", str(error))
+        raise ValueError(message.replace("label=...", "--label")) from error
     _say("; ".join([repr(domain), *(f"{what}: {count:,}" for what, count in domain.notes.items())]))
     return domain
 
@@ -93,6 +93,7 @@ def adapt(
     sheet: Sheet = None,
     target_sheet: Annotated[str | None, Option(help="The target's sheet, if it differs from --sheet.")] = None,
     encoding: Encoding = None,
+    target_encoding: Annotated[str | None, Option(help="The target's, if it differs from --encoding.")] = None,
     settings: Annotated[list[str] | None, Option("--set", help="A parameter of the method, as n_pivots=50.")] = None,
 ) -> None:
     """Learn from the source's labels and the target's text, and predict every target text."""
@@ -114,7 +115,9 @@ def adapt(
     if Path(source).resolve() == Path(target).resolve() and sheet == target_sheet:
         raise ValueError(f"The source and the target are the same domain ({source}). Give two different ones.")
     labeled = _domain(source, text=text, label=label, stars=stars, sheet=sheet, encoding=encoding)
-    unlabeled = _domain(target, "target-", text=target_text, label=False, sheet=target_sheet, encoding=encoding)
+    unlabeled = _domain(
+        target, "target-", text=target_text, label=False, sheet=target_sheet, encoding=target_encoding or encoding
+    )
     model.fit(labeled.texts, labeled.labels, labeled.unlabeled, unlabeled.unlabeled)
     if save:
         wb.save(model, save)
