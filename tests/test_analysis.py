@@ -136,3 +136,8 @@ def test_an_explanation_finds_the_word_and_the_pivot_behind_it(pair):
         pivot,
         "positive",
     ]
+
+
+def test_an_explanation_says_when_no_word_is_known(pair):
+    unknown, known = (explain.word_effects(pair.model("tfidf"), text) for text in ("zzz yyy", "zzz awful"))
+    assert "knows none" in unknown.attrs["verdict"] and "knows none" not in known.attrs["verdict"]

@@ -86,6 +86,13 @@ def test_a_shown_table_keeps_text_as_text(monkeypatch):
     assert [cell.text for cell in BeautifulSoup(shown[0].data, "html.parser").select("th, td")] == ["<b>", *texts]
 
 
+def test_a_domain_kept_later_can_be_ranked_as_a_source(synthetic_picked):
+    picker = widgets.pair_picker()
+    ranker = widgets.source_ranker(picker)
+    picker.source.options = [*picker.source.options, "mine"]
+    assert "mine" in ranker.controls["others"].options
+
+
 def test_an_error_shows_as_a_sentence_and_the_pair_stays(synthetic_picked):
     picker = widgets.pair_picker()
     picker.target.value = picker.source.value

@@ -34,7 +34,8 @@ def word_effects(model: Method, text: str, top: int = 12) -> pd.DataFrame:
     )
     table = pd.DataFrame({"word": words, "effect": odds[0] - odds[1:]})
     table = table.loc[table.effect.abs().nlargest(top).index].sort_values("effect", ascending=False)
-    table.attrs = {"verdict": f"{model.title}: {model.classes_[winner]} ({probabilities[0, winner]:.0%})"}
+    verdict = f"{model.title}: {model.classes_[winner]} ({probabilities[0, winner]:.0%})"
+    table.attrs = {"verdict": verdict if table.effect.any() else f"{verdict}, but it knows none of these words"}
     return table.reset_index(drop=True)
 
 

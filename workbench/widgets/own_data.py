@@ -117,7 +117,8 @@ def source_ranker(picker: PairPicker) -> Panel:
         yield f"Sources for {pair.target.name}, the nearest first. The accuracy is that of tf-idf, with no adaptation."
         yield rank_sources([pair.source, *map(load_domain, names)], pair.target)
 
-    others = w.SelectMultiple(description="Compare with", options=picker.source.options, rows=6, style=WIDE)
+    others = w.SelectMultiple(description="Compare with", rows=6, style=WIDE)
+    w.dlink((picker.source, "options"), (others, "options"))  # a domain that was just kept is among them
     return picker.follow(draw, {"others": others}, button="Rank")
 
 
