@@ -8,7 +8,9 @@ import pytest
 from bs4 import BeautifulSoup
 from nbclient import NotebookClient
 
+import workbench as wb
 from workbench import widgets
+from workbench.experiments.choice import remember_pair
 from workbench.widgets.panel import Panel
 
 NOTEBOOKS = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
@@ -76,6 +78,18 @@ def test_a_button_trains_on_the_pair_in_the_menus(synthetic_picked):
     picker.source.value, picker.target.value = picker.target.value, picker.source.value
     trainer.button.click()
     assert "on synthetic/gadgets → synthetic/novels" in said(trainer)
+
+
+def test_a_button_trains_on_a_kept_domain_as_it_now_is(home, domains):
+    source, target = domains
+    wb.keep_domain(wb.Domain("mine", target.texts, target.labels, target.unlabeled))
+    remember_pair(source.name, "mine")
+    picker = widgets.pair_picker()
+    trainer = widgets.trainer(picker)
+    trainer.controls["method"].value = "tfidf"
+    wb.keep_domain(wb.Domain("mine", target.texts[:50], target.labels[:50], target.unlabeled))
+    trainer.button.click()
+    assert "Trained" in said(trainer) and len(picker.pair.target.texts) == 50
 
 
 def test_a_shown_table_keeps_text_as_text(monkeypatch):

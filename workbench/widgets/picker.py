@@ -57,9 +57,9 @@ class PairPicker(w.VBox):
 
     def _shown(self) -> Pair:
         """The pair in the menus, loaded now if it was not yet: a button must never train on an earlier one."""
-        names = self.source.value, self.target.value
-        if self.chosen is None or names != (self.chosen.source.name, self.chosen.target.name):
-            Pair(*names)  # any error is then shown beside the button that was pressed
+        shown = Pair(self.source.value, self.target.value)  # any error shows beside the button that was pressed
+        # By content, because a kept domain can be replaced under its name.
+        if self.chosen is None or (shown.source, shown.target) != (self.chosen.source, self.chosen.target):
             self.panel.refresh()
         return self.pair
 
