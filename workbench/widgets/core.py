@@ -20,6 +20,11 @@ from workbench.widgets.picker import PairPicker
 AUTOENCODERS = ("ae-scl-sr", "ae-scl")
 
 
+def _pivot_choice(names: list[str]) -> w.Dropdown:
+    """It opens on the second pivot, because the cell above it shows the first."""
+    return choice("Pivot", names, names[min(1, len(names) - 1)])
+
+
 def pivot_explorer(picker: PairPicker) -> Panel:
     def draw(pair: Pair, n_pivots: int, floor: int) -> Iterator[Any]:
         table = pivots.pivot_table(pair, n_pivots, floor)
@@ -35,10 +40,7 @@ def pivot_explorer(picker: PairPicker) -> Panel:
 def neighbour_explorer(picker: PairPicker) -> Panel:
     def draw(pair: Pair) -> Iterator[Any]:
         model = pair.model("ae-scl-sr")
-        yield Panel(
-            lambda pivot: [pivots.neighbours(model, pivot)],
-            {"pivot": choice("Pivot", model.pivots_, model.pivots_[:2][-1])},
-        )
+        yield Panel(lambda pivot: [pivots.neighbours(model, pivot)], {"pivot": _pivot_choice(model.pivots_)})
 
     return picker.follow(draw)
 
@@ -86,7 +88,7 @@ def correspondences(picker: PairPicker) -> Panel:
         yield Panel(
             lambda pivot, giveaways: [figures.predictors(pivots.predictors(pair, model, pivot, 8, giveaways), pivot)],
             {
-                "pivot": choice("Pivot", model.pivots_, model.pivots_[:2][-1]),
+                "pivot": _pivot_choice(model.pivots_),
                 "giveaways": w.Checkbox(description="Include bigrams that hold a pivot", indent=False),
             },
         )

@@ -25,6 +25,8 @@ from workbench.widgets.panel import WIDE, Panel, method_choice, text_box
 from workbench.widgets.parts import Save, Table, as_widget, note, save_buttons
 from workbench.widgets.picker import PairPicker
 
+ARGUMENT = re.compile(r"\b(text|label|sheet|name|encoding)=\.\.\.(,)?")  # as the readers' errors write one
+
 
 def _read(upload: tuple, path: str, stars: bool, unlabeled: bool, **options: str) -> Domain:
     given: dict[str, Any] = {name: value.strip() for name, value in options.items() if value.strip()}
@@ -40,6 +42,9 @@ def _read(upload: tuple, path: str, stars: bool, unlabeled: bool, **options: str
 def importer(picker: PairPicker, side: str) -> Panel:
     """Read a file, preview it, and keep it as the picker's "source" or "target"."""
 
+    def box(argument: re.Match) -> str:
+        return f"the “{controls[argument[1]].description}” box{argument[2] or '.'}"
+
     def draw(upload: tuple, path: str, **options: Any) -> Iterator[Any]:
         if not upload and not path.strip():
             yield "Upload a file of up to 10 MB, or type the path of a file or folder and press Enter."
@@ -47,9 +52,7 @@ def importer(picker: PairPicker, side: str) -> Panel:
         try:
             domain = _read(upload, path, **options)
         except ValueError as error:  # name the box here, not the argument of read_domain
-            boxes = {name: f"the “{control.description}” box." for name, control in controls.items()}
-            message = re.sub(r"\b(text|label|sheet|name|encoding)=\.\.\.", lambda found: boxes[found[1]], str(error))
-            raise ValueError(message.replace(".,", ",")) from error
+            raise ValueError(ARGUMENT.sub(box, str(error))) from error
         preview = pd.DataFrame(
             {
                 "label": domain.labels[:5] + [""] * len(domain.unlabeled[:3]),
