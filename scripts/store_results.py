@@ -7,7 +7,7 @@ import sys
 
 import workbench as wb
 from workbench.experiments.presets import PRESETS
-from workbench.experiments.stored import FOLDER
+from workbench.results import FOLDER
 from workbench.studies import beyond, thesis
 
 PARTS = {"paper": {"pairs": ["amazon/automotive:amazon/musical-instruments"], "folds": [0]}}

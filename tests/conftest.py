@@ -5,6 +5,7 @@ import pytest
 import workbench as wb
 from workbench.experiments.choice import remember_pair
 
+pytest_plugins = ["browser"]
 SYNTHETIC = ("synthetic/novels", "synthetic/gadgets")
 # Small enough for a second or two each, and large enough to learn.
 SMALL = {

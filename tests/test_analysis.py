@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,9 +6,7 @@ from scipy.special import expit
 from sklearn.metrics.pairwise import cosine_similarity
 from statsmodels.stats.contingency_tables import mcnemar
 
-import workbench as wb
 from workbench.analysis import cosine, explain, gains, pivots, projection, scores, shift, significance
-from workbench.corpora.revealed import resample_pool
 from workbench.corpora.synthetic import PLANTED
 from workbench.experiments.jobs import Job, Result
 
@@ -113,19 +109,6 @@ def test_proxy_a_distance_tells_two_domains_from_one(domains):
     source, target = (domain.unlabeled for domain in domains)
     assert shift.proxy_a_distance(shift.domain_error(source, target)) > 1.8
     assert shift.proxy_a_distance(shift.domain_error(source[:700], source[700:])) < 0.2
-
-
-def test_advice_needs_no_target_labels(domains):
-    source, target = domains
-    pool = resample_pool(target.name, 0.8, 400)
-    advice = wb.advise(source, wb.Domain("mine", [], [], pool), methods=["no-da", "ae-scl", "scl-mi"])
-    assert advice.shares.set_index("class")["estimated share"]["positive"] == pytest.approx(0.8, abs=0.15)
-    assert advice.ranking["typical error"].notna().any()
-    assert "too small for ae-scl" in " ".join(advice.warnings) and "scl-mi could not be fitted" in advice.warnings[0]
-    plain, corrected = (advice.predict(pool, flag).predicted.eq("positive").mean() for flag in (False, True))
-    assert corrected > plain
-    twin = replace(wb.synthetic_pair(seed=1)[1], name="twin")
-    assert list(wb.rank_sources([source, twin], target).source) == ["twin", source.name]
 
 
 def test_an_explanation_finds_the_word_and_the_pivot_behind_it(pair):

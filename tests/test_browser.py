@@ -1,87 +1,11 @@
-"""The notebooks in a real JupyterLab on loopback, in a Chromium that can reach no other host."""
+"""The notebooks as a user meets them."""
 
-import os
 import re
-import secrets
-import shutil
-import signal
-import socket
-import subprocess
-import sys
-import time
 
 import pandas as pd
-import pytest
+from browser import expect, needs_chromium
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("CI"), reason="browser tests skipped: no Chromium on PATH"
-)
-FLAGS = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-PATIENCE = 180_000
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    folder, token = tmp_path_factory.mktemp("lab"), secrets.token_hex()
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    options = [
-        "--no-browser",
-        f"--port={port}",
-        "--expose-app-in-browser",
-        "--LabApp.news_url=",
-        "--LabApp.extension_manager=readonly",
-    ]
-    options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-    settings = folder / ".settings" / "@jupyterlab" / "notebook-extension"
-    settings.mkdir(parents=True)
-    (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')  # keep every cell on the page
-    environment = {
-        "JUPYTER_TOKEN": token,
-        "JUPYTERLAB_SETTINGS_DIR": str(folder / ".settings"),
-        "JUPYTERLAB_WORKSPACES_DIR": str(folder / ".spaces"),
-    }
-    command = [sys.executable, "-c", "from workbench.cli import main; main()", "lab", *options]
-    server = subprocess.Popen(command, cwd=folder, env=os.environ | environment, start_new_session=True)
-    while server.poll() is None:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                break
-        time.sleep(0.2)
-    with playwright.sync_playwright() as driver:
-        yield (
-            driver.chromium.launch(executable_path=CHROMIUM or "chromium", args=FLAGS),
-            f"http://127.0.0.1:{port}",
-            token,
-        )
-    os.killpg(server.pid, signal.SIGTERM)
-
-
-@pytest.fixture
-def notebook(lab, synthetic_picked):
-    browser, address, token = lab
-    page, outside = browser.new_page(viewport={"width": 1280, "height": 800}), []
-    page.set_default_timeout(PATIENCE)
-    expect.set_options(timeout=PATIENCE)
-    page.on(
-        "request", lambda request: request.url.startswith((address, "blob:", "data:")) or outside.append(request.url)
-    )
-
-    def run_all(name):
-        page.goto(f"{address}/lab/workspaces/{secrets.token_hex(4)}/tree/{name}.ipynb?token={token}")
-        page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
-        )
-        page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => {})")
-        return page
-
-    yield run_all
-    page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
-    page.close()
-    assert outside == []
+pytestmark = needs_chromium
 
 
 def test_change_the_pair_train_interrupt_and_save_a_chart(notebook):

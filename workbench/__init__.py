@@ -1,34 +1,44 @@
 """A workbench for text domain adaptation. The names here are its public interface: see docs/interface.md."""
 
 import importlib
+from collections.abc import Callable
 from typing import Any
 
-# Imported on first use, so that `import workbench` is instant.
-_EXPORTS = {
-    "corpora.catalogue": ["load_domain", "keep_domain"],
-    "corpora.domain": ["Domain", "combine"],
-    "corpora.reading": ["read_domain"],
-    "corpora.synthetic": ["synthetic_pair"],
-    "methods": [
-        *["METHODS", "NoDA", "Tfidf", "SCLMI", "MSDA", "MSDADAN", "AESCL", "AESCLSR"],
-        *["SourceOnly", "DANN", "AAN", "DeepCORAL", "PredictionPropagation"],
-        *["SelfTraining", "Pretrained", "PretrainedSelfTraining"],
-    ],
-    "methods.saving": ["save", "load"],
-    "experiments.pair": ["Pair"],
-    "analysis.advice": ["advise", "rank_sources"],
-    "studies.reports": ["run", "report"],
-    "charts.export": ["save_chart", "save_table"],
-}
-_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
-__all__ = list(_HOMES)
+_MODULES = {"widgets": "widgets", "figures": "charts.figures", "course": "course", "corpora": "corpora"}
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'workbench' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"workbench.{_HOMES[name]}"), name)
+def lazy_exports(package: str, exports: dict[str, list[str]]) -> tuple[list[str], Callable, Callable]:
+    """A package's `__all__`, `__getattr__` and `__dir__`, for names that are imported on first use."""
+    homes = {name: module for module, names in exports.items() for name in names}
+
+    def find(name: str) -> Any:
+        if name in homes:
+            return getattr(importlib.import_module(f"{package}.{homes[name]}"), name)
+        if package == __name__ and name in _MODULES:
+            return importlib.import_module(f"{package}.{_MODULES[name]}")
+        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+
+    return list(homes), find, lambda: list(homes)
 
 
-def __dir__() -> list[str]:
-    return __all__
+__all__, __getattr__, __dir__ = lazy_exports(
+    __name__,
+    {
+        "corpora.catalogue": ["load_domain", "keep_domain"],
+        "corpora.domain": ["Domain", "combine"],
+        "corpora.reading": ["read_domain", "read_domains"],
+        "corpora.synthetic": ["synthetic_pair"],
+        "methods": [
+            *["METHODS", "NoDA", "Tfidf", "SCLMI", "MSDA", "MSDADAN", "AESCL", "AESCLSR"],
+            *["SourceOnly", "DANN", "AAN", "DeepCORAL", "PredictionPropagation"],
+            *["SelfTraining", "Pretrained", "PretrainedSelfTraining"],
+        ],
+        "methods.saving": ["save", "load"],
+        "pair": ["Pair"],
+        "analysis.advice": ["advise", "rank_sources"],
+        "analysis.words": ["word_vectors", "word_map", "save_vectors"],
+        "analysis.labelling": ["LabelLoop"],
+        "studies.reports": ["run", "report"],
+        "charts.export": ["save_chart", "save_table"],
+    },
+)

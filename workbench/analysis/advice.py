@@ -11,10 +11,10 @@ from workbench.analysis import shift
 from workbench.analysis.explain import predictions
 from workbench.analysis.pivots import pivot_table
 from workbench.corpora.domain import Domain
-from workbench.experiments.pair import Pair
-from workbench.experiments.stored import stored
 from workbench.features.ngrams import ngrams
 from workbench.methods.base import Method
+from workbench.pair import Pair
+from workbench.results import stored
 
 # Away from its source a model is surer than it is right. On pairs of Amazon categories outside the benchmark, the
 # excess was about this share of its error on the source.

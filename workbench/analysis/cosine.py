@@ -8,11 +8,11 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
 from workbench.cache import stage
-from workbench.experiments.pair import Pair
 from workbench.features.embeddings import skip_gram_vectors
 from workbench.features.ngrams import ngrams
 from workbench.features.tokens import tokenize
 from workbench.methods import supported
+from workbench.pair import Pair
 
 TIE = 1e-12
 BLOCK = 5_000_000  # cosines held at a time

@@ -6,7 +6,7 @@ import pandas as pd
 
 from workbench.analysis import significance
 from workbench.corpora.duplicates import exact_groups, first_copies
-from workbench.experiments.pair import Pair
+from workbench.pair import Pair
 
 
 def outcomes(pairs: Pair | Sequence[Pair], first: str, second: str) -> pd.DataFrame:

@@ -5,12 +5,12 @@ import pandas as pd
 import regex
 from sklearn.preprocessing import normalize
 
-from workbench.experiments.pair import Pair
 from workbench.features.ngrams import ngrams
 from workbench.features.pivots import candidates, class_counts, mutual_information
 from workbench.features.tokens import excerpt
 from workbench.methods.ae_scl import AESCL
 from workbench.methods.base import Problem, encode_labels
+from workbench.pair import Pair
 
 COMMON = 0.005  # the weights of n-grams in a smaller share of a pool are mostly noise
 

@@ -9,8 +9,8 @@ from sklearn.metrics.pairwise import cosine_distances
 
 from workbench import progress
 from workbench.cache import stage
-from workbench.experiments.pair import Pair
 from workbench.methods.base import Method
+from workbench.pair import Pair
 
 MAX_POINTS = 2000  # of each domain
 NO_LABEL = "no label"

@@ -1,7 +1,6 @@
 """Charts as SVG, PDF and PNG, and tables as CSV, Excel, Markdown and LaTeX. Nothing here needs a network."""
 
 import copy
-import io
 import os
 import re
 import textwrap
@@ -11,6 +10,7 @@ from typing import Any
 import pandas as pd
 import vl_convert
 
+from workbench.charts.spreadsheets import csv_bytes, excel_bytes
 from workbench.files import write_atomically
 
 CHART_FORMATS = ("svg", "pdf", "png")
@@ -89,30 +89,14 @@ def shown(value: Any) -> str:
     return str(value)
 
 
-def _no_formula(value: Any) -> Any:
-    """A spreadsheet runs a CSV cell that starts like a formula, unless an apostrophe stands first."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
-
-
-def _excel(table: pd.DataFrame) -> bytes:
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-    buffer = io.BytesIO()
-    with pd.ExcelWriter(buffer, engine="openpyxl") as writer:
-        table.replace(ILLEGAL_CHARACTERS_RE, " ", regex=True).to_excel(writer, index=False)
-        for cell in (cell for row in writer.book.active for cell in row if isinstance(cell.value, str)):
-            cell.data_type = "s"
-    return buffer.getvalue()
-
-
 def table_bytes(table: pd.DataFrame, kind: str) -> bytes:
     if kind not in TABLE_FORMATS:
         raise ValueError(f"Tables save as {', '.join(TABLE_FORMATS)}, not {kind!r}. Change the file's extension.")
     table = flat(table)
     if kind == "csv":
-        return table.map(_no_formula).rename(columns=_no_formula).to_csv(index=False).encode("utf-8-sig")
+        return csv_bytes(table)
     if kind == "xlsx":
-        return _excel(table)
+        return excel_bytes(table)
     rows = [
         [" ".join(shown(value).split()) for value in row] for row in [table.columns, *table.itertuples(index=False)]
     ]

@@ -6,8 +6,8 @@ from typing import Any
 from workbench.analysis import cosine, explain, gains, pivots, projection
 from workbench.analysis.advice import ESTIMATOR
 from workbench.charts import diagrams, figures
-from workbench.experiments.pair import Pair
-from workbench.experiments.stored import stored
+from workbench.pair import Pair
+from workbench.results import stored
 from workbench.studies import benchmark, beyond, thesis
 
 Gallery = dict[str, Callable[[], Any]]

@@ -7,10 +7,10 @@ import pandas as pd
 
 from workbench import progress
 from workbench.analysis import cosine
-from workbench.experiments.pair import Pair
 from workbench.experiments.presets import BLOG_PAIRS, REVIEW_PAIRS
-from workbench.experiments.stored import published
 from workbench.methods import METHODS
+from workbench.pair import Pair
+from workbench.results import published
 
 MARKS = {
     ("ae-scl-sr", "ae-scl"): "*",

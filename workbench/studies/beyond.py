@@ -7,10 +7,10 @@ import pandas as pd
 
 from workbench import progress
 from workbench.analysis import advice, shift
-from workbench.experiments.pair import Pair
 from workbench.experiments.presets import REVIEW_PAIRS, SHIFT_SHARES
-from workbench.experiments.stored import stored
 from workbench.methods.self_training import SelfTraining
+from workbench.pair import Pair
+from workbench.results import stored
 from workbench.studies.benchmark import headline, pair_means
 
 ACCURACY_ESTIMATORS = {

@@ -16,8 +16,8 @@ from workbench.experiments.jobs import Result, evaluate, prepare
 from workbench.experiments.presets import plan
 from workbench.experiments.runner import execute
 from workbench.experiments.store import Run
-from workbench.experiments.stored import FOLDER, stored
 from workbench.files import write_atomically
+from workbench.results import FOLDER, stored
 from workbench.studies import benchmark, thesis
 
 

@@ -12,10 +12,10 @@ from workbench.analysis.significance import mean_interval
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.revealed import resample_pool
 from workbench.experiments.jobs import Result
-from workbench.experiments.pair import Pair
-from workbench.experiments.stored import published
 from workbench.features.sequences import word_lists
 from workbench.methods.prediction_propagation import PredictionPropagation
+from workbench.pair import Pair
+from workbench.results import published
 from workbench.studies.benchmark import in_order
 
 OURS = "prediction-propagation"

@@ -2,51 +2,29 @@
 
 import altair as alt
 
-from workbench.widgets.core import (
-    UmapExplorer,
-    class_gain_explorer,
-    correspondences,
-    cosine_explorer,
-    neighbour_explorer,
-    pivot_explorer,
-    trainer,
-)
-from workbench.widgets.own_data import adapter, explainer, importer, source_ranker
-from workbench.widgets.panel import working
-from workbench.widgets.parts import show
-from workbench.widgets.picker import pair_picker
-from workbench.widgets.results import (
-    benchmark_explorer,
-    blank_filler,
-    cell_recomputer,
-    erasure_demo,
-    phase_trainer,
-    round_explorer,
-    shift_explorer,
-)
+from workbench import lazy_exports
 
-__all__ = [
-    "UmapExplorer",
-    "adapter",
-    "benchmark_explorer",
-    "blank_filler",
-    "cell_recomputer",
-    "class_gain_explorer",
-    "correspondences",
-    "cosine_explorer",
-    "erasure_demo",
-    "explainer",
-    "importer",
-    "neighbour_explorer",
-    "pair_picker",
-    "phase_trainer",
-    "pivot_explorer",
-    "round_explorer",
-    "shift_explorer",
-    "show",
-    "source_ranker",
-    "trainer",
-    "working",
-]
+__all__, __getattr__, __dir__ = lazy_exports(
+    __name__,
+    {
+        "picker": ["pair_picker"],
+        "panel": ["working"],
+        "parts": ["show"],
+        "core": [
+            *["pivot_explorer", "neighbour_explorer", "trainer", "correspondences"],
+            *["class_gain_explorer", "cosine_explorer", "UmapExplorer"],
+        ],
+        "results": [
+            *["benchmark_explorer", "cell_recomputer", "phase_trainer", "blank_filler"],
+            *["shift_explorer", "erasure_demo", "round_explorer"],
+        ],
+        "own_data": ["importer"],
+        "advice": ["adapter", "source_ranker"],
+        "explain": ["explainer"],
+        "words": ["word_explorer", "word_comparer"],
+        "pivot_editing": ["pivot_editor", "pivot_checker"],
+        "labelling": ["labeller"],
+    },
+)
 
 alt.renderers.enable("png", scale_factor=1.5)  # for a chart that ends a cell: Altair's default loads scripts from a CDN

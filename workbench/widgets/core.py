@@ -11,11 +11,11 @@ import pandas as pd
 from workbench.analysis import cosine, gains, pivots, projection
 from workbench.charts import figures
 from workbench.corpora.public import REVIEW_DOMAINS
-from workbench.experiments.pair import Pair
 from workbench.methods import create, supported
+from workbench.pair import Pair
 from workbench.widgets.panel import Panel, choice, drill_down, method_choice, slider, text_box
-from workbench.widgets.parts import save_buttons
 from workbench.widgets.picker import PairPicker
+from workbench.widgets.save import save_buttons
 
 AUTOENCODERS = ("ae-scl-sr", "ae-scl")
 

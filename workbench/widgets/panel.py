@@ -13,7 +13,8 @@ from workbench import progress
 from workbench.charts import figures
 from workbench.charts.theme import TITLES
 from workbench.methods import available_methods
-from workbench.widgets.parts import Table, as_widget, note, picture, row, save_buttons, sentence
+from workbench.widgets.parts import Table, as_widget, note, picture, row
+from workbench.widgets.save import save_buttons, sentence
 
 WIDE = {"description_width": "initial"}
 Draw = Callable[..., Iterable[Any]]

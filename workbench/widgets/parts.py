@@ -1,9 +1,8 @@
-"""The pieces that panels are drawn with: sentences, tables, charts, and buttons that save them."""
+"""The pieces that panels are drawn with: sentences, tables and charts."""
 
 import html
-import re
 import struct
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +13,11 @@ import traitlets as t
 from IPython.display import HTML, Image, display
 
 from workbench.charts import export
+from workbench.widgets.save import save_buttons
 
 HERE = Path(__file__).parent
 MAX_ROWS, STATIC_ROWS = 2000, 80
 MAX_CELL = 6000  # characters
-
-
-def sentence(error: BaseException) -> str:
-    if isinstance(error, KeyboardInterrupt):
-        return "Stopped. Finished steps are kept, so starting again goes on from there."
-    expected = isinstance(error, ValueError | OSError | ImportError)
-    return str(error) if expected else f"Something went wrong ({type(error).__name__}: {error})."
 
 
 def note(text: str, problem: bool = False) -> w.HTML:
@@ -57,42 +50,6 @@ class Table(anywidget.AnyWidget):
             total=len(frame),
             clickable=clickable,
         )
-
-
-class Save(anywidget.AnyWidget):
-    """A download button for each kind of file. `make(kind, size)` gives its content."""
-
-    _esm = (HERE / "save.js").read_text(encoding="utf-8")
-    kinds, sizes = t.Any().tag(sync=True), t.Any().tag(sync=True)
-    label = t.Unicode().tag(sync=True)
-
-    def __init__(
-        self,
-        name: str,
-        make: Callable[[str, str], bytes],
-        kinds: Sequence[str],
-        sizes: Sequence[str] = (),
-        label: str = "Save as",
-    ) -> None:
-        super().__init__(kinds=list(kinds), sizes=list(sizes), label=label)
-
-        def answer(_: Any, request: dict[str, Any], buffers: Any) -> None:
-            try:
-                content = make(request["kind"], request["size"])
-                self.send({"view": request["view"], "name": f"{name}.{request['kind']}"}, [content])
-            except Exception as error:
-                self.send({"view": request["view"], "problem": sentence(error)})
-
-        self.on_msg(answer)
-
-
-def save_buttons(thing: Any, name: str = "table", label: str = "Save as") -> Save:
-    if isinstance(thing, pd.DataFrame):
-        return Save(name, lambda kind, _: export.table_bytes(thing, kind), export.TABLE_FORMATS, label=label)
-    title = re.sub(r"\W+", "-", "-".join(getattr(thing.title, "text", ["chart"]))).strip("-").lower()
-    return Save(
-        title[:60], lambda kind, size: export.chart_bytes(thing, kind, size), export.CHART_FORMATS, list(export.SIZES)
-    )
 
 
 def png(chart: Any) -> tuple[bytes, int]:

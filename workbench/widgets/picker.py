@@ -8,7 +8,7 @@ from IPython.display import HTML, display
 
 from workbench.corpora.catalogue import available_domains
 from workbench.experiments.choice import opening_pair, remember_pair
-from workbench.experiments.pair import Pair
+from workbench.pair import Pair
 from workbench.widgets.panel import Draw, Panel, choice
 from workbench.widgets.parts import note
 
