@@ -7,7 +7,7 @@ lab: .venv/.ready
 	$(BIN)/workbench lab
 
 test: .venv/.tested
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.tested
 	$(BIN)/ruff check .

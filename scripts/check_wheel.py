@@ -11,10 +11,12 @@ import venv
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-USE = """
+NOTEBOOKS = sorted(path.name for path in (CHECKOUT / "notebooks").glob("*.ipynb"))
+USE = f"""
 import workbench as wb
 from workbench import cli, files, methods, widgets
-assert files.CHECKOUT is None and len(list((files.PACKAGE / "notebooks").glob("*.ipynb"))) == 11
+assert files.CHECKOUT is None
+assert sorted(path.name for path in (files.PACKAGE / "notebooks").glob("*.ipynb")) == {NOTEBOOKS}
 assert "pretrained" not in methods.available_methods()
 pair = wb.Pair(*wb.synthetic_pair())
 wb.save(pair.model("ae-scl-sr"), "model")

@@ -14,7 +14,7 @@ from typer import Argument, Option
 
 import workbench as wb
 from workbench import progress
-from workbench.files import CHECKOUT, PACKAGE, home, mirror
+from workbench.files import CHECKOUT, PACKAGE, cache_home, home
 
 app = typer.Typer(
     help="A workbench for text domain adaptation.",
@@ -179,7 +179,7 @@ def report(
     from workbench.charts.export import table_bytes
     from workbench.studies import benchmark, reports
 
-    latest = max((home() / "runs").glob("*"), key=os.path.getmtime, default="quick")
+    latest = max([*home().glob("runs/*"), *cache_home().glob("runs/*")], key=os.path.getmtime, default="quick")
     found = reports.stored_report(name or "standard") if stored else wb.report(name or latest, cosine_pairs=table_2)
     if scores:
         found.save(scores)
@@ -232,7 +232,11 @@ def lab(context: typer.Context) -> None:
         if not (folder / notebook.name).exists():
             shutil.copyfile(notebook, folder / notebook.name)
     # A kernel starts in its notebook's folder, where a relative path would mean something else.
-    folders = {"WORKBENCH_HOME": str(home())} | ({"WORKBENCH_DATA": str(mirror())} if mirror() else {})
+    folders = {
+        name: str(Path(folder).expanduser().resolve())
+        for name in ("WORKBENCH_HOME", "WORKBENCH_DATA")
+        if (folder := os.environ.get(name))
+    }
     as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     command = [sys.executable, "-m", "jupyterlab", str(folder / "00_start_here.ipynb"), "--ip=127.0.0.1", *as_root]
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])

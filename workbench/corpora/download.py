@@ -13,7 +13,7 @@ import pooch
 import requests
 
 from workbench import progress
-from workbench.files import home, mirror
+from workbench.files import cache_home, mirror
 
 ATTEMPTS = 3
 PAUSE = 0.5
@@ -37,7 +37,7 @@ def manifest() -> dict[str, Entry]:
 
 
 def location(path: str) -> Path:
-    return (mirror() or home() / "corpora") / path
+    return (mirror() or cache_home() / "corpora") / path
 
 
 @functools.cache

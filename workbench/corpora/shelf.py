@@ -3,20 +3,23 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from urllib.parse import quote, unquote
 
 from workbench.corpora.domain import Domain
-from workbench.files import home, write_atomically
+from workbench.files import forget, user_names, user_path, write_atomically
 
 FORMAT = 1
 
 
 def _path(name: str) -> Path:
-    return home() / "domains" / f"{quote(name, safe='')}.json"
+    return user_path("domains", name, ".json")
 
 
 def names() -> list[str]:
-    return sorted(unquote(path.stem) for path in (home() / "domains").glob("*.json"))
+    return user_names("domains")
+
+
+def remove(name: str) -> None:
+    forget("domains", name, ".json")
 
 
 def put(domain: Domain) -> None:
