@@ -1,6 +1,7 @@
 """How each public corpus becomes labeled rows and a pool."""
 
 import importlib.resources
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,7 @@ Built = tuple[Domain, list[str | None]]  # a domain, and the labels that its poo
 SEED = 2017
 REVIEW_DOMAINS = ("books", "dvd", "electronics", "kitchen")
 SENTIMENT = {"1": "positive", "0": "negative", "-1": "negative"}
+PHONE_NUMBER = re.compile(r"\d(?:[ -]?\d){6,}")
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,38 @@ def _topics(classes: dict[str, str], name: str, paths: list[Path]) -> Built:
     return _split(name, rows, 2000 if name == "ag" else 1200, balance=True)
 
 
+def _natural(read: Callable[[Path], Rows], name: str, paths: list[Path]) -> Built:
+    """Keep the natural class shares: half of the rows, at most 2,000, keep their labels, and 5,000 more are the pool.
+
+    Handles are masked, and so are phone numbers, which keep their shape.
+    """
+    rows = [(preparation.mask_mentions(text).strip(), label) for path in paths for text, label in read(path)]
+    table = pd.DataFrame(rows, columns=["text", "label"]).query("text != ''")
+    table["text"] = table.text.str.replace(PHONE_NUMBER, lambda number: re.sub(r"\d", "0", number[0]), regex=True)
+    table = table[first_copies(exact_groups(list(table.text)))].sample(frac=1, random_state=SEED)
+    size = min(len(table) // 2, 2000)
+    labeled, pool = table[:size], table[size : size + 5000]
+    notes = {"repeats, removed": len(rows) - len(table), "beyond the pool's size, left out": len(table[size + 5000 :])}
+    return Domain(name, list(labeled.text), list(labeled.label), list(pool.text), notes), list(pool.label)
+
+
+def _messages(path: Path) -> Rows:
+    return [(text, label) for label, text in (line.split("\t", 1) for line in _lines(path))]
+
+
+def _columns(text: str, label: str, classes: dict[str, str], path: Path) -> Rows:
+    """Only these two columns are read: the others name people."""
+    table = pd.read_csv(path, usecols=[text, label], dtype=str, keep_default_na=False)
+    return list(zip(table[text].str.replace("\ufeff", ""), table[label].replace(classes), strict=True))
+
+
+def _semeval(path: Path) -> Rows:
+    if path.name.endswith("labels.txt"):
+        return []
+    labels = _lines(path.with_name(path.name.replace("text", "labels")))
+    return [(text, ("negative", "neutral", "positive")[int(y)]) for text, y in zip(_lines(path), labels, strict=True)]
+
+
 def _files(*fragments: str) -> list[str]:
     return [path for path in manifest() if any(fragment in path for fragment in fragments)]
 
@@ -126,6 +160,14 @@ def _files(*fragments: str) -> list[str]:
 CATEGORY_FILES = _files("/dsc/")
 _STEMS = sorted({Path(path).name.rsplit("_", 1)[0] for path in CATEGORY_FILES})
 CATEGORIES = {"amazon/" + stem.lower().replace("_", "-"): stem for stem in _STEMS}
+_OTHER_TASKS: dict[str, tuple[str, Callable[[Path], Rows]]] = {
+    "sms": ("SMSSpam", _messages),
+    "youtube": ("/Youtube0", partial(_columns, "CONTENT", "CLASS", {"0": "ham", "1": "spam"})),
+    "airline": ("US-Airline", partial(_columns, "text", "airline_sentiment", {})),
+    "semeval": ("/tweeteval/", _semeval),
+    "hotel": ("/ChnSentiCorp", partial(_columns, "review", "label", SENTIMENT)),
+    "takeaway": ("/waimai", partial(_columns, "review", "label", SENTIMENT)),
+}
 CORPORA = {
     **{name: Corpus(_files(f"/{name}/", f"fdu-mtl/{name}"), _product_reviews) for name in REVIEW_DOMAINS},
     "blog": Corpus(_files("/blog/"), _blog),
@@ -135,5 +177,6 @@ CORPORA = {
     "twitter": Corpus(_files("twitt30k"), _tweets),
     "ag": Corpus(_files("/AGNews/"), partial(_topics, {"1": "sports", "3": "science"})),
     "yahoo": Corpus(_files("/YahooAnswer/"), partial(_topics, {"6": "sports", "2": "science", "5": "science"})),
+    **{name: Corpus(_files(fragment), partial(_natural, read)) for name, (fragment, read) in _OTHER_TASKS.items()},
     **{name: Corpus(_files(f"/dsc/{stem}_"), _category) for name, stem in CATEGORIES.items()},
 }
