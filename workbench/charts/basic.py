@@ -14,7 +14,7 @@ def titled(table: pd.DataFrame) -> pd.DataFrame:
     """Methods by their printed names, and every category as text."""
     table = table.copy()
     for name in {"method", "only right"} & set(table):
-        table[name] = table[name].map(lambda method: TITLES.get(method, method))
+        table[name] = table[name].map(lambda method: TITLES[method])
     return table.astype(dict.fromkeys({"class", "leans"} & set(table), str))
 
 

@@ -10,7 +10,17 @@ from workbench.methods import METHODS
 
 WIDTH, HEIGHT = 440, 260
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933", "#882255", "#44AA99"]
-TITLES = {name: method.title for name, method in METHODS.items()} | {"target-labels": "Target labels (ceiling)"}
+
+
+class _Titles(dict[str, str]):
+    """A method's printed name, also if it was registered later. Any other name stands for itself."""
+
+    def __missing__(self, name: str) -> str:
+        return getattr(METHODS.get(name), "title", "") or str(name)
+
+
+TITLES = _Titles({name: method.title for name, method in METHODS.items()})
+TITLES["target-labels"] = "Target labels (ceiling)"
 _METHOD_COLOURS = {
     "no-da": "#999999",
     "tfidf": "#444444",
@@ -48,6 +58,11 @@ def colour(field: str, values: Iterable[Any], legend: bool = True) -> alt.Color:
     return alt.Color(
         f"{field}:N", scale=alt.Scale(domain=names, range=shades), legend=alt.Legend(title=None) if legend else None
     )
+
+
+def styled(chart: Any) -> Any:
+    """The chart with the workbench's look, for `alt.JupyterChart`."""
+    return chart
 
 
 def finish(chart: Any, title: str, subtitle: str = "") -> Any:
