@@ -1,26 +1,94 @@
 """Tables as CSV and Excel, in which text stays text."""
 
+import codecs
+import csv
 import io
+import re
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from numbers import Real
+from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
 
+from workbench.corpora.columns import NUMBER, SURROGATE
 
-def _no_formula(value: Any) -> Any:
+CELL_LIMIT, ROW_LIMIT = 32_767, 1_048_575  # Excel's, in UTF-16 units and below the header
+# What XML cannot hold is written as _x000B_, and so the underscore of a text that looks like that is too.
+ESCAPED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def _is_formula(value: Any) -> bool:
     """A spreadsheet runs a CSV cell that starts like a formula, unless an apostrophe stands first."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+    text = value.strip() if isinstance(value, str) else ""
+    return text.startswith(("=", "+", "-", "@")) and not NUMBER.fullmatch(text)
+
+
+def _is_too_long(value: Any) -> bool:
+    return isinstance(value, str) and len(value.encode("utf-16-le", "replace")) > 2 * CELL_LIMIT
+
+
+def _rows(table: pd.DataFrame) -> Iterator[tuple]:
+    yield tuple(table.columns)
+    yield from table.itertuples(index=False, name=None)
+
+
+def caveat(table: pd.DataFrame, kind: str, exact: bool = False) -> str:
+    """How a file of this kind will differ from the table, or "" if it will not."""
+    values = (value for row in _rows(table) for value in row)
+    if kind == "csv" and not exact and (count := sum(map(_is_formula, values))):
+        return (
+            f"In CSV, an apostrophe is put before the {count:,} cells that begin with =, +, - or @, so that no "
+            "spreadsheet runs them. Excel files and exact CSV keep them as they are."
+        )
+    if kind == "xlsx" and (count := sum(map(_is_too_long, values))):
+        return (
+            f"Excel holds {CELL_LIMIT:,} characters in a cell, so {count:,} longer texts are cut. CSV keeps them whole."
+        )
+    return ""
 
 
 def excel_bytes(table: pd.DataFrame) -> bytes:
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    import openpyxl
+    from openpyxl.cell import WriteOnlyCell
 
-    buffer = io.BytesIO()
-    with pd.ExcelWriter(buffer, engine="openpyxl") as writer:
-        table.replace(ILLEGAL_CHARACTERS_RE, " ", regex=True).to_excel(writer, index=False)
-        for cell in (cell for row in writer.book.active for cell in row if isinstance(cell.value, str)):
-            cell.data_type = "s"
+    if len(table) > ROW_LIMIT:
+        raise ValueError(f"Excel holds {ROW_LIMIT:,} rows, and this table has {len(table):,}. Save it as CSV.")
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("Sheet1")
+
+    def cell(value: Any) -> Any:
+        if pd.isna(value) is True:
+            return None
+        is_exact = isinstance(value, Real) and abs(value) < 1e15  # Excel would round a longer id
+        if is_exact or (isinstance(value, date | time | timedelta) and not getattr(value, "tzinfo", None)):
+            return value
+        text = SURROGATE.sub("\ufffd", str(value)).encode("utf-16-le")[: 2 * CELL_LIMIT].decode("utf-16-le", "ignore")
+        written = WriteOnlyCell(sheet, "")
+        written._value = ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", text)  # .value would guess a type
+        return written
+
+    for row in _rows(table):
+        sheet.append(list(map(cell, row)))
+    book.save(buffer := io.BytesIO())
     return buffer.getvalue()
 
 
-def csv_bytes(table: pd.DataFrame) -> bytes:
-    return table.map(_no_formula).rename(columns=_no_formula).to_csv(index=False).encode("utf-8-sig")
+def csv_bytes(table: pd.DataFrame, exact: bool = False) -> bytes:
+    """UTF-8 with the mark that Excel needs. Only `exact` leaves cells that a spreadsheet would run as they are."""
+
+    def cell(value: Any) -> Any:
+        if pd.isna(value) is True:
+            return ""
+        if isinstance(value, datetime):
+            return str(value).removesuffix(" 00:00:00")
+        return f"'{value}" if not exact and _is_formula(value) else value
+
+    def write(line: str) -> None:  # the writer ends lines in \r\n, which makes it quote a text that holds either
+        buffer.write(SURROGATE.sub("\ufffd", line[:-2]).encode() + b"\n")
+
+    buffer = io.BytesIO()
+    buffer.write(codecs.BOM_UTF8)
+    csv.writer(SimpleNamespace(write=write)).writerows(map(cell, row) for row in _rows(table))
+    return buffer.getvalue()

@@ -10,6 +10,16 @@ import pandas as pd
 MAX_CHARACTERS = 1_000_000  # in one document
 
 
+@dataclass(eq=False)
+class Origin:
+    """The table that a domain was read from, with every cell as it was, so that results can be joined back."""
+
+    table: pd.DataFrame
+    text: int  # the position of its column of texts
+    rows: list[int]  # the position of each of the domain's `texts + unlabeled`
+    spellings: dict[Any, str]  # of the labels that reading changed, such as {"positive": "Positive"}
+
+
 @dataclass(repr=False)
 class Domain:
     """`texts` and `labels` are the labeled rows; `unlabeled` holds the rest. `notes` counts what reading left out."""
@@ -19,6 +29,7 @@ class Domain:
     labels: list[Any]
     unlabeled: list[str] = field(default_factory=list)
     notes: dict[str, int] = field(default_factory=dict)
+    origin: Origin | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if len(self.texts) != len(self.labels):

@@ -2,101 +2,184 @@
 
 import os
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
-from workbench.corpora import columns, markup, sheets
-from workbench.corpora.domain import MAX_CHARACTERS, Domain
+from workbench.corpora import columns, folders, formats, labels
+from workbench.corpora.domain import MAX_CHARACTERS, Domain, Origin
 from workbench.corpora.duplicates import essence
+from workbench.corpora.headers import Layout
+from workbench.corpora.sheets import Formula
 
-Rows = list[tuple[str, str | None]]  # a text and its label as written: "" for none, None for three stars
-POOL_NAMES = {"unlabeled", "unlabelled", "unsup"}
-MARKUP = (".parsed", ".review", ".xml")
+Source = str | os.PathLike | pd.DataFrame
 
 
 @dataclass
 class _Options:
-    text: str | None
-    label: str | Literal[False] | None
-    sheet: str | None
-    encoding: str | None
+    text: str | None = None
+    label: str | Literal[False] | None = None
+    stars: bool = False
+    sheet: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    unlabeled: Any = None
+    split: str | list[str] | None = None
+    pool: str | list[str] | None = None
 
 
-def _is_pool(path: Path) -> bool:
-    return path.name.lower().split(".")[0] in POOL_NAMES or path.name.endswith("UN.txt")
+@dataclass
+class _Table:
+    """A source that has been opened, and the positions of its text and label columns."""
+
+    name: str
+    rows: pd.DataFrame
+    notes: Counter[str]
+    text: int = 0
+    label: int | None = None
+
+    def choose_columns(self, text: str | None, label: str | Literal[False] | None, stars: bool) -> "_Table":
+        if self.rows.empty:
+            raise _no_documents(self.name)
+        self.text = columns.text_column(self.rows, text, self.notes)
+        if label is not False:
+            self.label = columns.label_column(self.rows, label, self.text, stars, self.notes)
+        return self
+
+    def values(self, column: str) -> list[str]:
+        """The cells of a column such as `split`; none if there is no such column, or it serves as another."""
+        found = columns.find(self.rows, column)
+        return [] if found in (None, self.text, self.label) else columns.cells(self.rows.iloc[:, found])
 
 
-def _visible(folder: Path, pattern: str = "*") -> list[Path]:
-    found = ((path, path.relative_to(folder).parts) for path in folder.glob(pattern))
-    junk = ("__MACOSX", "Thumbs.db", "desktop.ini")
-    return sorted(path for path, parts in found if not any(part[0] == "." or part in junk for part in parts))
+def _no_documents(name: str) -> ValueError:
+    return ValueError(f"{name} holds no documents. Check that it is the right file and that its texts are filled in.")
 
 
-def _table_rows(table: pd.DataFrame, options: _Options) -> Rows:
-    if table.empty:
-        return []
-    text = columns.text_column(table, options.text)
-    label = None if options.label is False else columns.label_column(table, options.label, text)
-    labels = [""] * len(table) if label is None else table.iloc[:, label]
-    return list(zip(table.iloc[:, text], labels, strict=True))
+def _listed(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, list | tuple | set) else [value]
 
 
-def _markup_rows(path: Path, content: str) -> Rows:
-    reviews, named = markup.reviews(content), path.name.lower().split(".")[0]
-    if content.count("<review>") + content.count("<item>") > len(reviews):
-        raise ValueError(f"A review in {path.name} has no closing tag. The file may be cut short: copy it again.")
-    if _is_pool(path) or "<rating>" not in content or named in ("positive", "negative"):
-        return [(text, named if named in ("positive", "negative") else "") for text, _ in reviews]
-    return reviews
+def _open_folder(folder: Path, name: str | None, options: _Options, layout: Layout) -> _Table:
+    chosen: dict[str, Any] = {}  # the first file's names for the two columns, which the other files take on
+
+    def read(path: Path) -> pd.DataFrame:
+        table = _Table(path.name, formats.read_file(path, layout), layout.notes)
+        if table.rows.empty:
+            return table.rows
+        has_label = not options.label or columns.find(table.rows, options.label) is not None
+        try:
+            table.choose_columns(options.text, options.label if has_label else False, options.stars)
+        except ValueError as error:
+            raise ValueError(f"In {path.name}: {error}") from error
+        names = list(table.rows.columns)
+        for role, position in (("text", table.text), ("label", table.label)):
+            if position is not None:
+                names[position] = chosen.setdefault(role, role if str(names[position]).isdigit() else names[position])
+        return table.rows.set_axis(
+            [f"{name} {i + 1}" if name in names[:i] else name for i, name in enumerate(names)], axis=1
+        )
+
+    rows = folders.read_folder(folder, name, layout, read)
+    label = False if options.label is False else chosen.get("label") or options.label or ("label" in rows and "label")
+    return _Table(name or folder.resolve().name, rows, layout.notes).choose_columns(
+        chosen.get("text", "text"), label, options.stars
+    )
 
 
-def _file_rows(path: Path, options: _Options) -> Rows:
-    kind = Path(path.name.lower().removesuffix(".gz")).suffix
-    asked = {columns.canonical(name) for name in (options.text, options.label) if name}
-    if kind in (".xlsx", ".xlsm", ".xls", ".ods"):
-        return _table_rows(sheets.from_excel(path, options.sheet, asked), options)
-    if kind in (".parquet", ".pq"):
-        return _table_rows(sheets.from_parquet(path), options)
-    content = sheets.read_text(path, options.encoding)
-    if kind in (".json", ".jsonl", ".ndjson"):
-        return _table_rows(sheets.from_json(content, path.name), options)
-    if kind in MARKUP or content.lstrip().startswith(("<review", "<?xml")):
-        return _markup_rows(path, content)
-    lines = [line.strip(" ") for line in content.split("\n") if line.strip()]
-    tabbed = sum("\t" in line for line in lines) > 0.8 * len(lines) and not _is_pool(path)
-    if kind in (".csv", ".tsv", ".tab") or tabbed or asked:
-        return _table_rows(sheets.from_delimited(content, path.name, asked), options)
-    return [(line.strip(), "") for line in lines]
+def _open(source: Source, name: str | None, options: _Options) -> _Table:
+    asked = {columns.canonical(column) for column in (options.text, options.label) if column}
+    layout = Layout(asked, options.sheet, options.encoding, options.header)
+    if isinstance(source, pd.DataFrame):
+        rows, name = source.copy(), name or "data"
+    else:
+        path = Path(source).expanduser()
+        if not path.exists():
+            raise FileNotFoundError(f"There is no file or folder at {path}. Check the name and the current folder.")
+        if path.is_dir():
+            return _open_folder(path, name, options, layout)
+        rows, name = formats.read_file(path, layout), name or Path(path.resolve().name.removesuffix(".gz")).stem
+    return _Table(name, rows, layout.notes).choose_columns(options.text, options.label, options.stars)
 
 
-def _benchmark_files(folder: Path) -> list[Path]:
-    """The files of one domain in the layout of Blitzer or of Ziser & Reichart."""
-    files = [path for path in _visible(folder) if path.suffix in MARKUP[:2] or path.name.endswith("UN.txt")]
-    files = [path for path in files if path.name != "all.review"] or files  # it repeats the others
-    return files + _visible(folder, "training.txt") if files else []
+def _matching(table: _Table, column: str, wanted: Any) -> list[bool]:
+    values, names = [value.lower() for value in table.values(column)], [str(name).lower() for name in _listed(wanted)]
+    if missing := [name for name in names if name not in values]:
+        known = f"Its {column}s are {_some(values)}." if values else f"It has no column or folders of {column}s."
+        raise ValueError(f"{table.name} has no {column} called {missing[0]!r}. {known}")
+    return [value in names for value in values] or [False] * len(table.rows)
 
 
-def _folder_rows(folder: Path, name: str | None, options: _Options) -> Rows:
-    parents = [folder, *_visible(folder), *_visible(folder, "data/*")]
-    domains = {path.name: files for path in parents if path.is_dir() and (files := _benchmark_files(path))}
-    if len(domains) > 1 and name not in domains:
-        raise ValueError(f"{folder} holds the domains {', '.join(domains)}. Choose one with name=..., or its folder.")
-    if domains:
-        return [row for path in domains.get(name or "", [*domains.values()][0]) for row in _file_rows(path, options)]
-    classes = [path for path in _visible(folder) if path.is_dir()]
-    return [
-        (sheets.read_text(path, options.encoding).strip(), "" if _is_pool(parent) or not classes else parent.name)
-        for parent in classes or [folder]
-        for path in _visible(parent, "**/*")
-        if path.is_file()
-    ]
+def _some(values: list[str]) -> str:
+    names = [name for name in dict.fromkeys(values) if name]
+    return ", ".join(names[:8]) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
+
+
+def _only(table: _Table, keep: list[bool], name: str) -> _Table:
+    return replace(table, name=name, rows=table.rows[keep], notes=table.notes.copy())
+
+
+def _texts(table: _Table) -> list[str]:
+    written = list(table.rows.iloc[:, table.text])
+    if formulas := [value for value in written if isinstance(value, Formula)]:
+        table.notes["texts that are uncalculated formulas, read as written"] += len(formulas)
+    if 2 * len(formulas) > len(written):
+        raise ValueError(f"The texts of {table.name} are formulas that were never calculated. Save it in Excel first.")
+    texts = columns.cells(written)
+    for number, (value, text) in enumerate(zip(written, texts, strict=True), 1):
+        if isinstance(value, dict):
+            raise ValueError(f"Document {number} of {table.name} is a nested record, not a text. Flatten the file.")
+        if len(text) > MAX_CHARACTERS:
+            raise ValueError(
+                f"Document {number} of {table.name} is over the limit of {MAX_CHARACTERS:,} characters. Split it."
+            )
+    return texts
+
+
+def _domain(table: _Table, options: _Options) -> Domain:
+    if options.split or options.pool:
+        in_pool = _matching(table, "split", options.pool)
+        wanted = _matching(table, "split", options.split) if options.split else [True] * len(in_pool)
+        table = _only(table, [a or b for a, b in zip(wanted, in_pool, strict=True)], table.name)
+    notes, texts = table.notes, _texts(table)
+    for column, remedy in (("split", "split=... takes one"), ("domain", "domain=... takes one; read_domains, each")):
+        if len(set(values := table.values(column)) - {""}) > 1 and not (
+            column == "split" and (options.split or options.pool)
+        ):
+            notes[f"rows of the {column}s {_some(values)}, read together ({remedy})"] += len(texts)
+    written = [""] * len(texts) if table.label is None else labels.as_written(table.rows, table.label, notes)
+    if options.pool:
+        hidden = _matching(table, "split", options.pool)
+        written = ["" if hide else value for value, hide in zip(written, hidden, strict=True)]
+    meaning = labels.meanings(written, options.stars, _listed(options.unlabeled), notes)
+    labeled, pool = [], []
+    for row, (text, label) in enumerate(zip(texts, map(meaning.__getitem__, written), strict=True)):
+        if not text:
+            notes["rows with no text, dropped"] += any(columns.cells(table.rows.iloc[row]))
+        elif label is None:
+            notes["three-star reviews, dropped"] += 1
+        else:
+            (pool if label == "" else labeled).append(row)
+    if not labeled and not pool:
+        raise _no_documents(table.name)
+    if labeled and pool:
+        known, size = {essence(texts[row]) for row in labeled}, len(pool)
+        pool = [row for row in pool if essence(texts[row]) not in known]
+        notes["copies of labeled texts, removed from the pool"] += size - len(pool)
+    return Domain(
+        table.name,
+        [texts[row] for row in labeled],
+        [meaning[written[row]] for row in labeled],
+        [texts[row] for row in pool],
+        dict(+notes),
+        Origin(table.rows, table.text, labeled + pool, {} if options.stars else labels.spellings(written, meaning)),
+    )
 
 
 def read_domain(
-    source: str | os.PathLike | pd.DataFrame,
+    source: Source,
     *,
     name: str | None = None,
     text: str | None = None,
@@ -104,49 +187,51 @@ def read_domain(
     stars: bool = False,
     sheet: str | None = None,
     encoding: str | None = None,
+    header: bool | None = None,
+    unlabeled: Any = None,
+    split: str | list[str] | None = None,
+    pool: str | list[str] | None = None,
+    domain: str | list[str] | None = None,
 ) -> Domain:
     """Read a table, a text file, a folder or a data frame. Rows with no label become the unlabeled pool.
 
     `text` and `label` name the columns where they are not obvious; `label=False` reads every row as unlabeled.
-    `stars` turns ratings into negative (below 3) and positive (above 3). `.notes` counts what was dropped or merged.
+    `stars` turns ratings into negative (below 3) and positive (above 3). `unlabeled` is a label, or a list of labels,
+    that means none. `split` and `domain` take only those rows of a column of that name, and `pool` adds a split's
+    texts without their labels. `.notes` counts what was guessed, dropped or merged.
 
     >>> read_domain(pd.DataFrame({"review": ["Fine", "Poor", "Hm"], "stars": [5, 1, None]}), stars=True).labels
     ['positive', 'negative']
     """
-    options = _Options(text, label, sheet, encoding)
-    if isinstance(source, pd.DataFrame):
-        rows, name = _table_rows(sheets.from_frame(source), options), name or "data"
-    else:
-        path = Path(source).expanduser()
-        if not path.exists():
-            raise FileNotFoundError(f"There is no file or folder at {path}. Check the name and the current folder.")
-        rows = _folder_rows(path, name, options) if path.is_dir() else _file_rows(path, options)
-        name = name or Path(path.resolve().name.removesuffix(".gz")).stem
-    notes: Counter[str] = Counter()
-    labels = columns.read_labels([written or "" if label is not False else "" for _, written in rows], stars, notes)
-    domain = Domain(name, [], [])
-    for number, ((document, written), meaning) in enumerate(zip(rows, labels, strict=True), 1):
-        if len(document) > MAX_CHARACTERS:
-            raise ValueError(
-                f"Document {number} of {name} is over the limit of {MAX_CHARACTERS:,} characters. Split it."
-            )
-        if not document:
-            notes["rows with no text, dropped"] += 1
-        elif label is not False and (written is None or meaning is None):
-            notes["three-star reviews, dropped"] += 1
-        elif meaning == "":
-            domain.unlabeled.append(document)
-        else:
-            domain.texts.append(document)
-            domain.labels.append(meaning)
-    if not domain.texts and not domain.unlabeled:
-        raise ValueError(
-            f"{name} holds no documents. Check that it is the right file and that its texts are filled in."
-        )
-    if domain.texts and domain.unlabeled:
-        labeled = set(map(essence, domain.texts))
-        pool = [document for document in domain.unlabeled if essence(document) not in labeled]
-        notes["copies of labeled texts, removed from the pool"] += len(domain.unlabeled) - len(pool)
-        domain.unlabeled = pool
-    domain.notes = dict(+notes)
-    return domain
+    options = _Options(text, label, stars, sheet, encoding, header, unlabeled, split, pool)
+    table = _open(source, name, options)
+    if domain is not None:
+        table = _only(table, _matching(table, "domain", domain), table.name)
+    if not name:  # parts of one file must not share a name
+        parts = [*_listed(domain), *_listed(split)]
+        table.name = "/".join(str(part) for part in [table.name, *parts] if part)
+    return _domain(table, options)
+
+
+def read_domains(source: Source, by: str = "domain", *, name: str | None = None, **options: Any) -> dict[str, Domain]:
+    """A domain for each value of the column `by`, under that value. The options are those of `read_domain`.
+
+    >>> table = pd.DataFrame({"text": ["Gripping", "Leaks"], "label": [1, 0], "domain": ["books", "pots"]})
+    >>> read_domains(table, name="shop")["pots"]
+    Domain('shop/pots': 1 labeled, 0 unlabeled)
+    """
+    if not isinstance(source, pd.DataFrame) and (found := folders.benchmark_domains(Path(source).expanduser())):
+        return {part: read_domain(source, name=part, **options) for part in found}
+    chosen = _Options(**options)
+    table = _open(source, name, chosen)
+    if (column := columns.find(table.rows, by)) is None:
+        columns.asked_for(table.rows, "by", by)
+    if column == table.label and not chosen.label:  # it was taken for the labels
+        table.label, table.notes = None, Counter()
+    values = columns.cells(table.rows.iloc[:, column])
+    table.notes[f"rows with no {by}, left out"] += values.count("")
+    parts = {value.lower(): value for value in reversed(values) if value}
+    return {
+        part: _domain(_only(table, [value.lower() == key for value in values], f"{table.name}/{part}"), chosen)
+        for key, part in sorted(parts.items())
+    }

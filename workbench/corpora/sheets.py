@@ -1,24 +1,34 @@
-"""Files with rows and columns, as a table of plain strings."""
+"""Delimited text, Excel and Parquet, as tables whose cells are as they were in the file."""
 
+import codecs
 import csv
 import gzip
 import io
-import json
+import re
+import warnings
 import zipfile
 import zlib
-from ast import literal_eval
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import pandas as pd
 from bs4 import UnicodeDammit
 
-from workbench.corpora.columns import KNOWN, canonical
+from workbench.corpora.columns import KNOWN, canonical, cells
+from workbench.corpora.headers import Layout, Rows, from_rows, named_header, width
 
 MAX_BYTES = 1 << 30
-HEAD = 30  # the header is looked for in this many rows
-Rows = list[tuple[int, list[str]]]  # each with its line number
+LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+ONE_COLUMN = "\x1f"  # a separator that no text holds
+
+
+class Formula(str):
+    """A workbook's cell that holds a formula, and no result."""
 
 
 def read_bytes(path: Path) -> bytes:
@@ -37,144 +47,137 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
-    if not (content := read_bytes(path)):
-        return ""
-    decoded = UnicodeDammit(content, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])
-    if decoded.unicode_markup is None or decoded.contains_replacement_characters or "\0" in decoded.unicode_markup:
+def read_text(path: Path, layout: Layout) -> str:
+    content, text = read_bytes(path), ""
+    if layout.encoding:
+        try:
+            text = content.decode(layout.encoding).removeprefix("\ufeff")
+        except (LookupError, UnicodeError) as error:
+            problem = f"{path.name} cannot be read as {layout.encoding} ({error})."
+            raise ValueError(f"{problem} Name its encoding, such as gbk or cp1251, with encoding=...") from error
+    elif content.removeprefix(codecs.BOM_UTF8):
+        decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+        text = "\0" if decoded.contains_replacement_characters else decoded.unicode_markup or ""
+        if decoded.original_encoding != "utf-8":
+            layout.notes[f"files read as {decoded.original_encoding}, not UTF-8 (encoding=... names another)"] += 1
+    if "\0" in text:
         raise ValueError(
             f"{path.name} is not text: it holds NUL or undecodable bytes. Save it as UTF-8, or pass encoding=..."
         )
-    return decoded.unicode_markup.replace("\r\n", "\n").replace("\r", "\n")
+    return text
 
 
-def cell(value: Any) -> str:
-    if pd.isna(value) is True:
-        return ""
-    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    return text.replace("\r\n", "\n").strip()
+def lines(content: str) -> Iterator[str]:
+    """With their endings, and with no second copy of a large file."""
+    return (line[0] for line in LINE.finditer(content))
 
 
-def from_frame(frame: pd.DataFrame) -> pd.DataFrame:
-    rows = [list(map(cell, row)) for row in frame.itertuples(index=False)]
-    return pd.DataFrame(rows, columns=list(map(cell, frame.columns)), index=range(1, len(rows) + 1), dtype=object)
-
-
-def _width(cells: list[str]) -> int:
-    return max((i + 1 for i, value in enumerate(cells) if value), default=0)
-
-
-def _named_header(rows: Rows, names: set[str]) -> int | None:
-    """The first of the top rows that names the most columns known to us."""
-    scores = [len({canonical(value) for value in cells if len(value) < 60} & names) for _, cells in rows[:HEAD]]
-    return scores.index(max(scores)) if any(scores) else None
-
-
-def from_rows(rows: Rows, name: str, asked: set[str]) -> pd.DataFrame:
-    """Find the header, below any title. The index is the line number."""
-    rows = [(line, cells) for line, cells in rows if any(cells)]
-    if not rows:
-        return pd.DataFrame()
-    usual = Counter(_width(cells) for _, cells in rows[:1000] if _width(cells) > 1).most_common(1)
-    start = _named_header(rows, KNOWN | asked)
-    if start is None or any(len(value) > 80 for value in rows[start][1]) or _repeats_below(rows, start):
-        start = next((i for i, (_, cells) in enumerate(rows[:HEAD]) if sum(map(bool, cells)) > 1), 0)
-        is_text = any(len(value) > 80 for value in rows[start][1]) or (not usual and " " in rows[start][1][0])
-        if is_text or _repeats_below(rows, start):
-            rows.insert(start, (0, [str(i + 1) for i in range(usual[0][0] if usual else 1)]))  # there is no header
-    header, body = rows[start][1], [row for row in rows[start + 1 :] if row[1] != rows[start][1]]
-    for line, cells in body:
-        if _width(cells) > len(header):
-            raise ValueError(
-                f"Line {line} of {name} has {_width(cells)} cells, but its header has {len(header)}. "
-                "Put quotes around any text that holds the separator."
-            )
-    padded = [(cells + [""] * len(header))[: len(header)] for _, cells in body]
-    return pd.DataFrame(padded, columns=header, index=[line for line, _ in body], dtype=object)
-
-
-def _repeats_below(rows: Rows, start: int) -> bool:
-    """Whether a row holds a value, such as a label, that its column holds again: then it is no header."""
-    first = rows[start][1]
-    others = [cells for _, cells in rows[start + 1 : start + 5000] if cells != first]
-    again = [i for cells in others for i, (a, b) in enumerate(zip(first, cells, strict=False)) if a and a == b]
-    return any(canonical(first[i]) not in KNOWN for i in again) and not {*map(canonical, first)} <= KNOWN | {""}
-
-
-def _split(content: str, separator: str, quoting: Any, limit: int | None = None) -> Rows:
+def _split(
+    content: str, separator: str, quoting: Any = csv.QUOTE_MINIMAL, strict: bool = True
+) -> Iterator[tuple[int, list[str]]]:
     csv.field_size_limit(MAX_BYTES)
-    reader = csv.reader(
-        io.StringIO(content), delimiter=separator, quoting=quoting, strict=not limit, skipinitialspace=True
-    )
-    rows: Rows = []
+    is_spaced = bool(re.search(f'{re.escape(separator)} +"(?!")', content))  # as in: 1, "Fine, thanks"
+    reader = csv.reader(lines(content), delimiter=separator, quoting=quoting, strict=strict, skipinitialspace=is_spaced)
     line = 1
     try:
-        for cells in reader:
-            rows.append((line, [value.strip() for value in cells]))
+        for row in reader:
+            yield line, row
             line = reader.line_num + 1
-            if len(rows) == limit:
-                break
     except csv.Error as error:
         raise csv.Error(line) from error
-    return rows
 
 
-def from_delimited(content: str, name: str, asked: set[str]) -> pd.DataFrame:
-    def fit(separator: str) -> tuple[int, float]:
-        rows = [row for row in _split(content, separator, csv.QUOTE_MINIMAL, limit=200) if any(row[1])]
-        header = _named_header(rows, KNOWN | asked)
-        widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
-        named = header is not None and len(rows[header][1]) > 1 and not _repeats_below(rows, header)
-        return named, max(widths.values(), default=0) / max(len(rows), 1)
-
-    fits = {separator: fit(separator) for separator in "\t;,|"}
-    separator = max(fits, key=fits.__getitem__)
-    if fits[separator] < (False, 0.5) or (
-        canonical(content.lstrip().partition("\n")[0]) in KNOWN | asked and not fits[separator][0]
+def _fit(start: list[str], separator: str, layout: Layout) -> float:
+    """The share of a file's first rows that a separator cuts into equally many cells, and 1 more for a header."""
+    top = [cells(row) for _, row in islice(_split("".join(start), separator, strict=False), 200) if width(row)]
+    found = None if layout.header is False else named_header(top, layout.names)
+    if separator == ONE_COLUMN:
+        return 0.75 if found == 0 else 0.49
+    size, count = max(Counter(len(row) for row in top if len(row) > 1).items(), key=itemgetter(1), default=(0, 0))
+    names = [] if found is None else top[found]
+    is_clean = len(names) > 1 and not re.search("[\t;,|]", "".join(names)) and (found == 0 or len(names) == size)
+    if len({*map(canonical, names)} & (KNOWN | layout.names)) > 1 or (
+        is_clean and (found == 0 or 2 * count > len(top))
     ):
-        separator = "\x1f"  # one column, whose commas are text
+        return 1 + count / len(top)
+    if separator == "\t":  # no prose has tabs, and a stray quote must not hide them
+        tabbed = [line.count("\t") > 0 for line in start if line.strip()]
+        return 1.2 * max(count / max(len(top), 1), sum(tabbed) / max(len(tabbed), 1))
+    is_prose = sum(line.count(separator) > line.count(f"{separator} ") for line in start) < count / 2
+    has_labels = any(len({row[end] for row in top}) < len(top) * 0.7 for end in (0, -1))
+    return count / len(top) if count and (has_labels or not is_prose) else 0
+
+
+def _merges_lines(row: list[str]) -> bool:
+    """Whether a row of a tab-separated file is really several whole lines, between two stray quotes."""
+    parts = "\t".join(row).splitlines()
+    return len(parts) > 1 and len(row) > 1 and all(part.count("\t") == len(row) - 1 for part in parts if part)
+
+
+def from_delimited(content: str, name: str, layout: Layout) -> pd.DataFrame:
+    start = list(islice(lines(content), 2000))
+    separator = max(("\t", ";", ",", "|", ONE_COLUMN), key=lambda separator: _fit(start, separator, layout))
     try:
-        rows = _split(content, separator, csv.QUOTE_MINIMAL)
+        rows = list(_split(content, separator))
+        is_quoted = separator != "\t" or not any(_merges_lines(row) for _, row in rows)
     except csv.Error as error:
-        if separator not in "\t\x1f":
+        if is_quoted := separator not in ("\t", ONE_COLUMN):
             raise ValueError(
                 f"The row at line {error} of {name} has a quote that does not close its cell. "
                 'Put quotes around the whole text, and write each quote inside it as "".'
             ) from error
-        rows = _split(content, separator, csv.QUOTE_NONE)  # tab-separated files often quote nothing
-    return from_rows(rows, name, asked)
+    if not is_quoted:  # tab-separated files often quote nothing
+        rows = list(_split(content, separator, csv.QUOTE_NONE))
+    return from_rows(rows, name, layout)
 
 
-def from_excel(path: Path, sheet: str | None, asked: set[str]) -> pd.DataFrame:
-    content = io.BytesIO(read_bytes(path))
+def _excel_value(written: Any, result: Any) -> Any:
+    from openpyxl.utils.escape import unescape
+
+    if written.data_type == "f" and result.value is None and result.data_type == "n":
+        return Formula(written.value)
+    if isinstance(result.value, int) and re.fullmatch("00+", result.number_format or ""):
+        return str(result.value).zfill(len(result.number_format))  # 7, shown as 007
+    return unescape(result.value) if isinstance(result.value, str) else result.value
+
+
+def _excel_rows(content: bytes) -> dict[str, Rows]:
+    import openpyxl
+
+    books = [openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=only) for only in (False, True)]
+    sheets = {}
+    for written, results in zip(*(book.worksheets for book in books), strict=True):
+        written.reset_dimensions(), results.reset_dimensions()  # some programs state them wrongly
+        rows = [list(map(_excel_value, *pair)) for pair in zip(written.rows, results.rows, strict=True)]
+        margin = min(
+            (next(i for i in range(len(row)) if width(row[i : i + 1])) for row in rows if width(row)), default=0
+        )
+        size = max(map(width, rows), default=0)
+        sheets[written.title] = [(line, (row + [None] * size)[margin:size]) for line, row in enumerate(rows, 1)]
+    return {title: rows for title, rows in sheets.items() if any(row for _, row in rows)}
+
+
+def from_excel(path: Path, layout: Layout) -> pd.DataFrame:
+    content = read_bytes(path)
     try:
-        sheets = pd.read_excel(content, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl")
-    except (zipfile.BadZipFile, KeyError, OSError) as error:
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
+            sheets = _excel_rows(content)
+    except (zipfile.BadZipFile, zlib.error, KeyError, OSError, ParseError) as error:
         raise ValueError(f"{path.name} is not an Excel workbook that can be read. Save it as .xlsx or CSV.") from error
-    rows = {title: list(enumerate(from_frame(frame).to_numpy().tolist(), 1)) for title, frame in sheets.items()}
-    filled = [title for title in rows if rows[title]]
-    likely = [title for title in filled if _named_header(rows[title], KNOWN | asked) is not None] or filled
-    if sheet not in rows and (sheet or len(likely) > 1):
-        raise ValueError(f"{path.name} has the sheets {', '.join(map(repr, filled))}. Name one with sheet=...")
-    return from_rows(rows[sheet or likely[0]], path.name, asked) if likely else pd.DataFrame()
-
-
-def from_json(content: str, name: str) -> pd.DataFrame:
-    """JSON Lines, or one array of objects. The older Amazon dumps write their lines as Python literals."""
-    lines = [content] if content.lstrip().startswith("[") else content.split("\n")
-    records: list[dict] = []
-    for number, line in enumerate(map(str.strip, lines), 1):
-        try:
-            parsed = literal_eval(line) if line.startswith("{'") else json.loads(line or "[]")
-            records += map(dict, parsed if isinstance(parsed, list) else [parsed])
-        except (ValueError, SyntaxError, TypeError) as error:
-            raise ValueError(f"Line {number} of {name} is not a JSON object. Write one whole object a line.") from error
-    return from_frame(pd.DataFrame(records, dtype=object))
+    tops = {title: [cells(row) for _, row in rows[:200] if width(row)] for title, rows in sheets.items()}
+    likely = [title for title, top in tops.items() if named_header(top, layout.names) is not None] or list(sheets)
+    if layout.sheet not in sheets and (layout.sheet or len(likely) > 1):
+        raise ValueError(f"{path.name} has the sheets {', '.join(map(repr, sheets))}. Name one with sheet=...")
+    if not layout.sheet and len(sheets) > 1:
+        layout.notes[f"sheets other than {likely[0]!r}, left out (sheet=... names another)"] += len(sheets) - 1
+    return from_rows(sheets[layout.sheet or likely[0]], path.name, layout) if likely else pd.DataFrame()
 
 
 def from_parquet(path: Path) -> pd.DataFrame:
+    import pyarrow.parquet as pq
+
     content = io.BytesIO(read_bytes(path))
     try:
-        return from_frame(pd.read_parquet(content))
+        return pq.read_table(content).to_pandas(integer_object_nulls=True)  # an id does not become a float
     except (ValueError, OSError) as error:
         raise ValueError(f"{path.name} is cut short, or is not a Parquet file. Copy or export it again.") from error

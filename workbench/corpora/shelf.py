@@ -1,13 +1,17 @@
 """The user's own domains, kept by name so that every notebook and the runner can load them."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from workbench.corpora.domain import Domain
+import numpy as np
+import pandas as pd
+
+from workbench.corpora.columns import cell
+from workbench.corpora.domain import Domain, Origin
 from workbench.files import forget, user_names, user_path, write_atomically
 
-FORMAT = 1
+FORMAT = 2  # format 1 has no origin
 
 
 def _path(name: str) -> Path:
@@ -22,16 +26,35 @@ def remove(name: str) -> None:
     forget("domains", name, ".json")
 
 
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else cell(value)
+
+
 def put(domain: Domain) -> None:
-    content = json.dumps({"format": FORMAT, **asdict(domain)}, default=lambda label: label.item())
+    fields = {name: value for name, value in vars(domain).items() if name != "origin"}
+    if origin := domain.origin:
+        index = origin.table.index
+        fields["origin"] = {
+            "columns": list(origin.table.columns),
+            "index": None if index.name is None and index.dtype.kind == "i" else [index.name, list(index)],
+            "cells": list(origin.table.itertuples(index=False, name=None)),
+            "text": origin.text,
+            "rows": origin.rows,
+            "spellings": list(origin.spellings.items()),
+        }
+    content = json.dumps({"format": FORMAT if origin else 1, **fields}, default=_plain)
     write_atomically(_path(domain.name), content.encode())
 
 
 def get(name: str) -> Domain:
     try:
         fields = json.loads(_path(name).read_bytes())
-    except ValueError as error:
+        if fields.pop("format") <= FORMAT:
+            if origin := fields.pop("origin", None):
+                index = origin["index"] and pd.Index(origin["index"][1], name=origin["index"][0])
+                table = pd.DataFrame(origin["cells"], index, origin["columns"], dtype=object)
+                fields["origin"] = Origin(table, origin["text"], origin["rows"], dict(origin["spellings"]))
+            return Domain(**fields)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise ValueError(f"{_path(name)} is damaged. Read the original file and keep the domain again.") from error
-    if fields.pop("format") > FORMAT:
-        raise ValueError(f"{_path(name)} was written by a newer workbench. Upgrade to open it.")
-    return Domain(**fields)
+    raise ValueError(f"{_path(name)} was written by a newer workbench. Upgrade to open it.")
