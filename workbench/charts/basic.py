@@ -5,35 +5,42 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from workbench.charts.theme import HEIGHT, TITLES, WIDTH, colour, finish
+from workbench.charts.theme import HEIGHT, SHAPES, TITLES, WIDTH, colour, finish, printable
 
 ROW = 18  # pixels for each bar or dot
+CROSS = "M-1,-1L1,1M-1,1L1,-1"
 
 
 def titled(table: pd.DataFrame) -> pd.DataFrame:
     """Methods by their printed names, and every category as text."""
-    table = table.copy()
+    table = printable(table)
     for name in {"method", "only right"} & set(table):
         table[name] = table[name].map(lambda method: TITLES[method])
     return table.astype(dict.fromkeys({"class", "leans"} & set(table), str))
 
 
-def bars(table: pd.DataFrame, label: str, value: str, by: str, title: str, axis: str | None = None) -> Any:
+def bars(
+    table: pd.DataFrame, label: str, value: str, by: str, title: str, axis: str | None = None, width: int = WIDTH
+) -> Any:
     """A bar for each row, in the table's order, coloured by the column `by`."""
-    table = titled(table)
-    chart = alt.Chart(table, width=WIDTH, height=ROW * max(len(table), 1)).mark_bar()
-    y = alt.Y(f"{label}:N", sort=None, title=None)
-    return finish(chart.encode(alt.X(f"{value}:Q", title=axis or value), y, colour(by, table[by])), title)
+    table = titled(table).astype({by: str, label: str})
+    if label != by:  # or the bars of one label would be stacked
+        table[label] = table[label].mask(table[label].duplicated(keep=False), table[label] + " (" + table[by] + ")")
+    chart = alt.Chart(table, width=width, height=ROW * max(len(table), 1)).mark_bar()
+    x = alt.X(f"{value}:Q", title=axis or value, axis=alt.Axis(tickCount=5))
+    return finish(chart.encode(x, alt.Y(f"{label}:N", sort=None, title=None), colour(by, table[by])), title)
 
 
 def dots(
     table: pd.DataFrame, label: str, value: str, by: str, title: str, subtitle: str = "", axis: str | None = None
 ) -> Any:
     """A dot for each row, with the interval from `low` to `high` and a cross at `published`, where there are any."""
-    table = titled(table)
-    base = alt.Chart(table).encode(alt.Y(f"{label}:N", sort=list(dict.fromkeys(table[label])), title=None))
+    table = titled(table).astype({by: str, label: str})
+    y = alt.Y(f"{label}:N", sort=list(dict.fromkeys(table[label])), title=None)
+    base = alt.Chart(table).encode(y)
     if by != label and table[label].duplicated().any():
-        base = base.encode(yOffset=f"{by}:N")
+        offset = alt.YOffset(f"{by}:N", sort=list(dict.fromkeys(table[by])))
+        base = base.encode(y.axis(tickBand="extent", grid=True), offset)
     shade = colour(by, table[by], legend=by != label)
 
     def x(column: str) -> alt.X:
@@ -44,15 +51,18 @@ def dots(
             axis=alt.Axis(tickCount=6),
         )
 
-    layers = [base.mark_circle(size=70, opacity=1).encode(x(value), shade)]
+    layers = [base.mark_circle(size=55, opacity=1).encode(x(value), shade)]
     if value == "difference":
         layers.insert(0, alt.Chart().mark_rule(color="#888888").encode(x=alt.datum(0)))
     if "low" in table:
         layers.append(base.mark_rule(strokeWidth=2).encode(x("low"), alt.X2("high:Q"), shade))
-    if "published" in table:
-        layers.append(
-            base.mark_point(shape="cross", angle=45, filled=True, color="black", size=50).encode(x("published"))
+    if "published" in table and table.published.notna().any():
+        meaning = "published, with another unlabeled pool"
+        key = alt.Stroke("key:N", title=None, scale=alt.Scale(domain=[meaning], range=["black"]))
+        crosses = base.transform_calculate(key=repr(meaning)).mark_point(
+            shape=CROSS, size=40, opacity=1, strokeWidth=1.5
         )
+        layers.append(crosses.encode(x("published"), key))
     return finish(alt.layer(*layers).properties(width=WIDTH, height=(ROW + 4) * len(table)), title, subtitle)
 
 
@@ -65,21 +75,49 @@ def lines(
     subtitle: str = "",
     axes: tuple[str, str] | None = None,
     log: bool = False,
+    marks: pd.DataFrame | None = None,
 ) -> Any:
-    """The mean of `y` at each `x`. Where there are several rows, a band shows the standard error."""
-    table = titled(table).dropna(subset=[x, y]).groupby([by, x], sort=False)[y].agg(["mean", "sem"]).reset_index()
+    """The mean of `y` at each `x`. Where there are several rows, a band shows the standard error.
+
+    Each row of `marks` is a dashed line at its `x`, or at its `y`, in the colour of its `by`.
+    """
+    table = (
+        titled(table)
+        .astype({by: str})
+        .dropna(subset=[x, y])
+        .groupby([by, x], sort=False)[y]
+        .agg(["mean", "sem"])
+        .reset_index()
+    )
     table = table.assign(low=table["mean"] - table["sem"], high=table["mean"] + table["sem"])
     across, up = axes or (x, y)
-    ticks = alt.Axis(values=sorted(set(table[x])), format=".6~g") if table[x].nunique() <= 12 else alt.Axis()
+    ticks = (
+        alt.Axis(values=sorted(set(table[x])), format=",.6~g") if table[x].nunique() <= 12 else alt.Axis(tickCount=6)
+    )
     scale = alt.Scale(type="log" if log else "linear", zero=False, nice=False, padding=8)
-    base = alt.Chart(table).encode(alt.X(f"{x}:Q", title=across, scale=scale, axis=ticks), colour(by, table[by]))
-    line = base.mark_line(point=table[x].nunique() <= 20).encode(alt.Y("mean:Q", title=up, scale=alt.Scale(zero=False)))
-    band = base.mark_area(opacity=0.15).encode(alt.Y("low:Q", title=up), alt.Y2("high:Q"))
-    chart = line + band if table["sem"].notna().any() else line
+    marks = titled(pd.DataFrame({by: []}) if marks is None else marks).rename(columns={y: "mean"})
+    shade = colour(by, [*table[by], *marks[by]])
+    side, height = (
+        alt.X(f"{x}:Q", title=across, scale=scale, axis=ticks),
+        alt.Y("mean:Q", title=up).scale(zero=False, padding=6, nice=False),
+    )
+    base = alt.Chart(table).encode(side, shade)
+    chart = base.mark_line(point=table[x].nunique() <= 20).encode(height)
+    if table["sem"].notna().any():
+        chart += base.mark_area(opacity=0.15).encode(alt.Y("low:Q", title=up), alt.Y2("high:Q"))
+    if len(marks):
+        chart += (
+            alt.Chart(marks).mark_rule(strokeDash=[4, 3], strokeWidth=1.2).encode(side if x in marks else height, shade)
+        )
     return finish(chart.properties(width=WIDTH, height=HEIGHT), title, subtitle)
 
 
 def scatter(table: pd.DataFrame, x: alt.X, y: alt.Y, by: str, title: str, subtitle: str = "", *extra: Any) -> Any:
-    table = titled(table)
-    points = alt.Chart(table).mark_circle(size=60, opacity=0.85).encode(x, y, colour(by, table[by]))
+    """Points differ by shape as well, because nobody can match more than a few colours to a legend."""
+    table = titled(table).astype({by: str})
+    names = list(dict.fromkeys(table[by]))
+    shape = alt.Shape(f"{by}:N", title=None).scale(domain=names, range=SHAPES)
+    points = alt.Chart(table).mark_point(size=60, opacity=0.85, filled=True).encode(x, y, colour(by, names), shape)
+    if "dodge" in table:  # pixels to the right, to part points that share an x
+        points.mark.xOffset = alt.ExprRef("datum.dodge")
     return finish(alt.layer(*extra, points).properties(width=WIDTH, height=HEIGHT), title, subtitle)

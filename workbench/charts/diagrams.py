@@ -1,34 +1,33 @@
-"""The two models as boxes and arrows."""
+"""The two models as boxes and arrows, three boxes across, so that they fit a paper's column."""
 
-import math
 from typing import Any
 
 import altair as alt
 import pandas as pd
 
-from workbench.charts.theme import finish
+from workbench.charts.theme import WIDTH, finish
 
-Box = tuple[int, int, str]
-HALF_WIDTH, HALF_HEIGHT, WIDTH = 62, 21, 640
+Box = tuple[int, int, int, str]  # its column, its first and last row, its text
+BOX_WIDTH, ROW, BOX_HEIGHT = 0.72, 66, 42  # the first in columns, the others in pixels
 
 
-def _diagram(title: str, height: int, boxes: dict[str, Box], arrows: list[tuple[str, str, str]]) -> Any:
-    nodes = pd.DataFrame(boxes.values(), columns=["x", "y", "text"])
-    nodes = nodes.assign(
-        x0=nodes.x - HALF_WIDTH, x1=nodes.x + HALF_WIDTH, y0=nodes.y - HALF_HEIGHT, y1=nodes.y + HALF_HEIGHT
-    )
+def _diagram(title: str, boxes: dict[str, Box], arrows: list[tuple[str, str, str]]) -> Any:
+    """An arrow points right, or down within a column."""
+    nodes = pd.DataFrame(boxes.values(), index=list(boxes), columns=["x0", "y0", "y1", "text"])
+    nodes = nodes.assign(x1=nodes.x0 + BOX_WIDTH, y0=nodes.y0 * ROW, y1=nodes.y1 * ROW + BOX_HEIGHT)
+    nodes = nodes.assign(x=nodes.x0 + BOX_WIDTH / 2, y=(nodes.y0 + nodes.y1) / 2 - 6 * nodes.text.str.count("\n"))
     rows = []
     for start, end, text in arrows:
-        (ax, ay, _), (bx, by, _) = boxes[start], boxes[end]
-        dx, dy = (0, math.copysign(HALF_HEIGHT + 3, by - ay)) if ax == bx else (HALF_WIDTH + 3, 0)
-        x0, y0, x1, y1 = ax + dx, ay + dy, bx - dx, by - dy
-        rows.append(
-            (x0, y0, x1, y1, (x0 + x1) / 2, (y0 + y1) / 2 - 9, math.degrees(math.atan2(x1 - x0, y0 - y1)) % 360, text)
-        )
+        a, b = nodes.loc[start], nodes.loc[end]
+        level = (max(a.y0, b.y0) + min(a.y1, b.y1)) / 2
+        down = (a.x, a.y1, a.x, b.y0 - 4, a.x + 0.2, level, 180)
+        right = (a.x1, level, b.x0 - 0.035, level, (a.x1 + b.x0) / 2, level - 9, 90)
+        rows.append((*(down if a.x == b.x else right), text))
     edges = alt.Chart(pd.DataFrame(rows, columns=["x0", "y0", "x1", "y1", "x", "y", "angle", "text"]))
+    height = int(nodes.y1.max())
 
     def at(end: str = "") -> tuple[alt.X, alt.Y]:
-        x = alt.X(f"x{end}:Q", axis=None, scale=alt.Scale(domain=[0, WIDTH], nice=False))
+        x = alt.X(f"x{end}:Q", axis=None, scale=alt.Scale(domain=[0, nodes.x1.max()], nice=False))
         return x, alt.Y(f"y{end}:Q", axis=None, scale=alt.Scale(domain=[height, 0], nice=False))
 
     span = (*at("0"), alt.X2("x1:Q"), alt.Y2("y1:Q"))
@@ -38,32 +37,32 @@ def _diagram(title: str, height: int, boxes: dict[str, Box], arrows: list[tuple[
         edges.mark_point(shape="triangle", filled=True, color="#444444", opacity=1).encode(
             *at("1"), alt.Angle("angle:Q", scale=None)
         ),
-        alt.Chart(nodes).mark_text(lineBreak="\n", dy=-6).encode(*at(), text="text:N"),
+        alt.Chart(nodes).mark_text(lineBreak="\n", lineHeight=12).encode(*at(), text="text:N"),
         edges.mark_text(fontStyle="italic").encode(*at(), text="text:N"),
     )
-    return finish(chart.properties(width=WIDTH, height=height, usermeta={"rigid": True}), title)
+    return finish(chart.properties(width=WIDTH, height=height), title)
 
 
 def autoencoder() -> Any:
     boxes = {
-        "x": (64, 25, "non-pivots\nxⁿᵖ"),
-        "code": (235, 25, "representation\nh̃"),
-        "h": (405, 25, "hidden layer\nh"),
-        "r": (576, 25, "predicted pivots\nr"),
-        "y": (235, 105, "logistic regression\nsource labels"),
-        "all": (64, 105, "original features\nx"),
+        "x": (0, 0, 0, "non-pivots\nxⁿᵖ"),
+        "code": (1, 0, 0, "representation\nh̃"),
+        "h": (2, 0, 0, "hidden layer\nh"),
+        "r": (2, 1, 1, "predicted\npivots r"),
+        "y": (1, 1, 1, "logistic\nregression on\nsource labels"),
+        "all": (0, 1, 1, "original\nfeatures x"),
     }
     arrows = [("x", "code", "wʰ"), ("code", "h", "σ"), ("h", "r", "wʳ, σ"), ("code", "y", ""), ("all", "y", "")]
-    return _diagram("AE-SCL learns both layers; in AE-SCL-SR, the second is fixed word vectors", 130, boxes, arrows)
+    return _diagram("AE-SCL learns both layers; in AE-SCL-SR, the second is fixed word vectors", boxes, arrows)
 
 
 def prediction_propagation() -> Any:
     boxes = {
-        "e": (64, 95, "embedded words\nτ"),
-        "c": (270, 25, "neighbours c\ncentre masked, φ"),
-        "y": (270, 95, "prediction ŷ\nclassifier, ω"),
-        "g": (270, 165, "global summary g\nδ"),
-        "x": (476, 95, "each word again\ndecoder ψ, tied to τ"),
+        "e": (0, 0, 2, "embedded\nwords, τ"),
+        "c": (1, 0, 0, "neighbours c,\ncentre masked\nφ"),
+        "y": (1, 1, 1, "prediction ŷ\nclassifier, ω"),
+        "g": (1, 2, 2, "global\nsummary g\nδ"),
+        "x": (2, 0, 2, "each word\nagain\ndecoder ψ,\ntied to τ"),
     }
     arrows = [(start, end, "") for middle in "cyg" for start, end in (("e", middle), (middle, "x"))]
-    return _diagram("Prediction Propagation: the reconstruction loss flows back through ŷ", 190, boxes, arrows)
+    return _diagram("Prediction Propagation: the reconstruction loss flows back through ŷ", boxes, arrows)

@@ -6,16 +6,20 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from workbench.analysis.cosine import GROUPS
 from workbench.charts.basic import bars, dots, lines, scatter, titled
-from workbench.charts.theme import HEIGHT, TITLES, WIDTH, colour, finish
+from workbench.charts.theme import HEIGHT, TITLES, WIDTH, colour, finish, printable
 from workbench.features.tokens import excerpt
 
 FREE = alt.Scale(zero=False, padding=12)
+TYPED = "typed"  # the `domain` of a text that the user placed on a map
+UNADAPTED = "Unadapted features"
 
 
 def accuracies(table: pd.DataFrame, pair: object) -> Any:
     error = 1.96 * np.sqrt(table.accuracy * (1 - table.accuracy) / table.texts)
-    table = table.assign(low=table.accuracy - error, high=table.accuracy + error)
+    if "low" not in table:
+        table = table.assign(low=(table.accuracy - error).clip(lower=0), high=(table.accuracy + error).clip(upper=1))
     return dots(
         table, "method", "accuracy", "tested on", f"Accuracy at home and on the target, {pair}", "95% intervals"
     )
@@ -48,47 +52,65 @@ def class_gains(table: pd.DataFrame, where: object) -> Any:
 
 
 def rank_differences(histogram: pd.DataFrame, pair: object, first: str = "ae-scl", second: str = "ae-scl-sr") -> Any:
+    """`attrs["medians"]` gives each group a dashed line, and its median in the legend."""
     axes = f"rank difference, % of all pairs (right of 0: closer under {TITLES[second]})", "share of the group's pairs"
     title = f"Cosine rank under {TITLES[first]} minus that under {TITLES[second]}, {pair}"
-    return lines(histogram.sort_values(["group", "percent"]), "percent", "share", "group", title, axes=axes)
+    medians = histogram.attrs.get("medians", {})
+    groups = [group for group in dict.fromkeys([*GROUPS, *histogram.group]) if group in set(histogram.group)]
+    names = {group: f"{group} (median {medians[group]:+z.1f})" if group in medians else group for group in groups}
+    table = histogram.set_index("group").loc[groups].rename(names).reset_index()
+    marks = pd.DataFrame([(names[g], medians[g]) for g in groups if g in medians], columns=["group", "percent"])
+    return lines(table, "percent", "share", "group", title, "Dashed: the medians" * len(marks[:1]), axes, marks=marks)
 
 
-def umap(table: pd.DataFrame, by: str = "domain") -> Any:
-    """Two linked panels: a box dragged in either lights the same texts in both. The brushes are "left" and "right"."""
-    data = table.assign(text=table.text.map(excerpt)).sample(frac=1, random_state=0).round(3)
-    brushes = [alt.selection_interval(name=name) for name in ("left", "right")]
-    panels = [
-        alt.Chart(data, title=alt.Title(name, fontSize=12, fontWeight="normal"), width=330, height=330)
-        .mark_circle(size=16)
-        .encode(
-            alt.X(f"{x}:Q", title="UMAP 1", scale=FREE, axis=alt.Axis(labels=False, ticks=False, grid=False)),
-            alt.Y(f"{y}:Q", title="UMAP 2", scale=FREE, axis=alt.Axis(labels=False, ticks=False, grid=False)),
-            colour(by, sorted(set(table[by]))),
-            opacity=alt.when(brushes[0] & brushes[1]).then(alt.value(0.7)).otherwise(alt.value(0.07)),
-            tooltip=["domain:N", "class:N", "predicted:N", "text:N"],
+def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | None = None) -> Any:
+    """Two linked panels: a box dragged in either lights the same texts in both. The brushes are "left" and "right".
+
+    `box` is where they start, as in {"x": [0, 2], "y": [-1, 3]}, or with x0 and y0 for the left panel.
+    """
+    data = printable(table.assign(text=table.text.map(excerpt))).astype({by: str}).round(3)
+    typed, data = data[data.domain == TYPED], data[data.domain != TYPED].sample(frac=1, random_state=0)
+    first, box = table.attrs.get("first", UNADAPTED), box or {}
+    sides = {"left": (first, "x0", "y0"), "right": (table.attrs["method"], "x", "y")}
+    brushes, outline = [], alt.BrushConfig(fillOpacity=0.05, stroke="#444444")
+    for name, (_, x, y) in sides.items():
+        start = {axis: sorted(map(float, box[column])) for axis, column in (("x", x), ("y", y)) if column in box}
+        brushes.append(
+            alt.selection_interval(name=name, encodings=["x", "y"], value=start or alt.Undefined, mark=outline)
         )
-        .add_params(brush)
-        for name, x, y, brush in [
-            ("Unadapted features", "x0", "y0", brushes[0]),
-            (table.attrs["method"], "x", "y", brushes[1]),
-        ]
-    ]
+    panels = []
+    for brush, (name, x, y) in zip(brushes, sides.values(), strict=True):
+        bare = {
+            "scale": alt.Scale(zero=False, nice=False, padding=5),
+            "axis": alt.Axis(labels=False, ticks=False, grid=False),
+        }
+        place = alt.X(f"{x}:Q", title="UMAP 1", **bare), alt.Y(f"{y}:Q", title="UMAP 2", **bare)
+        lit = alt.when(brushes[0] & brushes[1]).then(alt.value(0.7)).otherwise(alt.value(0.07))
+        panel = alt.Chart(data).mark_circle(size=np.clip(20_000 // max(len(data), 1), 7, 30))
+        panel = panel.encode(*place, colour(by, sorted(set(data[by]))), opacity=lit)
+        panel = panel.encode(tooltip=["domain:N", "class:N", "predicted:N", "text:N"]).add_params(brush)
+        if len(typed):
+            yours = alt.Chart(typed.assign(number=range(1, len(typed) + 1))).encode(*place)
+            panel += yours.mark_point(shape="diamond", size=260, fill="white", stroke="black", opacity=1).encode(
+                tooltip=["predicted:N", "text:N"]
+            )
+            panel += yours.mark_text(fontWeight="bold", tooltip=None).encode(text="number:N")
+        panels.append(panel.properties(title=alt.Title(printable(name), fontWeight="normal"), width=330, height=330))
+    compared = "before and after adaptation" if first == UNADAPTED else "under two models"
+    notes = [table.attrs["sample"], *(f"{n}: “{excerpt(text, 40)}”" for n, text in enumerate(typed.text, 1))]
     return finish(
-        alt.hconcat(*panels), f"{table.attrs['pair']} before and after adaptation, by {by}", table.attrs["sample"]
+        alt.hconcat(*panels, spacing=8), f"{table.attrs['pair']} {compared}, by {by}", ". Typed text ".join(notes)
     )
 
 
 def headline(table: pd.DataFrame, title: str = "Mean accuracy over the review pairs") -> Any:
-    crosses = " Crosses: the paper, whose unlabeled pool is another." if "published" in table else ""
-    return dots(table, "method", "accuracy", "method", title, f"95% bootstrap intervals over the test texts.{crosses}")
+    return dots(table, "method", "accuracy", "method", title, "95% bootstrap intervals over the test texts")
 
 
 def against_published(table: pd.DataFrame, method: str) -> Any:
-    note = "Dots and lines: our mean and range over folds. Crosses: the paper, whose unlabeled pool is another."
     title = f"{TITLES[method]}: ours against the published accuracy"
-    return dots(
-        table[table.method == method].sort_values("published"), "pair", "ours", "method", title, note, "accuracy"
-    )
+    table = table[table.method == method].sort_values("published")
+    return dots(table, "pair", "ours", "method", title, "Dots and lines: our mean and range over folds", "accuracy")
 
 
 def gain_matrix(table: pd.DataFrame, method: str) -> Any:
@@ -148,9 +170,10 @@ def polar_words(table: pd.DataFrame, title: str) -> Any:
 
 def label_shift(scores: pd.DataFrame, measure: str = "auc") -> Any:
     name = "AUC" if measure == "auc" else measure
-    pair = f"{scores.source.iloc[0]} → {scores.target.iloc[0]}; balanced test set; seeds: {scores.seed.nunique()}"
+    pair = f"{scores.source.iloc[0]} → {scores.target.iloc[0]}".replace("amazon/", "")
+    note = f"{pair}, balanced test set. Mean and standard error over seeds: {scores.seed.nunique()}"
     axes = "share of positives in the target pool", f"target {name}"
-    return lines(scores, "target_share", measure, "method", f"Target {name} under label shift", pair, axes)
+    return lines(scores, "target_share", measure, "method", f"Target {name} under label shift", note, axes)
 
 
 def error_floor(table: pd.DataFrame) -> Any:
@@ -161,9 +184,13 @@ def error_floor(table: pd.DataFrame) -> Any:
 
 
 def rounds(table: pd.DataFrame, pair: object) -> Any:
+    """Round 0, if the table has it, is the teacher."""
     measure = "accuracy" if "accuracy" in table else table.columns[1]
+    name = f"its teacher, {table.attrs['teacher']}" if "teacher" in table.attrs else "its teacher"
     table = table.assign(method="self-training", value=table[measure])
-    return lines(table, "round", "value", "method", f"Self-training round by round, {pair}", axes=("round", measure))
+    teacher = table[table["round"] == 0].assign(method=name)[["method", "value"]].dropna()
+    title = f"Self-training round by round, {pair}"
+    return lines(table, "round", "value", "method", title, axes=("round", measure), marks=teacher)
 
 
 def target_labels(scores: pd.DataFrame) -> Any:
@@ -177,6 +204,8 @@ def target_labels(scores: pd.DataFrame) -> Any:
 def estimates(table: pd.DataFrame, estimator: str) -> Any:
     table = table[table.estimator == estimator]
     kind, ends = table.estimate.iloc[0], [table.truth.min(), table.truth.max()]
+    if table.truth.nunique() < 10:
+        table = table.assign(dodge=6 * (pd.factorize(table.method)[0] - (table.method.nunique() - 1) / 2))
     x, y = alt.X("truth:Q", title=f"true {kind}", scale=FREE), alt.Y("value:Q", title=f"estimated {kind}", scale=FREE)
     diagonal = alt.Chart(pd.DataFrame({"truth": ends, "value": ends})).mark_line(color="#BBBBBB").encode(x, y)
     return scatter(
@@ -185,12 +214,11 @@ def estimates(table: pd.DataFrame, estimator: str) -> Any:
         y,
         "method",
         f"The {kind} estimated by {estimator}, beside the truth",
-        "12 pairs, first fold",
+        f"{len(table.groupby(['source', 'target']))} pairs, first fold. On the grey line the estimate is exact.",
         diagonal,
     )
 
 
 def word_effects(table: pd.DataFrame) -> Any:
     table, verdict = table.assign(pull=np.where(table.effect > 0, "for it", "against it")), table.attrs["verdict"]
-    chart = bars(table, "word", "effect", "pull", verdict, "log-odds lost without the word")
-    return chart.properties(width=260)
+    return bars(table, "word", "effect", "pull", verdict, "log-odds lost without the word", width=260)

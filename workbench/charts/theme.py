@@ -1,15 +1,31 @@
-"""One look for every chart, and one colour for each method, domain and class (after Okabe & Ito, and Tol)."""
+"""One look for every chart, and one colour for each method, domain and class (after Okabe & Ito, and Tol).
 
-import textwrap
+A chart holds no configuration, because Altair cannot join charts that do. The look is added when it is drawn.
+"""
+
+import itertools
+import re
 from collections.abc import Iterable
 from typing import Any
 
 import altair as alt
+import numpy as np
+import pandas as pd
+import vl_convert
 
 from workbench.methods import METHODS
 
 WIDTH, HEIGHT = 440, 260
-PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933", "#882255", "#44AA99"]
+FONTS = {
+    "sans": "Helvetica, Arial, Liberation Sans, sans-serif",
+    "serif": "Times New Roman, Times, Liberation Serif, DejaVu Serif, serif",
+}
+PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933", "#882255"]
+SHAPES = ["circle", "triangle-up", "square", "diamond", "triangle-down", "cross", "triangle-left", "triangle-right"]
+APART = 25  # in CIELAB: a colour nearer than this to another in its chart is replaced
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+# Every JavaScript object has these, so Vega fails on such a word unless a space follows it.
+RESERVED = {"constructor", "toString", "valueOf", "hasOwnProperty", "isPrototypeOf", "toLocaleString", "__proto__"}
 
 
 class _Titles(dict[str, str]):
@@ -27,14 +43,15 @@ _METHOD_COLOURS = {
     "scl-mi": "#009E73",
     "msda": "#E69F00",
     "msda-dan": "#CC79A7",
-    "ae-scl": "#56B4E9",
+    "ae-scl": "#56C4E9",
     "ae-scl-sr": "#0072B2",
-    "source-only": "#888888",
-    "dann": "#AA4499",
-    "aan": "#DDAA33",
-    "deep-coral": "#44AA99",
-    "prediction-propagation": "#CC3311",
+    "source-only": "#8C613C",
+    "dann": "#AA33BB",
+    "aan": "#999933",
+    "deep-coral": "#66DDBB",
+    "prediction-propagation": "#DD2244",
     "self-training": "#D55E00",
+    "char-ngrams": "#336600",
     "pretrained": "#332288",
     "pretrained-self-training": "#882255",
     "target-labels": "#000000",
@@ -43,51 +60,123 @@ COLOURS = {TITLES[name]: colour for name, colour in _METHOD_COLOURS.items()} | {
     "source": "#332288",
     "target": "#E69F00",
     "negative": "#D55E00",
+    "neutral": "#44AA99",
     "positive": "#0072B2",
     "right": "#AAAAAA",
     "wrong": "#CC3311",
     "no label": "#DDCC77",
+    "pivot": "#009E73",
+    "both": "#BBBBBB",
+    "no class": "#BBBBBB",
+    "holds": "#BBBBBB",
+    "differs": "#E69F00",
+    "flips": "#CC3311",
+    "for it": "#0072B2",
+    "against it": "#E69F00",
 }
 
 
+def _lab(shades: list[str]) -> np.ndarray:
+    """Colours × 3 in CIELAB, where distance is about how different two colours look."""
+    light = (np.array([list(bytes.fromhex(shade[1:])) for shade in shades]).reshape(-1, 3) / 255) ** 2.2
+    x, y, z = np.cbrt(light @ [[0.434, 0.213, 0.018], [0.376, 0.715, 0.109], [0.190, 0.072, 0.873]] + 0.003).T
+    return np.column_stack([116 * y - 16, 500 * (x - y), 200 * (y - z)])
+
+
+def shades(names: list[str]) -> list[str]:
+    """A name's own colour, else the palette's next, and when that runs out the colour farthest from those in use."""
+    grid = ["#" + "".join(parts) for parts in itertools.product(["11", "40", "70", "A0", "D0"], repeat=3)]
+    chosen: dict[str, str] = {}
+    for name in sorted(names, key=lambda name: (name not in COLOURS, name)):
+        offers = [COLOURS.get(name, PALETTE[0]), *PALETTE, *grid]
+        taken = _lab(["#FFFFFF", *chosen.values()])
+        gaps = np.linalg.norm(_lab(offers)[:, None] - taken, axis=2).min(axis=1)
+        liked = gaps[: len(PALETTE) + 1] >= APART * np.array([1 if name in COLOURS else 1.5, *[1.5] * len(PALETTE)])
+        chosen[name] = offers[liked.argmax() if liked.any() else gaps.argmax()]
+    return [chosen[name] for name in names]
+
+
+def printable(thing: Any) -> Any:
+    """Text, or a table or JSON, with spaces for the characters that XML forbids, on which the renderer aborts."""
+    if isinstance(thing, pd.DataFrame):
+        texts = thing.select_dtypes(["object", "string", "category"])
+        return thing.assign(**{name: texts[name].map(printable) for name in texts})
+    if isinstance(thing, dict):
+        return {printable(key): printable(value) for key, value in thing.items()}
+    if isinstance(thing, list | tuple):
+        return list(map(printable, thing))
+    if not isinstance(thing, str):
+        return thing
+    return UNPRINTABLE.sub(" ", thing) + " " * (thing in RESERVED)
+
+
 def colour(field: str, values: Iterable[Any], legend: bool = True) -> alt.Color:
-    names = list(dict.fromkeys(map(str, values)))
-    spare = [shade for shade in PALETTE if shade not in map(COLOURS.get, names)] or PALETTE
-    others = sorted(set(names) - set(COLOURS))
-    shades = [COLOURS.get(name) or spare[others.index(name) % len(spare)] for name in names]
-    return alt.Color(
-        f"{field}:N", scale=alt.Scale(domain=names, range=shades), legend=alt.Legend(title=None) if legend else None
-    )
+    """The legend keeps the order of the values."""
+    names = list(dict.fromkeys(printable(str(value)) for value in values))
+    scale = alt.Scale(domain=names, range=shades(names))
+    return alt.Color(f"{field}:N", scale=scale, legend=alt.Legend(title=None) if legend else None)
+
+
+def look(size: int = 11) -> dict[str, Any]:
+    """Vega-Lite's configuration, for text of `size` pixels. White whatever the notebook's theme, as on paper."""
+    guide = {"labelFontSize": size, "titleFontSize": size, "titleFontWeight": "normal"}
+    symbols = {"symbolSize": 64, "symbolLimit": 0, "symbolOpacity": 1}
+    heading = {"fontSize": size + 2, "subtitleFontSize": size, "subtitleColor": "#555555", "offset": size - 2}
+    return {
+        "background": "white",
+        "padding": 10,
+        "font": FONTS["sans"],
+        "view": {"stroke": None},
+        "range": {"category": PALETTE},
+        "text": {"fontSize": size},
+        "title": {"anchor": "start", "frame": "bounds", **heading},
+        "axis": {"gridColor": "#EEEEEE", "labelLimit": 0, "labelSeparation": 4, **guide},
+        "legend": {"orient": "bottom", "offset": 8, "columnPadding": 8, "labelLimit": 0, **symbols, **guide},
+        "header": {"labelPadding": 4, "titlePadding": 4, **guide},
+        "facet": {"spacing": 10},
+    }
+
+
+def merged(*settings: dict[str, Any]) -> dict[str, Any]:
+    """Nested settings, of which the later win."""
+    result: dict[str, Any] = {}
+    for key, value in itertools.chain.from_iterable(part.items() for part in settings):
+        result[key] = merged(result.get(key) or {}, value) if isinstance(value, dict) else value
+    return result
+
+
+def configuration(spec: dict[str, Any], size: int = 11) -> dict[str, Any]:
+    """Our look, under the user's Altair theme and whatever the user configured."""
+    named = spec.get("usermeta", {}).get("embedOptions", {}).get("theme")
+    return merged(look(size), vl_convert.get_themes().get(named, {}), spec.get("config", {}))
 
 
 def styled(chart: Any) -> Any:
-    """The chart with the workbench's look, for `alt.JupyterChart`."""
+    """The chart with its look built in, for `alt.JupyterChart` and Altair's own `save`. It can no longer be joined."""
+    own = {"config": chart.config.to_dict()} if chart.config is not alt.Undefined else {}
+    chart = chart.copy(deep=False)
+    chart.config = alt.Config(**configuration(merged(alt.theme.get()(), own)))
     return chart
 
 
+class Usual(int):
+    """A width or height that we chose. Export changes it freely, and respects one that the user set."""
+
+
+def _loosen(chart: Any) -> None:
+    for side in ("width", "height"):
+        if isinstance(getattr(chart, side, None), int | float):
+            chart[side] = Usual(chart[side])
+    for join in ("hconcat", "vconcat", "concat"):
+        for part in getattr(chart, join, []):
+            _loosen(part)
+    if hasattr(chart, "spec"):
+        _loosen(chart.spec)
+
+
 def finish(chart: Any, title: str, subtitle: str = "") -> Any:
-    """White whatever the notebook's theme, as it will be on paper."""
-    heading = alt.Title(textwrap.wrap(title, 70), subtitle=textwrap.wrap(subtitle, 85))
-    return chart.properties(title=heading).configure(
-        background="white",
-        padding=10,
-        font="Helvetica, Arial, sans-serif",
-        view={"stroke": None},
-        title={
-            "anchor": "start",
-            "frame": "bounds",
-            "fontSize": 13,
-            "subtitleFontSize": 11,
-            "subtitleColor": "#555555",
-            "offset": 10,
-        },
-        axis={
-            "gridColor": "#EEEEEE",
-            "labelFontSize": 11,
-            "titleFontSize": 11,
-            "titleFontWeight": "normal",
-            "labelLimit": 220,
-        },
-        legend={"orient": "bottom", "columns": 3, "labelFontSize": 11, "labelLimit": 380, "symbolOpacity": 1},
-        header={"labelFontSize": 11},
-    )
+    """The last step of every chart of ours."""
+    heading = alt.Title([printable(title)], subtitle=[printable(subtitle)] if subtitle else alt.Undefined)
+    chart = chart.copy().properties(title=heading)
+    _loosen(chart)
+    return chart

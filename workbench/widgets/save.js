@@ -1,22 +1,64 @@
 // Buttons that ask the kernel for a file, and hand it to the browser as a download.
+
+// A paper has one style, so all charts on the page share these, and a chart that is drawn again keeps them.
+const chosen = (globalThis.workbenchFigureOptions ??= { size: "acl-column", width: "8.5cm", font: "", title: true, greyscale: false });
+const CHANGED = "workbench-figure-options";
+const LOOK = "font-size: 11px; padding: 2px 8px; color: var(--jp-ui-font-color1); " +
+  "background: var(--jp-layout-color2); border: 1px solid var(--jp-border-color2); border-radius: 3px;";
+
+function addOptions(el, sizes, signal) {
+  const add = (key, tag, name, properties = {}) => {
+    const control = Object.assign(document.createElement(tag), { title: name }, properties);
+    const property = control.type === "checkbox" ? "checked" : "value";
+    if (property === "checked") {
+      const label = el.appendChild(document.createElement("label"));
+      label.style.cssText = "display: flex; align-items: center;";
+      label.append(control, name);
+    } else {
+      control.setAttribute("aria-label", name);
+      el.appendChild(control).style.cssText = LOOK;
+    }
+    control.addEventListener("input", () => {
+      chosen[key] = control[property];
+      dispatchEvent(new Event(CHANGED));
+    });
+    updates.push(() => control[property] === chosen[key] || (control[property] = chosen[key]));
+    return control;
+  };
+  const updates = [() => (width.hidden = chosen.size !== "")];
+  add("size", "select", "Size").append(...sizes.map((name) => new Option(name, name)), new Option("width…", ""));
+  const width = add("width", "input", "Width, in cm, mm, in or pt", { size: 5 });
+  add("font", "select", "Font").append(new Option("sans", ""), new Option("serif", "serif"));
+  add("title", "input", "title", { type: "checkbox" });
+  add("greyscale", "input", "greyscale", { type: "checkbox" });
+  const update = () => updates.forEach((one) => one());
+  addEventListener(CHANGED, update, { signal });
+  update();
+}
+
 function render({ model, el: root }) {
   const el = root.appendChild(document.createElement("div"));
   const view = Math.random();
-  el.style.cssText = "display: flex; gap: 4px; align-items: center; margin: 4px 0 10px; font-size: 12px; color: var(--jp-ui-font-color2);";
+  const sizes = model.get("sizes");
+  const removal = new AbortController();
+  el.className = "wb-save";
+  el.style.cssText = "display: flex; flex-wrap: wrap; gap: 4px; align-items: center; margin: 4px 0 10px; " +
+    "font-size: 12px; color: var(--jp-ui-font-color2);";
   el.append(model.get("label"));
-  const look = "font-size: 11px; padding: 2px 8px; cursor: pointer; color: var(--jp-ui-font-color1); " +
-    "background: var(--jp-layout-color2); border: 1px solid var(--jp-border-color2); border-radius: 3px;";
-  const size = document.createElement("select");
-  size.setAttribute("aria-label", "Size");
-  for (const name of model.get("sizes")) size.add(new Option(`${name} size`, name));
   for (const kind of model.get("kinds")) {
     const button = el.appendChild(document.createElement("button"));
-    button.textContent = kind.toUpperCase();
-    button.style.cssText = look;
-    button.addEventListener("click", () => model.send({ kind, size: size.value, view }));
+    button.textContent = kind === "exact csv" ? "Exact copy" : kind.toUpperCase();
+    button.style.cssText = `${LOOK} cursor: pointer;`;
+    if (sizes.length && kind === "csv") button.title = "The data that the chart draws";
+    button.addEventListener("click", () => {
+      const { size, width, ...style } = chosen;
+      problem.textContent = "Saving, as soon as the kernel is free…";
+      model.send({ kind, options: sizes.length ? { size: size || width, ...style } : {}, view });
+    });
   }
-  if (size.length) el.appendChild(size).style.cssText = look;
+  if (sizes.length) addOptions(el, sizes, removal.signal);
   const problem = el.appendChild(document.createElement("span"));
+  el.appendChild(document.createElement("span")).textContent = model.get("caveat");
 
   model.on("msg:custom", (message, buffers) => {
     if (message.view !== view) return;
@@ -28,6 +70,7 @@ function render({ model, el: root }) {
     link.click();
     setTimeout(() => URL.revokeObjectURL(link.href), 60000);
   });
+  return () => removal.abort();
 }
 
 export default { render };

@@ -1,6 +1,7 @@
 """Buttons that download a chart, a table or any other file."""
 
 import re
+import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import anywidget
 import pandas as pd
 import traitlets as t
 
-from workbench.charts import export
+from workbench.charts import export, spreadsheets
 
 HERE = Path(__file__).parent
 
@@ -22,16 +23,19 @@ def sentence(error: BaseException) -> str:
 
 
 class Save(anywidget.AnyWidget):
-    """A download button for each kind of file. `make(kind, size)` gives its content."""
+    """A download button for each kind of file. `make(kind, options)` gives its content.
+
+    With `sizes` it also offers the options of `save_chart`, which all charts on the page share.
+    """
 
     _esm = (HERE / "save.js").read_text(encoding="utf-8")
     kinds, sizes = t.Any().tag(sync=True), t.Any().tag(sync=True)
-    label = t.Unicode().tag(sync=True)
+    label, caveat = t.Unicode().tag(sync=True), t.Unicode().tag(sync=True)
 
     def __init__(
         self,
         name: str,
-        make: Callable[[str, str], bytes],
+        make: Callable[[str, dict[str, Any]], bytes],
         kinds: Sequence[str],
         sizes: Sequence[str] = (),
         label: str = "Save as",
@@ -40,18 +44,48 @@ class Save(anywidget.AnyWidget):
 
         def answer(_: Any, request: dict[str, Any], buffers: Any) -> None:
             try:
-                content = make(request["kind"], request["size"])
-                self.send({"view": request["view"], "name": f"{name}.{request['kind']}"}, [content])
+                content = make(request["kind"], request["options"])
+                self.send({"view": request["view"], "name": f"{name}.{request['kind'].split()[-1]}"}, [content])
             except Exception as error:
                 self.send({"view": request["view"], "problem": sentence(error)})
 
         self.on_msg(answer)
 
 
-def save_buttons(thing: Any, name: str = "table", label: str = "Save as") -> Save:
+def file_name(thing: Any) -> str:
+    """What a table or a chart holds, in a few words."""
     if isinstance(thing, pd.DataFrame):
-        return Save(name, lambda kind, _: export.table_bytes(thing, kind), export.TABLE_FORMATS, label=label)
-    title = re.sub(r"\W+", "-", "-".join(getattr(thing.title, "text", ["chart"]))).strip("-").lower()
+        about = thing.attrs.get("about") or [*export.flat(thing.head(0)).columns[:4], thing.attrs.get("pair", "")]
+    else:
+        about = getattr(thing.title, "text", thing.title)
+    words = " ".join(map(str, about)) if isinstance(about, list) else about if isinstance(about, str) else ""
+    words = re.sub(r"\W+", " ", words.replace("→", "to")).lower()
+    return next(iter(textwrap.wrap(words.strip(), 80)), "figure").replace(" ", "-")
+
+
+def _table_buttons(current: Callable[[], pd.DataFrame], first: pd.DataFrame, name: str, label: str) -> Save:
+    """Where the CSV would differ from the table, a sentence says so, and one more button gives it unchanged."""
+
+    def make(kind: str, _: Any) -> bytes:
+        return export.table_bytes(current(), kind.split()[-1], exact=kind == "exact csv")
+
+    caveats = [spreadsheets.caveat(export.flat(first), kind) for kind in ("csv", "xlsx")]
+    buttons = Save(name, make, [*export.TABLE_FORMATS, *["exact csv"] * bool(caveats[0])], label=label)
+    buttons.caveat = " ".join(caveats).strip()
+    return buttons
+
+
+def save_buttons(thing: Any, name: str | None = None, label: str = "Save as") -> Save:
+    """`thing` is a table or a chart, or a function that gives it as it is at the click, with its brush."""
+    current = thing if callable(thing) else lambda: thing
+    first = current()
+    name = name or file_name(first)
+    if isinstance(first, pd.DataFrame):
+        return _table_buttons(current, first, name, label)
     return Save(
-        title[:60], lambda kind, size: export.chart_bytes(thing, kind, size), export.CHART_FORMATS, list(export.SIZES)
+        name,
+        lambda kind, options: export.chart_bytes(current(), kind, **options),
+        export.CHART_FORMATS,
+        list(export.SIZES),
+        label,
     )
