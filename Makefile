@@ -1,5 +1,8 @@
-PYTHON ?= python3
+# The first Python on PATH that every dependency has wheels for, or else any, so that the check can say why not.
+PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
+	$$name scripts/check_machine.py >/dev/null 2>&1 && echo $$name && exit; done; echo python3)
 BIN = .venv/bin
+PINS = $$($(BIN)/python scripts/check_machine.py)
 
 .PHONY: lab test lint wheel notebooks results
 
@@ -28,10 +31,11 @@ results: .venv/.tested
 	$(BIN)/workbench figures --only 09-ladder --size slide && cp figures/09-ladder.svg docs/ladder.svg
 
 .venv/.ready: pyproject.toml constraints.txt
+	@$(PYTHON) scripts/check_machine.py >/dev/null
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -c constraints.txt -e .
+	$(BIN)/pip install $(PINS) -e .
 	touch $@
 
 .venv/.tested: .venv/.ready
-	$(BIN)/pip install -c constraints.txt -e ".[dev,dask,pretrained]"
+	$(BIN)/pip install $(PINS) -e ".[dev,dask,pretrained]"
 	touch $@

@@ -96,6 +96,31 @@ def mirror() -> Path | None:
     return Path(folder).expanduser().resolve() if folder else None
 
 
+def _unwritable(path: Path, error: OSError) -> OSError:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return OSError(
+            error.errno,
+            f"The disk is full, so {path} was not written. Everything stored earlier is intact. "
+            f"Free some space ({cache_home() / 'cache'} is safe to delete) and try again.",
+        )
+    return OSError(
+        error.errno,
+        f"{path} cannot be written ({error.strerror}). "
+        "Choose a file in a folder that you may write to, and close it if another program has it open.",
+    )
+
+
+def check_writable(path: Path) -> None:
+    """Fail now as `write_atomically` would after the work is done. Nothing is left behind."""
+    try:
+        if path.exists():
+            path.open("ab").close()
+        with tempfile.TemporaryDirectory(dir=next(filter(Path.exists, path.absolute().parents))) as folder:
+            (Path(folder) / path.name).touch()
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace `path` with `content` in one step: a crash or a full disk leaves the old file as it was."""
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
@@ -107,13 +132,7 @@ def write_atomically(path: Path, content: bytes) -> None:
             os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise OSError(
-                error.errno,
-                f"The disk is full, so {path} was not written. Everything stored earlier is intact. "
-                f"Free some space ({cache_home() / 'cache'} is safe to delete) and try again.",
-            ) from error
-        raise
+        raise _unwritable(path, error) from error
     finally:
-        if partial.exists():
+        with suppress(OSError):
             partial.unlink()

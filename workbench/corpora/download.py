@@ -2,21 +2,26 @@
 
 import csv
 import functools
+import hashlib
 import io
+import random
 import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
-import pooch
 import requests
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
 
 from workbench import progress
-from workbench.files import cache_home, mirror
+from workbench.files import cache_home, mirror, write_atomically
 
 ATTEMPTS = 3
 PAUSE = 0.5
+BUSY_PAUSE, LONGEST_WAIT = 20, 120  # seconds, for a server that says that it gets too many requests
 
 
 class CorpusUnavailable(OSError):
@@ -47,8 +52,9 @@ def reachable(url: str) -> bool:
 
     def ask() -> None:
         with suppress(requests.RequestException):
-            requests.head(url, timeout=3).raise_for_status()
-            answered.set()
+            response = requests.head(url, timeout=3)
+            if response.ok or response.status_code == 429:  # a busy server is there
+                answered.set()
 
     thread = threading.Thread(target=ask, daemon=True)  # a name look-up that hangs ignores the timeout
     thread.start()
@@ -62,40 +68,63 @@ def obtainable(paths: list[str]) -> bool:
     return mirror() is None and reachable(next(iter(manifest().values())).url)
 
 
-def _stream(url: str, output: str, _: object) -> None:
-    with requests.get(url, stream=True, timeout=(5, 30)) as response, open(output, "wb") as file:
+def _download(url: str) -> bytes:
+    content = bytearray()
+    with requests.get(url, stream=True, timeout=(5, 30)) as response:
         response.raise_for_status()
         for chunk in response.iter_content(1 << 16):
-            file.write(chunk)
+            content += chunk
             total = int(response.headers.get("Content-Length", 0))
             progress.announce(f"Downloading {url.rsplit('/', 1)[-1]}", response.raw.tell(), total)
+    return bytes(content)
+
+
+def _wait_until_less_busy(entry: Entry, response: requests.Response, is_last: bool) -> None:
+    """Do as Retry-After says, if that is soon. The wait varies, so that a class does not come back all at once."""
+    seconds: float = BUSY_PAUSE
+    with suppress(KeyError, InvalidHeader):
+        seconds = Retry().parse_retry_after(response.headers["Retry-After"])
+    if is_last or seconds > LONGEST_WAIT:
+        raise CorpusUnavailable(
+            f"Could not download {entry.url}: the server gets too many requests from this network "
+            f"(HTTP {response.status_code}). Try again in {max(1, round(seconds / 60))} min; finished files are kept. "
+            "For a class, run `workbench prepare` once, share its corpora folder, and set WORKBENCH_DATA to that."
+        )
+    progress.announce("Downloading", message=f"The server is busy, and asks to wait {seconds:.0f} s.")
+    time.sleep(seconds * random.uniform(1, 1.3))
+
+
+def _is_right(content: bytes, entry: Entry) -> bool:
+    return hashlib.sha256(content).hexdigest() == entry.sha256
 
 
 def fetch(entry: Entry) -> Path:
     """The checked local copy of a corpus file."""
     path = location(entry.path)
+    if path.exists() and _is_right(path.read_bytes(), entry):
+        return path
     if mirror():
-        if path.exists() and pooch.file_hash(str(path)) == entry.sha256:
-            return path
         raise CorpusUnavailable(
             f"{path} {'has the wrong checksum' if path.exists() else 'is missing'}. "
             f"Copy it there from {entry.url}, or unset WORKBENCH_DATA to have it downloaded."
         )
-    pooch.get_logger().setLevel("WARNING")
-    for attempt in range(ATTEMPTS):
-        time.sleep(PAUSE * attempt)
-        try:
-            with progress.terminal_bars():
-                return Path(pooch.retrieve(entry.url, entry.sha256, path.name, path.parent, downloader=_stream))
-        except requests.HTTPError as error:
-            status = getattr(error.response, "status_code", None)
-            cause = f"the server answered {status}"
-            if status == 404:
-                break
-        except requests.RequestException:
-            cause = "the connection failed"
-        except ValueError:
-            cause = "its checksum was wrong"
+    with progress.terminal_bars():
+        for attempt in range(ATTEMPTS):
+            time.sleep(PAUSE * attempt)
+            try:
+                if _is_right(content := _download(entry.url), entry):
+                    write_atomically(path, content)
+                    return path
+                cause = "its checksum was wrong"
+            except requests.HTTPError as error:
+                response = cast(requests.Response, error.response)
+                cause = f"the server answered {response.status_code}"
+                if response.status_code == 429 or "Retry-After" in response.headers:
+                    _wait_until_less_busy(entry, response, is_last=attempt == ATTEMPTS - 1)
+                elif response.status_code == 404:
+                    break
+            except requests.RequestException:
+                cause = "the connection failed"
     raise CorpusUnavailable(
         f"Could not download {entry.url}: {cause}. Connect to the internet and try again, or set WORKBENCH_DATA to "
         f"a folder that holds {entry.path}. The domains imdb and rotten-tomatoes need no download."
