@@ -1,14 +1,22 @@
 """The command line."""
 
 import io
+import os
+import re
+import signal
+import subprocess
 import sys
 
 import pandas as pd
+import psutil
 import pytest
 
 import workbench as wb
 from workbench import cli
-from workbench.charts import gallery
+from workbench.studies import gallery
+
+COMMAND = [sys.executable, "-c", "from workbench.cli import main; main()"]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
 
 @pytest.fixture
@@ -66,6 +74,9 @@ def test_predict_reads_the_encoding_that_it_is_given(workbench, pair, tmp_path):
         ("adapt a.csv books --label nope", 1, "label column with --label"),
         ("adapt a.csv b.csv --method nope", 1, "Choose from no-da"),
         ("predict a.csv a.csv", 1, "not a saved model"),
+        ("adapt a.csv missing.csv --out a.csv/p.csv", 1, "p.csv cannot be written (Not a directory). Choose"),
+        ("adapt a.csv missing.csv --save .", 1, "cannot be written (Is a directory)"),
+        ("figures --out a.csv", 1, "cannot be written"),
         ("report nothing", 1, "holds no results"),
         ("run --preset nope", 1, "Choose from quick"),
     ],
@@ -96,5 +107,56 @@ def test_lab_copies_the_notebooks_and_keeps_edits(workbench, tmp_path, monkeypat
     monkeypatch.setattr("subprocess.call", lambda command, env: commands.append(command) or 0)
     (tmp_path / "01_pivots.ipynb").write_text("mine")
     assert workbench("lab")[0] == 0
-    assert len(list(tmp_path.glob("*.ipynb"))) == 11 and (tmp_path / "01_pivots.ipynb").read_text() == "mine"
+    assert len(list(tmp_path.glob("*.ipynb"))) > 10 and (tmp_path / "01_pivots.ipynb").read_text() == "mine"
     assert "--ip=127.0.0.1" in commands[0] and "token" not in " ".join(commands[0][1:])
+
+
+def test_the_users_table_comes_back_with_the_sources_spelling(workbench, tmp_path):
+    rows = ["1,so good,Yes,a", "2,good,Yes,a", "3,so bad,NO,a", "4,bad,NO,a", "5,hm,-1,a"]
+    rows += ["007,@you bad,NO,b", "008,,,b", "009,good,,b", "010,good,,b"]
+    (tmp_path / "a.csv").write_text("\n".join(["id,Comment,kind,domain", *rows]))
+    options = "--domain a --target-domain b --unlabeled=-1 --method tfidf --save m"
+    code, printed, said = workbench("adapt", "a.csv", "a.csv", *options.split())
+    assert code == 0 and "'kind' (--label names another)" in said and "(--target-text names" in said
+    assert "'@you" in printed and "apostrophe" in said and "--exact" in said
+    header, *lines = workbench("predict", "m", "a.csv", "--domain", "b", "--exact")[1].splitlines()
+    assert header == "id,Comment,kind,domain,predicted,p(NO),p(Yes)"
+    expected = [f"{row},{label}" for row, label in zip(rows[5:], ["NO", "", "Yes", "Yes"], strict=True)]
+    assert [line.rsplit(",", 2)[0] for line in lines] == expected
+
+
+def test_redirected_output_is_utf_8_under_any_code_page():
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "books → kitchen" in subprocess.check_output([*COMMAND, "report", "--stored"], env=environment).decode()
+
+
+@posix_only
+def test_a_full_disk_leaves_the_earlier_file_whole(workbench, pair, tmp_path, monkeypatch):
+    import resource
+
+    monkeypatch.setenv("WORKBENCH_CACHE", "off")
+    wb.save(pair.model("no-da"), "m")
+    (tmp_path / "a.txt").write_text("\n".join(pair.target.texts))
+    (tmp_path / "p.csv").write_text("earlier")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        code, _, said = workbench("predict", "m", "a.txt", "--out", "p.csv")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert code == 1 and "The disk is full" in said
+    assert (tmp_path / "p.csv").read_text() == "earlier" and len(list(tmp_path.iterdir())) == 3
+
+
+@posix_only
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_lab_prints_the_first_notebooks_address_and_stops_its_server(tmp_path, stop):
+    command = [*COMMAND, "lab", "--no-browser", "--port=0"]
+    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as lab:
+        address = next(line for line in lab.stderr if re.search(r"http://127.0.0.1:\d+/", line))
+        next(line for line in lab.stderr if "Control-C" in line)
+        (server,) = psutil.Process(lab.pid).children()
+        lab.send_signal(stop)
+        log = lab.communicate(timeout=60)[1]
+    assert "/lab/tree/00_start_here.ipynb?token=" in address
+    assert lab.returncode == 0 and "Shutting down" in log and not server.is_running()

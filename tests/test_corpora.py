@@ -26,11 +26,17 @@ def server(home, monkeypatch):
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             asked[self.path] += 1
+            if self.path == "/refused" or (self.path == "/busy" and asked[self.path] == 1):
+                self.send_response(429)
+                self.send_header("Retry-After", "7" if self.path == "/busy" else "3600")
+                return self.end_headers()
             self.send_response(404 if self.path == "/missing" else 200)
             self.send_header("Content-Length", str(len(CONTENT)))
             self.end_headers()
             cut = self.path == "/cut" or (self.path == "/flaky" and asked[self.path] == 1)
             self.wfile.write(CONTENT[:100] if cut else CONTENT.upper() if self.path == "/wrong" else CONTENT)
+
+        do_HEAD = do_GET
 
         def log_message(self, *args):
             pass
@@ -62,6 +68,20 @@ def test_a_failed_download_names_its_cause_and_leaves_no_file(server, home, name
         download.fetch(entry(name))
     assert asked[f"/{name}"] == requests
     assert not [path for path in home.rglob("*") if path.is_file()]
+
+
+def test_a_busy_server_is_waited_for_or_named(server, monkeypatch):
+    (entry, asked), waits = server, []
+    monkeypatch.setattr(download.time, "sleep", waits.append)
+    assert download.fetch(entry("busy")).read_bytes() == CONTENT and 7 <= sum(waits) < 10
+    with pytest.raises(download.CorpusUnavailable, match="too many requests.*429.*60 min.*WORKBENCH_DATA"):
+        download.fetch(entry("refused"))
+    assert asked["/refused"] == 1 and download.reachable(entry("refused").url)
+
+
+def test_a_download_is_as_readable_as_any_new_file(server, tmp_path):
+    (tmp_path / "new").touch()
+    assert download.fetch(server[0]("good")).stat().st_mode == (tmp_path / "new").stat().st_mode
 
 
 def test_domains_that_cannot_be_had_say_how_to_get_them():

@@ -1,4 +1,5 @@
 import json
+import runpy
 import shutil
 from pathlib import Path
 
@@ -51,3 +52,12 @@ def test_any_names_get_files_that_every_system_tells_apart(installed):
     assert (files.home() / "domains" / "tickets.json").exists()
     shelf.remove("tickets")
     assert [wb.load_domain(name).texts for name in names[1:]] == [[name] for name in names[1:]]
+
+
+def test_a_machine_that_cannot_install_the_dependencies_is_told_first():
+    options = runpy.run_path(Path(__file__).parent.parent / "scripts" / "check_machine.py")["pip_options"]
+    assert options((3, 13), "", "x86_64") == options((3, 11), "14.5", "arm64") == "-c constraints.txt"
+    assert "constraints" not in options((3, 12), "13.6", "arm64")
+    for machine, message in [(((3, 14), "", "x86_64"), "Python 3.14"), (((3, 12), "15.0", "x86_64"), "Intel")]:
+        with pytest.raises(SystemExit, match=message):
+            options(*machine)

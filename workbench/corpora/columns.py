@@ -115,7 +115,7 @@ def _guessed_labels(table: pd.DataFrame, others: list[int], notes: Counter[str])
     many = [i for i in repeating if 3 * classes[i] <= len(values[i])]
     possible = suggestive or few or many
     if len(possible) > 1 and (suggestive or few):
-        raise _ask(table, "label", "More than one column could hold the labels (label=False means that none does).")
+        raise _ask(table, "label", "More than one column could hold the labels; label=False for none.")
     if len(possible) != 1 and (repeating or table.shape[1] == 2):
         notes["rows read as unlabeled, as no column is clearly of labels (label=... names one)"] += len(table)
     return possible[0] if len(possible) == 1 else None
@@ -131,5 +131,5 @@ def label_column(table: pd.DataFrame, asked: str | None, text: int, stars: bool,
         return found
     if found is not None or (found := _guessed_labels(table, others, notes)) is not None:
         name = cell(table.columns[found])
-        notes[f"labels guessed to be in column {name!r} (label=... names another; label=False, none)"] += len(table)
+        notes[f"labels guessed to be in column {name!r} (label=... names another; label=False for none)"] += len(table)
     return found

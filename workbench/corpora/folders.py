@@ -98,7 +98,7 @@ def read_folder(folder: Path, name: str | None, layout: Layout, read: Callable[[
     if domains := benchmark_domains(folder):
         if len(domains) > 1 and name not in domains:
             raise ValueError(
-                f"{folder} holds the domains {', '.join(domains)}. Choose one with name=..., or its folder."
+                f"{folder} holds the domains {', '.join(domains)}. Choose one with domain=..., or its folder."
             )
         table = _tables(folder, domains.get(name or "", [*domains.values()][0]), read, is_benchmark=True)
         for note in [note for note in layout.notes if "encoding=" not in note]:

@@ -21,7 +21,7 @@ SPREADSHEET_ERROR = re.compile(r"#(value!|div/0!|ref!|name\?|num!|null!|spill!|c
 def _multi_label(example: Any) -> ValueError:
     return ValueError(
         f"This data is multi-label: a row has the labels {example!r}, and every method needs one class for each text. "
-        "Keep one label a row, join them with + to make a class of each combination, or read it with label=False."
+        "Keep one label a row, or join them with + to make a class of each combination; label=False for none."
     )
 
 

@@ -1,6 +1,7 @@
 """A user's own file, folder or data frame as a Domain."""
 
 import os
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +16,8 @@ from workbench.corpora.headers import Layout
 from workbench.corpora.sheets import Formula
 
 Source = str | os.PathLike | pd.DataFrame
+# How errors and notes name an argument, so that the commands and the importer can name their own control instead.
+ARGUMENT = re.compile(r"\b(text|label|sheet|encoding|header|unlabeled|split|domain)=(\.\.\.|True|False|-1)")
 
 
 @dataclass
@@ -104,6 +107,10 @@ def _open(source: Source, name: str | None, options: _Options) -> _Table:
     return _Table(name, rows, layout.notes).choose_columns(options.text, options.label, options.stars)
 
 
+def _benchmark_domains(source: Source) -> list[str]:
+    return [] if isinstance(source, pd.DataFrame) else list(folders.benchmark_domains(Path(source).expanduser()))
+
+
 def _matching(table: _Table, column: str, wanted: Any) -> list[bool]:
     values, names = [value.lower() for value in table.values(column)], [str(name).lower() for name in _listed(wanted)]
     if missing := [name for name in names if name not in values]:
@@ -144,7 +151,10 @@ def _domain(table: _Table, options: _Options) -> Domain:
         wanted = _matching(table, "split", options.split) if options.split else [True] * len(in_pool)
         table = _only(table, [a or b for a, b in zip(wanted, in_pool, strict=True)], table.name)
     notes, texts = table.notes, _texts(table)
-    for column, remedy in (("split", "split=... takes one"), ("domain", "domain=... takes one; read_domains, each")):
+    for column, remedy in (
+        ("split", "split=... takes one"),
+        ("domain", "domain=... takes one, and wb.read_domains each"),
+    ):
         if len(set(values := table.values(column)) - {""}) > 1 and not (
             column == "split" and (options.split or options.pool)
         ):
@@ -204,6 +214,8 @@ def read_domain(
     ['positive', 'negative']
     """
     options = _Options(text, label, stars, sheet, encoding, header, unlabeled, split, pool)
+    if isinstance(domain, str) and domain in _benchmark_domains(source):
+        return replace(_domain(_open(source, domain, options), options), name=name or domain)
     table = _open(source, name, options)
     if domain is not None:
         table = _only(table, _matching(table, "domain", domain), table.name)
@@ -220,7 +232,7 @@ def read_domains(source: Source, by: str = "domain", *, name: str | None = None,
     >>> read_domains(table, name="shop")["pots"]
     Domain('shop/pots': 1 labeled, 0 unlabeled)
     """
-    if not isinstance(source, pd.DataFrame) and (found := folders.benchmark_domains(Path(source).expanduser())):
+    if found := _benchmark_domains(source):
         return {part: read_domain(source, name=part, **options) for part in found}
     chosen = _Options(**options)
     table = _open(source, name, chosen)

@@ -1,0 +1,52 @@
+"""`workbench lab`: JupyterLab on the first notebook, which stops when this command is told to."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import typer
+
+from workbench.files import CHECKOUT, PACKAGE
+
+FIRST = "00_start_here.ipynb"
+
+
+def _pass_on(number: int, _: object) -> None:
+    """Let JupyterLab shut its kernels down, and wait for it. At a terminal it hears Ctrl-C itself, and asks first."""
+    if number != signal.SIGINT or not (sys.stdin and sys.stdin.isatty()):
+        for server in psutil.Process().children():
+            with suppress(psutil.NoSuchProcess):
+                server.terminate()
+
+
+def open_lab(context: typer.Context) -> None:
+    """Copy the notebooks here, keeping any that you have, and open JupyterLab. Further options go to JupyterLab."""
+    folder = Path("notebooks") if Path.cwd() == CHECKOUT else Path()
+    for notebook in sorted(((CHECKOUT or PACKAGE) / "notebooks").glob("*.ipynb")):
+        if not (folder / notebook.name).exists():
+            shutil.copyfile(notebook, folder / notebook.name)
+    environment = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])}
+    for name in ("WORKBENCH_HOME", "WORKBENCH_DATA"):
+        if environment.get(
+            name
+        ):  # a kernel starts in its notebook's folder, where a relative path means something else
+            environment[name] = str(Path(environment[name]).expanduser().resolve())
+    command = [sys.executable, "-m", "jupyterlab", str(folder / FIRST)]
+    defaults = {"--ip": "127.0.0.1", "--LabApp.default_url": f"/lab/tree/{FIRST}"}
+    given = {argument.partition("=")[0] for argument in context.args}
+    command += [f"{option}={value}" for option, value in defaults.items() if option not in given]
+    command += ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    numbers = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    earlier = {
+        number: signal.signal(number, _pass_on) for number in numbers if signal.getsignal(number) != signal.SIG_IGN
+    }
+    try:
+        raise typer.Exit(subprocess.call([*command, *context.args], env=environment))
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

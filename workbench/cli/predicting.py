@@ -1,0 +1,167 @@
+"""`workbench adapt` and `workbench predict`: the user's files in, and their own table out, with predictions."""
+
+import re
+from ast import literal_eval
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import workbench as wb
+from workbench.files import check_writable, write_atomically
+
+
+def _reading(explanation: str, *names: str) -> Any:
+    return Option(*names, help=explanation, rich_help_panel="Reading the files")
+
+
+Text = Annotated[str | None, _reading("The name of the text column, if it is not obvious.")]
+Sheet = Annotated[str | None, _reading("The sheet of an Excel workbook that has several.")]
+Encoding = Annotated[str | None, _reading("Such as shift_jis, if not UTF-8, UTF-16 or Windows-1252.")]
+Header = Annotated[bool | None, _reading("Whether the first row names the columns. Default: a guess.")]
+Split = Annotated[str | None, _reading("Only the rows, folder or file of this split, such as train.")]
+Part = Annotated[str | None, _reading("Only the rows with this value in the column `domain`.")]
+ForTarget = Annotated[str | None, _reading("The target's, if it differs.")]
+Out = Annotated[Path | None, Option(help="A .csv, .xlsx, .md or .tex file to write. Default: CSV on standard output.")]
+Exact = Annotated[bool, Option("--exact", help="In CSV, put no apostrophe before a cell that starts like a formula.")]
+
+
+def say(message: object) -> None:
+    typer.echo(message, err=True)
+
+
+def _domain(name: str, side: str = "", **options: Any) -> Any:
+    """A file, a folder or a named domain. Errors and notes name the options, not the arguments of read_domain."""
+    from workbench.corpora import shelf
+    from workbench.corpora.reading import ARGUMENT
+
+    def option(argument: re.Match) -> str:
+        forms = {"False": f"--no-{side}{argument[1]}", "-1": "--unlabeled=-1"}
+        return forms.get(argument[2], f"--{side}{argument[1]}")
+
+    def reworded(message: object) -> str:
+        return ARGUMENT.sub(option, str(message).replace("; label=False for none", ""))
+
+    is_file = Path(name).exists() or (Path(name).suffix and name not in shelf.names())
+    try:
+        domain = wb.read_domain(name, **options) if is_file else wb.load_domain(name)
+    except ValueError as error:
+        raise ValueError(reworded(error)) from error
+    say("\n  ".join([repr(domain), *(f"{reworded(what)}: {count:,}" for what, count in domain.notes.items())]))
+    return domain
+
+
+def _check_out(out: Path | None, *inputs: str | Path) -> None:
+    from workbench.charts.export import TABLE_FORMATS
+
+    if out and out.suffix[1:].lower() not in TABLE_FORMATS:
+        raise typer.BadParameter(f"The name must end in .{', .'.join(TABLE_FORMATS)}.", param_hint="--out")
+    if out and out.resolve() in [Path(path).resolve() for path in inputs]:
+        raise typer.BadParameter("That would overwrite an input file.", param_hint="--out")
+    if out:
+        check_writable(out)
+
+
+def _write(table: Any, out: Path | None, exact: bool) -> None:
+    from workbench.charts import spreadsheets
+    from workbench.charts.export import flat, table_bytes
+
+    kind = out.suffix[1:].lower() if out else "csv"
+    content = spreadsheets.csv_bytes(flat(table), exact) if kind == "csv" else table_bytes(table, kind)
+    if caveat := spreadsheets.caveat(table, kind, exact):
+        say(caveat.replace("exact CSV", "--exact"))
+    if out:
+        write_atomically(out, content)
+        say(f"Wrote {len(table):,} rows with their predictions to {out}")
+    else:
+        typer.echo(content.removeprefix("\ufeff".encode()), nl=False)
+
+
+def _parameters(settings: list[str]) -> dict[str, Any]:
+    parameters = {}
+    for name, _, value in (setting.partition("=") for setting in settings):
+        try:
+            parameters[name] = literal_eval(value)
+        except (ValueError, SyntaxError):
+            parameters[name] = value
+    return parameters
+
+
+def adapt(
+    source: Annotated[str, Argument(help="A labeled file or folder, or a domain's name.")],
+    target: Annotated[str, Argument(help="The file, folder or domain to predict. Any labels in it are ignored.")],
+    out: Out = None,
+    exact: Exact = False,
+    method: Annotated[str, Option(help="Such as no-da, tfidf, ae-scl-sr or pretrained.")] = "self-training",
+    settings: Annotated[list[str] | None, Option("--set", help="A parameter of the method, as n_pivots=50.")] = None,
+    save: Annotated[Path | None, Option(help="Also save the model to this file.")] = None,
+    label: Annotated[str | None, _reading("The name of the source's label column.")] = None,
+    stars: Annotated[bool, _reading("Turn ratings from 1 to 5 into negative and positive.", "--stars")] = False,
+    unlabeled: Annotated[list[str] | None, _reading("A label that means none, such as -1.")] = None,
+    text: Text = None,
+    target_text: ForTarget = None,
+    sheet: Sheet = None,
+    target_sheet: ForTarget = None,
+    encoding: Encoding = None,
+    target_encoding: ForTarget = None,
+    header: Header = None,
+    target_header: Annotated[bool | None, _reading("The target's, if it differs.")] = None,
+    split: Annotated[str | None, _reading("Only this split of the source, such as train.")] = None,
+    target_split: Annotated[str | None, _reading("Only this split of the target.")] = None,
+    domain: Annotated[str | None, _reading("Only the source's rows with this value in the column `domain`.")] = None,
+    target_domain: Annotated[str | None, _reading("The same for the target.")] = None,
+) -> None:
+    """Learn from the source's labels and the target's text, and give the target's table back with predictions."""
+    from workbench.corpora.joining import predict_table, with_spellings
+    from workbench.methods import create
+
+    _check_out(out, source, target)
+    if save and save.resolve() in [Path(path).resolve() for path in (source, target, out or source)]:
+        raise typer.BadParameter("That would overwrite an input or the predictions.", param_hint="--save")
+    if save:
+        check_writable(save)
+    model = create(method, **_parameters(settings or []))
+    ours = {"sheet": sheet, "split": split, "domain": domain}
+    theirs = {"sheet": target_sheet or sheet, "split": target_split, "domain": target_domain}
+    if Path(source).resolve() == Path(target).resolve() and ours == theirs:
+        raise ValueError(f"The source and the target are the same domain ({source}). Give two different ones.")
+    labeled = _domain(
+        source, text=text, label=label, stars=stars, unlabeled=unlabeled, encoding=encoding, header=header, **ours
+    )
+    wanted = _domain(
+        target,
+        "target-",
+        text=target_text or text,
+        label=False,
+        encoding=target_encoding or encoding,
+        header=header if target_header is None else target_header,
+        **theirs,
+    )
+    model.fit(labeled.texts, labeled.labels, labeled.unlabeled, wanted.unlabeled)
+    if save:
+        wb.save(with_spellings(model, labeled), save)
+    _write(predict_table(model, wanted, labeled), out, exact)
+
+
+def predict(
+    model: Annotated[Path, Argument(help="A saved model.")],
+    file: Annotated[Path, Argument(help="The texts, in any format that read_domain takes.")],
+    out: Out = None,
+    exact: Exact = False,
+    text: Text = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    split: Split = None,
+    domain: Part = None,
+) -> None:
+    """Give a file's table back, every row and column as it was, with a saved model's predictions."""
+    from workbench.corpora.joining import predict_table
+
+    _check_out(out, model, file)
+    fitted = wb.load(model)
+    target = _domain(
+        str(file), text=text, label=False, sheet=sheet, encoding=encoding, header=header, split=split, domain=domain
+    )
+    _write(predict_table(fitted, target), out, exact)
