@@ -1,0 +1,113 @@
+"""What a student calls: check, hint and solution, and the package's own source and glossary to read beside them."""
+
+import html
+import inspect
+import re
+import textwrap
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+from IPython.display import Markdown, display
+
+from workbench.course.checking import DIFFICULTIES, NOT_ATTEMPTED, PASSED, WRONG, Exercise, Verdict, written
+from workbench.course.exercises import everything, find
+from workbench.files import CHECKOUT, PACKAGE
+
+GLOSSARY = (CHECKOUT or PACKAGE) / "docs" / "glossary.md"
+LOOKS = {PASSED: ("✓", "#009E73"), WRONG: ("✗", "#D55E00"), NOT_ATTEMPTED: ("○", "#999999")}
+
+
+class Page(Markdown):
+    """Markdown in a notebook, and the same text anywhere else."""
+
+    def __repr__(self) -> str:
+        return self.data
+
+
+def _exercise(which: Callable | str) -> Exercise:
+    return find(which if isinstance(which, str) else getattr(which, "__name__", repr(which)))
+
+
+def check(function: Callable, exercise: str | None = None) -> Verdict:
+    """Try your function on small inputs. Name the `exercise` only if the function is called something else."""
+    if not callable(function):
+        raise TypeError("Pass the function itself, with no quotes and no brackets, as in check(mutual_information).")
+    return _exercise(exercise or function).check(function)
+
+
+def hint(exercise: Callable | str, number: int = 1) -> Page:
+    """The hints up to `number`, each giving more away."""
+    found = _exercise(exercise)
+    lines = [f"**Hint {i}.** {text}" for i, text in enumerate(found.hints[: max(number, 1)], start=1)]
+    more = f"hint({found.name}, {len(lines) + 1})" if len(lines) < len(found.hints) else f"solution({found.name})"
+    return Page("\n\n".join([*lines, f"Next: `wb.course.{more}`"]))
+
+
+def solution(exercise: Callable | str) -> Page:
+    """One right answer. Any other passes too."""
+    return Page(f"```python\n{inspect.getsource(_exercise(exercise).solution)}```")
+
+
+def answer(*functions: Callable) -> list[Callable]:
+    """Each of your functions if it passes, and otherwise the solution, so that a later cell runs either way."""
+    verdicts = [check(function) for function in functions]
+    yours = ", ".join(f"`{verdict.exercise}`" for verdict in verdicts if verdict)
+    ours = ", ".join(f"`{verdict.exercise}` ({verdict.status})" for verdict in verdicts if not verdict)
+    display(Page(f"Running your {yours}. " * bool(yours) + f"**The solution stands in** for {ours}." * bool(ours)))
+    return [
+        own if verdict else find(verdict.exercise).solution for own, verdict in zip(functions, verdicts, strict=True)
+    ]
+
+
+def overview() -> pd.DataFrame:
+    """Every coding exercise."""
+    rows = [(one.notebook, one.name, DIFFICULTIES[one.difficulty], one.minutes) for one in everything()]
+    return pd.DataFrame(rows, columns=["notebook", "exercise", "difficulty", "minutes"])
+
+
+def source(*things: Callable) -> Page:
+    """The package's own code for these functions or classes, as it is now."""
+    parts = []
+    for thing in map(inspect.unwrap, things):
+        path = Path(inspect.getfile(thing))
+        where = path.relative_to(PACKAGE.parent).as_posix() if path.is_relative_to(PACKAGE) else path.name
+        parts.append(f"```python\n# {where}\n{textwrap.dedent(inspect.getsource(thing))}```")
+    return Page("\n\n".join(parts))
+
+
+def glossary(term: str = "") -> Page:
+    """The entries whose heading holds `term`, or the whole glossary with its reading list."""
+    text = GLOSSARY.read_text(encoding="utf-8")
+    entries = re.findall(r"^\*\*(.+?)\*\*(.*?)(?=\n\n|\Z)", text, re.MULTILINE | re.DOTALL)
+    found = [f"**{heading}**{body}" for heading, body in entries if term.casefold() in heading.casefold()]
+    if not found:
+        raise ValueError(f"The glossary has no entry for {term!r}. wb.course.glossary() shows all of it.")
+    return Page("\n\n".join(found) if term else text)
+
+
+def verdict_page(verdict: Verdict) -> str:
+    def prose(text: str) -> str:
+        return re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(text))
+
+    def row(name: str, *values: object) -> str:
+        cells = "".join(
+            f'<td style="text-align:left"><pre>{html.escape(written(value))}</pre></td>' for value in values
+        )
+        return f"<tr><th>{html.escape(name)}</th>{cells}</tr>"
+
+    def table(headings: list[str], rows: list[str]) -> str:
+        head = "".join(f'<th style="text-align:left">{heading}</th>' for heading in ["", *headings])
+        return f'<table style="margin:6px 0"><tr>{head}</tr>{"".join(rows)}</table>' * bool(rows)
+
+    sign, colour = LOOKS[verdict.status]
+    parts = [
+        f"<b>{sign} {verdict.exercise}: {verdict.status}.</b> {prose(verdict.message)}",
+        f"<div>{prose(verdict.setting)}</div>",
+        table(["the smallest input that fails"], [row(*item) for item in verdict.case.items()]),
+        table(["expected", "yours"], [row(what, *both) for what, both in verdict.differences.items()]),
+        f"<div><b>A usual mistake that does just this:</b> {prose(verdict.mistake)}</div>" * bool(verdict.mistake),
+        f"<div>Stuck? <code>wb.course.hint({verdict.exercise})</code></div>" * (not verdict),
+    ]
+    style = f"border-left:4px solid {colour};padding:4px 12px;line-height:1.6"
+    return f'<div class="mathjax_ignore tex2jax_ignore" style="{style}">{"".join(parts)}</div>'
