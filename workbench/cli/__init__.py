@@ -100,12 +100,17 @@ def report(
 def figures(
     out: Annotated[Path, Option(help="The folder to write to.")] = Path("figures"),
     pair: PairName = None,
-    size: Annotated[str, Option(help="column or slide.")] = "column",
+    size: Annotated[str, Option(help="Such as acl-column, acl-page, neurips, ieee-column, slide or 8.5cm.")] = "column",
+    title: Annotated[bool, Option(help="Without titles, the figures suit a paper's captions.")] = True,
+    font: Annotated[str | None, Option(help="sans or serif.")] = None,
+    greyscale: Annotated[bool, Option("--greyscale", help="Tell marks apart by shape and dash.")] = False,
     only: Annotated[str, Option(help="Only the figures whose names start with this, such as 06.")] = "",
 ) -> None:
     """Draw every figure of the series as SVG and PDF."""
+    from workbench.charts.sizes import points
     from workbench.studies import gallery
 
+    points(size)  # refuses an unknown size before anything is fitted
     check_writable(out / "figure.svg")
     everything = gallery.from_stored_scores() | gallery.from_models(_pair(pair))
     if not (names := sorted(name for name in everything if name.startswith(only))):
@@ -113,7 +118,7 @@ def figures(
     for name in names:
         chart = everything[name]()
         for kind in ("svg", "pdf"):
-            wb.save_chart(chart, out / f"{name}.{kind}", size)
+            wb.save_chart(chart, out / f"{name}.{kind}", size, title=title, font=font, greyscale=greyscale)
         say(f"Wrote {out / name}.svg and .pdf")
 
 

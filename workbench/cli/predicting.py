@@ -65,10 +65,10 @@ def _check_out(out: Path | None, *inputs: str | Path) -> None:
 
 def _write(table: Any, out: Path | None, exact: bool) -> None:
     from workbench.charts import spreadsheets
-    from workbench.charts.export import flat, table_bytes
+    from workbench.charts.export import table_bytes
 
     kind = out.suffix[1:].lower() if out else "csv"
-    content = spreadsheets.csv_bytes(flat(table), exact) if kind == "csv" else table_bytes(table, kind)
+    content = table_bytes(table, kind, exact=exact)
     if caveat := spreadsheets.caveat(table, kind, exact):
         say(caveat.replace("exact CSV", "--exact"))
     if out:
