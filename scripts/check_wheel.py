@@ -1,4 +1,4 @@
-"""Build the wheel, install it in a clean environment outside the checkout, and use it there.
+"""Build the wheel, install it in a clean environment outside the checkout, and run `adapt` and the first notebook there.
 
 `--git` installs from the repository's last commit instead.
 """
@@ -21,6 +21,17 @@ assert "pretrained" not in methods.available_methods()
 pair = wb.Pair(*wb.synthetic_pair())
 wb.save(pair.model("ae-scl-sr"), "model")
 assert pair.correct(wb.load("model")).mean() > 0.6
+
+import pandas as pd
+pd.DataFrame({{"text": pair.source.texts, "label": pair.source.labels}}).to_excel("source.xlsx", index=False)
+pd.DataFrame({{"text": pair.target.texts}}).rename_axis("id").to_csv("target.csv")
+"""
+CHECK = f"""
+import nbclient, nbformat, pandas as pd, workbench as wb
+from workbench.files import PACKAGE
+table = pd.read_csv("predictions.csv")
+assert list(table.id) == list(range(400)) and (table.predicted == wb.synthetic_pair()[1].labels).mean() > 0.7
+nbclient.execute(nbformat.read(PACKAGE / "notebooks" / "{NOTEBOOKS[0]}", 4))
 """
 
 
@@ -28,9 +39,15 @@ def main(from_git: bool) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         venv.create(folder / "env", with_pip=True)
+        (folder / "home").mkdir()
+        (folder / "home" / "pair.json").write_text('["synthetic/novels", "synthetic/gadgets"]')
+        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | {
+            "WORKBENCH_HOME": str(folder / "home"),
+            "WORKBENCH_DATA": str(folder / "no corpora"),
+            "PATH": os.pathsep.join([str(folder / "env/bin"), os.environ["PATH"]]),
+        }
 
         def run(program: str, *arguments: str | Path) -> None:
-            environment = os.environ | {"WORKBENCH_HOME": str(folder / "home")}
             subprocess.run([folder / "env/bin" / program, *arguments], cwd=folder, env=environment, check=True)
 
         if not from_git:
@@ -38,6 +55,8 @@ def main(from_git: bool) -> None:
         package = f"git+{CHECKOUT.as_uri()}" if from_git else next(folder.glob("*.whl"))
         run("pip", "install", "--quiet", "--no-compile", "-c", CHECKOUT / "constraints.txt", package)
         run("python", "-c", USE)
+        run("workbench", "adapt", "source.xlsx", "target.csv", "--out", "predictions.csv")
+        run("python", "-c", CHECK)
         run("workbench", "report", "beyond", "--stored")
 
 

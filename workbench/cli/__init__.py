@@ -14,6 +14,7 @@ import workbench as wb
 from workbench import progress
 from workbench.cli.lab import open_lab
 from workbench.cli.predicting import adapt, predict, say
+from workbench.course import commands as course
 from workbench.files import cache_home, check_writable, home, mirror
 
 app = typer.Typer(
@@ -25,6 +26,7 @@ app = typer.Typer(
 app.command("lab", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(open_lab)
 app.command()(adapt)
 app.command()(predict)
+app.add_typer(course.app, name="course")
 
 PairName = Annotated[str | None, Option(help="source:target. Default: the pair that the notebooks open on.")]
 
