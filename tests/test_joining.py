@@ -94,7 +94,7 @@ def test_no_text_spoils_an_export_and_what_changes_is_said(tmp_path):
     back = wb.read_domain(tmp_path / "a.xlsx").origin.table
     assert back.text.tolist()[:6] == [texts[0], "half \ufffd emoji", "😀" * 16_383, *texts[3:6]]
     assert back.id[0] == str(2**60 + 1)
-    assert "1 longer texts are cut" in spreadsheets.caveat(table, "xlsx")
+    assert "cuts longer ones (1 here)" in spreadsheets.caveat(table, "xlsx")
     safe, exact = (pd.read_csv(io.BytesIO(spreadsheets.csv_bytes(table, exact))).text for exact in (False, True))
     assert list(safe[3:]) == ["'=1+1", "'@you", "-1", "a\rb"] and list(exact[2:]) == texts[2:]
-    assert "the 2 cells" in spreadsheets.caveat(table, "csv") and not spreadsheets.caveat(table, "csv", exact=True)
+    assert "(2 here)" in spreadsheets.caveat(table, "csv") and not spreadsheets.caveat(table, "csv", exact=True)

@@ -39,13 +39,11 @@ def caveat(table: pd.DataFrame, kind: str, exact: bool = False) -> str:
     values = (value for row in _rows(table) for value in row)
     if kind == "csv" and not exact and (count := sum(map(_is_formula, values))):
         return (
-            f"In CSV, an apostrophe is put before the {count:,} cells that begin with =, +, - or @, so that no "
-            "spreadsheet runs them. Excel files and exact CSV keep them as they are."
+            f"In CSV, an apostrophe is put before each cell that begins with =, +, - or @ ({count:,} here), so that "
+            "no spreadsheet runs it. Excel files and exact CSV keep such cells as they are."
         )
     if kind == "xlsx" and (count := sum(map(_is_too_long, values))):
-        return (
-            f"Excel holds {CELL_LIMIT:,} characters in a cell, so {count:,} longer texts are cut. CSV keeps them whole."
-        )
+        return f"Excel holds {CELL_LIMIT:,} characters in a cell, and cuts longer ones ({count:,} here). CSV does not."
     return ""
 
 

@@ -19,6 +19,7 @@ LABEL_NAMES = [
     {"rating", "stars", "starrating", "overall", "score", "category", "topic", "target", "y"},
 ]
 KNOWN: set[str] = set().union(*TEXT_NAMES, *LABEL_NAMES)
+NO_LABEL = {"n/a", "#n/a", "na", "null", "nan", "?", "-"}
 NEVER_GUESSED = {"split", "domain", "file", "subfolder"}
 FEW_CLASSES = 20  # a column with an unknown name may have more only if three rows share a value, on average
 NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:e[+-]?\d{1,2})?")

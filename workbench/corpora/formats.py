@@ -4,7 +4,6 @@ import json
 import re
 from ast import literal_eval
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,8 @@ POOL_NAMES = {"unlabeled", "unlabelled", "unsup", "unsupervised"}
 EXCEL, PARQUET = (".xlsx", ".xlsm", ".xls", ".ods"), (".parquet", ".pq")
 JSON, DELIMITED = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv", ".tab")
 MARKUP = (".parsed", ".review", ".xml")
-FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*")
+FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)(?:\s+|$)")
+CODE_FENCE = re.compile(r"\A```\w*\r?\n(.*\n)```\s*\Z", re.DOTALL)  # around data copied from a chat
 # Formats that are known and cannot be read: the pattern of a line, and what to say.
 REFUSED = {
     r"(?im)^@attribute\s(?s:.*)^@data\b": "is in Weka's ARFF format. Save it as CSV from Weka's Explorer.",
@@ -74,8 +74,13 @@ def _records(value: Any) -> list[Any]:
 def _from_json(content: str, name: str, notes: Counter[str]) -> pd.DataFrame:
     """One JSON value, or one object a line. The older Amazon dumps write their lines as Python literals."""
     records: list[dict] = []
-    with suppress(ValueError, TypeError, RecursionError):
+    try:
         records = list(map(dict, _records(json.loads(content))))
+    except json.JSONDecodeError as error:
+        if content.lstrip().startswith("[") and error.msg != "Extra data" and "{'" not in content[:10]:
+            raise ValueError(f"Line {error.lineno} of {name} is not valid JSON: {error.msg}.") from error
+    except (ValueError, TypeError, RecursionError):
+        pass  # the message below names the line
     for number, line in enumerate(map(str.strip, sheets.lines("" if records else content)), 1):
         try:
             parsed = literal_eval(line) if line.startswith("{'") else json.loads(line or "[]")
@@ -110,7 +115,7 @@ def read_file(path: Path, layout: Layout) -> pd.DataFrame:
         return sheets.from_excel(path, layout)
     if kind(path) in PARQUET:
         return sheets.from_parquet(path)
-    content = sheets.read_text(path, layout)
+    content = CODE_FENCE.sub(r"\1", sheets.read_text(path, layout))
     start = content[:200_000].lstrip()
     top = [line for line in sheets.lines(start) if line.strip()]
     if kind(path) in JSON or (top and all(re.fullmatch(r'\{".*\}\s*', line) for line in top[:5])):
@@ -120,7 +125,7 @@ def read_file(path: Path, layout: Layout) -> pd.DataFrame:
             raise ValueError(f"{path.name} {problem}")
     if kind(path) in MARKUP or start.startswith(("<review", "<?xml")):
         return _from_markup(path, content)
-    if top and FASTTEXT_LABEL.search(top[0]) and not top[0].partition(" ")[0].count(","):
+    if any(map(FASTTEXT_LABEL.search, top[:5])):
         found = [(FASTTEXT_LABEL.sub("", line), FASTTEXT_LABEL.findall(line)) for line in sheets.lines(content)]
         rows = [
             (text.strip(), names[0] if len(names) == 1 else names or "")

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from workbench.corpora.columns import KNOWN, NUMBER, TEXT_NAMES, canonical, cells
+from workbench.corpora.columns import KNOWN, NO_LABEL, NUMBER, TEXT_NAMES, canonical, cells
 
 HEAD = 30  # the header is looked for in this many rows
 SAMPLE = 2000  # and compared with this many
@@ -60,7 +60,9 @@ def _seems_header(top: list[list[str]], start: int) -> bool:
         return is_heading or bool(re.fullmatch(r"[\w.-]+", first[0], re.ASCII))
     if first == list(map(str, range(len(first)))):  # as pandas numbers them
         return True
-    return not _is_data(top, start) and not any(map(NUMBER.fullmatch, first))
+    has_value = any(NUMBER.fullmatch(value) or value.lower() in NO_LABEL for value in first)
+    has_sentence = any(value.count(" ") > 2 and re.search(r"[,.!]", value) and value[-1] not in "?:" for value in first)
+    return not (has_value or has_sentence or _is_data(top, start))
 
 
 def _survey_header(top: list[list[str]]) -> tuple[int, int] | None:
@@ -100,6 +102,8 @@ def from_rows(rows: Rows, name: str, layout: Layout) -> pd.DataFrame:
         return pd.DataFrame()
     top = [cells(rows[i][1]) for i in filled[:SAMPLE]]
     above, height = _header(top, layout)
+    while not height and above and len(top[above - 1]) > 1 and filled[above - 1] == filled[above] - 1:
+        above -= 1  # a row with an empty cell, right above data with no header, is no title
     layout.notes["rows above the table, dropped"] += above
     if height:
         header = ["" if value is None else value for value in rows[filled[above]][1]]

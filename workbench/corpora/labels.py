@@ -1,6 +1,7 @@
 """What a column's cells mean as labels, in the forms that spreadsheets and labelling tools write them."""
 
 import re
+import unicodedata
 from ast import literal_eval
 from collections import Counter
 from contextlib import suppress
@@ -9,11 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.corpora.columns import NUMBER, canonical, cell, cells, find
+from workbench.corpora.columns import NO_LABEL, NUMBER, canonical, cell, cells, find
 from workbench.corpora.preparation import stars_to_class
 from workbench.corpora.sheets import Formula
 
-NO_LABEL = {"n/a", "#n/a", "na", "null", "nan", "?", "-"}
 THREE_STARS = "(three stars)"  # stands for the class of a review that has none
 SPREADSHEET_ERROR = re.compile(r"#(value!|div/0!|ref!|name\?|num!|null!|spill!|calc!)")
 
@@ -96,10 +96,13 @@ def meanings(written: list[str], stars: bool, unlabeled: list[Any], notes: Count
     """Each spelling's label: lower-cased, or a number if all are; "" for no label, and None for three stars."""
     counts, empty = Counter(written), NO_LABEL | set(map(_plain, unlabeled))
     empty_numbers = {_number(plain) for plain in empty if NUMBER.fullmatch(plain)}
-    meaning: dict[str, Any] = {
-        value: "" if plain in empty or (NUMBER.fullmatch(plain) and _number(plain) in empty_numbers) else plain
-        for value, plain in zip(counts, map(_plain, counts), strict=True)
-    }
+    meaning: dict[str, Any] = {}
+    usual: dict[str, str] = {}  # full-width letters and loose accents join the commoner form
+    for value, _ in counts.most_common():
+        plain = usual.setdefault(unicodedata.normalize("NFKC", _plain(value)), _plain(value))
+        meaning[value] = (
+            "" if plain in empty or (NUMBER.fullmatch(plain) and _number(plain) in empty_numbers) else plain
+        )
     given = {value: plain for value, plain in meaning.items() if plain and value != THREE_STARS}
     words = [value for value, plain in given.items() if not NUMBER.fullmatch(plain)]
     if stars:

@@ -16,6 +16,7 @@ from workbench.corpora.headers import Layout
 from workbench.corpora.sheets import Formula
 
 Source = str | os.PathLike | pd.DataFrame
+TOTALS = ("total", "totals", "grand total", "sum", "average")
 # How errors and notes name an argument, so that the commands and the importer can name their own control instead.
 ARGUMENT = re.compile(r"\b(text|label|sheet|encoding|header|unlabeled|split|domain)=(\.\.\.|True|False|-1)")
 
@@ -163,6 +164,9 @@ def _domain(table: _Table, options: _Options) -> Domain:
     if options.pool:
         hidden = _matching(table, "split", options.pool)
         written = ["" if hide else value for value, hide in zip(written, hidden, strict=True)]
+    if texts[-1].lower().rstrip(":") in TOTALS and written[-1] not in ("", *written[:-1]) and len(texts) > 2:
+        notes["a last row of totals, dropped"] += 1
+        texts, written = texts[:-1], written[:-1]
     meaning = labels.meanings(written, options.stars, _listed(options.unlabeled), notes)
     labeled, pool = [], []
     for row, (text, label) in enumerate(zip(texts, map(meaning.__getitem__, written), strict=True)):
