@@ -8,23 +8,23 @@ import time
 from measure import cold
 
 import workbench as wb
-from workbench.methods.base import Problem, encode_labels
+from workbench.features.problem import Problem, encode_labels
 
 
 def phase_one(source: wb.Domain, target: wb.Domain, plain: bool) -> dict[str, float]:
-    from workbench.methods.networks import propagation, reader, training
+    from workbench.methods import propagation, sequence, training
 
     if plain:
-        reader.bucketed = lambda ids, rows, size, rng: training.batches(rows, size, rng)
+        sequence.bucketed = lambda ids, rows, size, rng: training.batches(rows, size, rng)
     model = wb.PredictionPropagation(max_length=30, softmax="full" if plain else "sampled")
     model.classes_, y = encode_labels(source.labels)
-    lesson = model._lesson(Problem(source.texts, y, [], target.unlabeled, None), seed=0)
+    data = model._word_ids(Problem(source.texts, y, [], target.unlabeled, None), seed=0)
     with training.seeded(0) as rng:
         network, started = model._build(), time.process_time()
         network.word_bias.data.copy_(
-            (propagation.word_frequencies(lesson.source, len(model.vocabulary_), "cpu") + 1e-5).log()
+            (propagation.word_frequencies(data.source, len(model.vocabulary_), "cpu") + 1e-5).log()
         )
-        history = propagation.run_phase(network, 1, lesson, not plain, False, rng)
+        history = propagation.run_phase(network, 1, data, not plain, False, rng)
     return {
         "epoch seconds": (time.process_time() - started) / len(history),
         "loss": min(h["validation"] for h in history),

@@ -6,9 +6,9 @@
 import sys
 
 import workbench as wb
-from workbench.experiments.presets import PRESETS
 from workbench.results import FOLDER
 from workbench.studies import beyond, thesis
+from workbench.studies.reports import PRESETS
 
 PARTS = {"paper": {"pairs": ["amazon/automotive:amazon/musical-instruments"], "folds": [0]}}
 DISTANCES = [("amazon", "twitter"), ("ag", "yahoo"), ("books", "kitchen"), ("books", "dvd"), ("electronics", "kitchen")]

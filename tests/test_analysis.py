@@ -6,8 +6,9 @@ from scipy.special import expit
 from sklearn.metrics.pairwise import cosine_similarity
 from statsmodels.stats.contingency_tables import mcnemar
 
-from workbench.analysis import cosine, explain, gains, pivots, projection, scores, shift, significance
+from workbench.analysis import cosine, explain, gains, pivots, projection, shift, significance
 from workbench.corpora.synthetic import PLANTED
+from workbench.experiments import scores
 from workbench.experiments.jobs import Job, Result
 
 

@@ -104,7 +104,7 @@ def test_adaptation_recovers_the_planted_synonyms(name, small, domains):
         ({"labels": ["a", None] * 200}, "labels are missing"),
         ({"target_unlabeled": []}, "pool is empty"),
         ({"target_unlabeled": ["ничего общего"] * 50}, "no shared vocabulary"),
-        ({"target_unlabeled": ["word1 word2"] * 50}, "fewer than the 100 pivots"),
+        ({"target_unlabeled": ["word1 word2"] * 5}, "fewer than the 100 pivots"),
         ({"target_unlabeled": ["fine", float("nan")]}, r"target_unlabeled\[1\] is nan"),
         ({"texts": "one string"}, "must be a list"),
     ],

@@ -6,11 +6,12 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.feature_selection import mutual_info_classif
 
+import workbench as wb
 from workbench.corpora.synthetic import PLANTED
-from workbench.features.embeddings import rewrite
-from workbench.features.ngrams import inverse_frequencies, ngrams, tfidf
 from workbench.features.pivots import mutual_information, split_features
-from workbench.features.tokens import tokenize, words
+from workbench.features.problem import Problem
+from workbench.features.text import inverse_frequencies, ngrams, tfidf, tokenize, words
+from workbench.features.vectors import rewrite
 
 LIKE_OURS = {"ngram_range": (1, 2), "token_pattern": r"\w+"}
 
@@ -44,7 +45,9 @@ def test_mutual_information_equals_scikit_learns(n_classes):
 def test_the_planted_pivots_are_found_and_each_domains_synonyms_are_non_pivots(domains):
     source, target = domains
     y = (np.array(source.labels) == "positive").astype(int)
-    pivots, others = split_features(ngrams(source.texts), y, ngrams(source.unlabeled), ngrams(target.unlabeled), 12, 10)
+    pivots, others = split_features(
+        Problem(source.texts, y, source.unlabeled, target.unlabeled, None), wb.AESCL(n_pivots=12), 0
+    )
     triples = [triple for side in PLANTED.values() for triple in side]
     assert len({triple[0] for triple in triples} & set(pivots)) >= 10
     assert {word for triple in triples for word in triple[1:]} <= set(others)

@@ -15,10 +15,9 @@ import workbench as wb
 from workbench import cache
 from workbench.corpora.revealed import labeled_pool, resample_pool
 from workbench.features import sentences
-from workbench.features.embeddings import word_vectors
-from workbench.features.tokens import tokenize
-from workbench.methods import logistic, msda, pseudo_labels, scl_mi
-from workbench.methods.networks import dan, pivot_predictor
+from workbench.features.text import tokenize
+from workbench.features.vectors import rows_for, word2vec
+from workbench.methods import base, msda, msda_dan, pseudo_labels, scl, training
 
 RNG = np.random.default_rng(0)
 BINARY = (RNG.random((40, 6)) < 0.4).astype(float)
@@ -37,24 +36,22 @@ def test_the_gram_shortcut_gives_the_same_classifier(n_classes):
     blocks, y = [sparse.csr_array(BINARY), RNG.normal(size=(40, 90))], np.arange(40) % n_classes
     joined = np.hstack([BINARY, blocks[1]])
     expected = LogisticRegression(C=0.1, tol=1e-9).fit(joined, y).predict_proba(joined)
-    np.testing.assert_allclose(
-        logistic.probabilities(blocks, *logistic.fit_logistic(blocks, y, 0.1)), expected, atol=2e-3
-    )
+    np.testing.assert_allclose(base.probabilities(blocks, *base.fit_logistic(blocks, y, 0.1)), expected, atol=2e-3)
 
 
 def test_the_sparse_product_and_its_gradient_equal_the_dense_ones():
     rows, weights = np.vstack([BINARY, np.zeros(6)]), torch.randn(6, 3, requires_grad=True)
-    results = [pivot_predictor.product(sparse.csr_array(rows), weights), torch.tensor(rows).float() @ weights]
+    results = [training.product(sparse.csr_array(rows), weights), torch.tensor(rows).float() @ weights]
     torch.testing.assert_close(*results)
     torch.testing.assert_close(*(torch.autograd.grad(result.square().sum(), weights)[0] for result in results))
 
 
 def test_the_four_representations_follow_appendix_a(pair):
-    texts, base = pair.target.texts[:20], pair.model("ae-scl", n_pivots=12, dim=16)
-    x = CountVectorizer(ngram_range=(1, 2), token_pattern=r"\w+", binary=True, vocabulary=base.non_pivots_).transform(
+    texts, usual = pair.target.texts[:20], pair.model("ae-scl", n_pivots=12, dim=16)
+    x = CountVectorizer(ngram_range=(1, 2), token_pattern=r"\w+", binary=True, vocabulary=usual.non_pivots_).transform(
         texts
     )
-    w = base.weights_
+    w = usual.weights_
     h = expit(x @ w["encoder"] + w["encoder_bias"])
     expected = {
         "h_tilde": x @ w["encoder"],
@@ -72,7 +69,7 @@ def test_the_four_representations_follow_appendix_a(pair):
 def test_the_decoder_of_ae_scl_sr_stays_at_the_word_vectors(pair):
     model = pair.model("ae-scl-sr")
     corpora = [tokenize(side.unlabeled) for side in (pair.source, pair.target)]
-    assert (model.weights_["decoder"] == word_vectors(corpora, model.pivots_, 100, seed=0)).all()
+    assert (model.weights_["decoder"] == rows_for(model.pivots_, *word2vec(corpora, model.pivots_, 100, seed=0))).all()
 
 
 def test_training_stops_at_the_first_rise_of_validation_loss(pair):
@@ -98,17 +95,17 @@ def test_scl_predictors_approach_scikit_learns_modified_huber():
     rng = np.random.default_rng(1)
     x = (rng.random((60_000, 8)) < 0.3).astype(np.float32)
     pivots = (rng.random((60_000, 2)) < expit(x @ rng.normal(size=(8, 2)) - 1)).astype(np.float32)
-    ours = pivot_predictor.fit_linear_predictors(sparse.csr_array(x), sparse.csr_array(pivots), 0.01, 50, seed=0)
+    ours = scl.fit_linear_predictors(sparse.csr_array(x), sparse.csr_array(pivots), 0.01, 50, seed=0)
     theirs = [SGDClassifier(loss="modified_huber", alpha=0.01, random_state=0).fit(x, y).coef_[0] for y in pivots.T]
     assert np.corrcoef(ours.ravel(), np.ravel(theirs, "F"))[0, 1] > 0.9
     scores, present = torch.tensor([-3.0, 0.0, 2.0, 0.5]), torch.tensor([1.0, 1, 1, 0])
-    assert pivot_predictor.modified_huber(scores, present).tolist() == [12, 1, 0, 2.25]
+    assert scl.modified_huber(scores, present).tolist() == [12, 1, 0, 2.25]
 
 
 def test_scl_projects_with_u_sigma():
     weights = RNG.normal(size=(30, 8))
     u, sigma, _ = np.linalg.svd(weights, full_matrices=False)
-    np.testing.assert_allclose(abs(scl_mi.scaled_left_vectors(weights, 3)), abs(u[:, :3] * sigma[:3]), atol=1e-9)
+    np.testing.assert_allclose(abs(scl.scaled_left_vectors(weights, 3)), abs(u[:, :3] * sigma[:3]), atol=1e-9)
 
 
 def least_squares_over_all_masks(inputs, wanted, noise):
@@ -138,7 +135,7 @@ def test_msda_blocks_average_before_the_tanh():
 
 
 def test_dans_gradient_is_that_of_ganins_algorithm():
-    network, inputs, strength = dan.DAN(6, 2, 4, 2), (sparse.csr_array(BINARY), RNG.normal(size=(40, 2))), 0.3
+    network, inputs, strength = msda_dan.DAN(6, 2, 4, 2), (sparse.csr_array(BINARY), RNG.normal(size=(40, 2))), 0.3
     source, target = network(inputs, np.array([0])), network(inputs, np.array([1]))
     network.loss(source, torch.tensor([1]), target, strength).backward()
     with torch.no_grad():
@@ -222,5 +219,5 @@ def test_embeddings_are_cached_by_text(encoder_folder, monkeypatch):
 def test_without_the_extra_pretrained_says_what_to_install(domains, monkeypatch):
     monkeypatch.setattr(sentences, "installed", lambda: False)
     assert "pretrained" not in wb.methods.available_methods()
-    with pytest.raises(ImportError, match=r"\[pretrained\]"):
+    with pytest.raises(ImportError, match="pip install sentence-transformers"):
         wb.Pretrained().fit(domains[0].texts, domains[0].labels)

@@ -17,11 +17,11 @@ from conftest import SYNTHETIC
 
 import workbench as wb
 from workbench import cache, progress
-from workbench.experiments.folds import split
 from workbench.experiments.jobs import Job, evaluate, prepare
-from workbench.experiments.presets import plan
 from workbench.experiments.runner import execute
-from workbench.experiments.store import Run
+from workbench.experiments.runs import Run
+from workbench.features.folds import split
+from workbench.studies.reports import study
 
 PART = {"methods": ["no-da", "msda"], "pairs": [SYNTHETIC], "folds": range(5)}
 COMMAND = [sys.executable, "-c", "from workbench.cli import main; main()", "run", "--methods", "no-da,msda"]
@@ -50,18 +50,18 @@ def test_folds_are_balanced_disjoint_and_keep_copies_together():
 
 
 def test_the_presets_cover_the_papers_protocol():
-    assert len(plan("standard")) == 16 * 5 * 8
-    sizes = {job.method: len(job.grid) for job in plan("paper", pairs=["books:kitchen"], folds=[0])}
+    assert len(study("standard").plan()) == 16 * 5 * 8
+    sizes = {job.method: len(job.grid) for job in study("paper").plan(pairs=["books:kitchen"], folds=[0])}
     assert [sizes[name] for name in ("ae-scl", "ae-scl-sr", "msda", "msda-dan")] == [15, 15, 75, 27]
-    assert len(plan("thesis", methods=["dann"])) == 16 * 3
+    assert len(study("thesis").plan(methods=["dann"])) == 16 * 3
     with pytest.raises(ValueError, match="source:target"):
-        plan("quick", pairs=["books"])
+        study("quick").plan(pairs=["books"])
 
 
 def test_tuning_follows_source_accuracy_and_target_labels_never_reach_the_worker():
     job = Job("no-da", *SYNTHETIC, grid=[{"min_df": 72}, {"min_df": 2}, {"min_df": 2}])
     inputs, _ = prepare(job)
-    assert evaluate(job, inputs).record["chosen"] == 1
+    assert evaluate(job, job.candidates(), inputs).record["chosen"] == 1
 
     def with_target_labels_reversed(name):
         domain = wb.load_domain(name)

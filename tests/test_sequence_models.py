@@ -7,9 +7,9 @@ from torch import nn
 
 import workbench as wb
 from workbench import cache, progress
-from workbench.methods.networks import alignment, reader
-from workbench.methods.networks.aspect import AspectNetwork
-from workbench.methods.networks.propagation import Propagator
+from workbench.methods import adversarial, sequence
+from workbench.methods.adversarial import AspectNetwork
+from workbench.methods.propagation import Propagator
 
 IDS = torch.tensor([[2, 3, 4, 5, 6, 7, 8, 9], [10, 11, 12, 0, 0, 0, 0, 0]])
 
@@ -99,21 +99,21 @@ def test_the_sampled_softmax_learns_the_true_word_frequencies(network):
 def test_buckets_cover_every_row_once_with_little_padding():
     rng = np.random.default_rng(0)
     lengths = rng.integers(1, 40, 1000)
-    batches = reader.bucketed((np.arange(40) < lengths[:, None]).astype(int), np.arange(1000), 32, rng)
+    batches = sequence.bucketed((np.arange(40) < lengths[:, None]).astype(int), np.arange(1000), 32, rng)
     assert sorted(np.concatenate(batches)) == list(range(1000))
     assert sum(len(rows) * lengths[rows].max() for rows in batches) < 1.2 * lengths.sum()
 
 
 def test_gradient_reversal_its_schedule_and_coral():
     x = torch.randn(9, 4, requires_grad=True)
-    alignment.reverse_gradient(x, 0.3).sum().backward()
-    assert torch.equal(alignment.reverse_gradient(x, 0.3), x) and torch.allclose(x.grad, torch.tensor(-0.3))
-    assert alignment.ramp(10 * 0.2) == pytest.approx(2 / (1 + np.exp(-10 * 0.2)) - 1)
+    adversarial.reverse_gradient(x, 0.3).sum().backward()
+    assert torch.equal(adversarial.reverse_gradient(x, 0.3), x) and torch.allclose(x.grad, torch.tensor(-0.3))
+    assert adversarial.ramp(10 * 0.2) == pytest.approx(2 / (1 + np.exp(-10 * 0.2)) - 1)
     a, b = x.detach().split([5, 4])
-    assert alignment.coral_loss(a, b).item() == pytest.approx(
+    assert adversarial.coral_loss(a, b).item() == pytest.approx(
         ((np.cov(a.T.numpy()) - np.cov(b.T.numpy())) ** 2).sum() / 64, 1e-4
     )
-    assert alignment.coral_loss(a[:1], b) == 0
+    assert adversarial.coral_loss(a[:1], b) == 0
 
 
 def test_an_interrupted_fit_resumes_after_its_last_finished_phase(home, domains, monkeypatch):
@@ -130,7 +130,7 @@ def test_an_interrupted_fit_resumes_after_its_last_finished_phase(home, domains,
         fit()
     with cache.ledger() as book:
         resumed = fit()
-    assert book.computed == ["phase", "phase"]
+    assert book.computed == ["phase 4", "phase 5"]
     monkeypatch.setenv("WORKBENCH_CACHE", "off")
     assert (resumed.predict_proba(domains[1].texts) == fit().predict_proba(domains[1].texts)).all()
 

@@ -1,7 +1,6 @@
 """Do nothing twice: a stage's result is kept under the content of its inputs and the stage's version."""
 
 import functools
-import hashlib
 import inspect
 import os
 import pickle
@@ -15,11 +14,10 @@ from dataclasses import dataclass, field
 from typing import Any, ParamSpec, TypeVar
 
 import joblib
-import numpy as np
 from filelock import BaseFileLock, FileLock
-from scipy import sparse
 
-from workbench.files import home
+from workbench.files import cache_home
+from workbench.fingerprints import fingerprint, is_installed
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -53,32 +51,6 @@ def ledger() -> Iterator[Ledger]:
         _ledgers.reset(token)
 
 
-def fingerprint(*values: Any) -> str:
-    """A digest of plain data that is the same in every process and library version."""
-    digest = hashlib.sha256()
-
-    def feed(value: Any) -> None:
-        if isinstance(value, str):  # first, because there are so many
-            digest.update(f"text {len(value)};{value}".encode(errors="surrogatepass"))
-        elif sparse.issparse(value):
-            rows = value.tocsr()
-            feed((rows.shape, rows.indptr, rows.indices, rows.data))
-        elif isinstance(value, np.ndarray) and value.dtype != object:
-            digest.update(f"array {value.dtype} {value.shape};".encode())
-            digest.update(np.ascontiguousarray(value).ravel().view(np.uint8).data)
-        elif isinstance(value, dict):
-            feed(sorted(value.items()))
-        elif isinstance(value, list | tuple | np.ndarray):
-            digest.update(f"list {len(value)};".encode())
-            for item in value:
-                feed(item)
-        else:
-            digest.update(f"{value.item() if isinstance(value, np.generic) else value!r};".encode())
-
-    feed(values)
-    return digest.hexdigest()[:32]
-
-
 def _entry(key: str, compute: Callable[[], Any]) -> tuple[int, bytes, float]:
     with ledger() as book:
         payload = pickle.dumps(compute(), protocol=5)
@@ -86,11 +58,11 @@ def _entry(key: str, compute: Callable[[], Any]) -> tuple[int, bytes, float]:
 
 
 def _memory() -> joblib.Memory:
-    return joblib.Memory(home() / "cache", verbose=0)
+    return joblib.Memory(cache_home() / "cache", verbose=0)
 
 
 def lock(key: str) -> BaseFileLock:
-    return FileLock(home() / "cache" / "locks" / f"{key}.lock")
+    return FileLock(cache_home() / "cache" / "locks" / f"{key}.lock")
 
 
 def remember(name: str, key: str, compute: Callable[[], R]) -> R:
@@ -107,20 +79,28 @@ def remember(name: str, key: str, compute: Callable[[], R]) -> R:
     with lock(key), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="joblib")  # an entry that cannot be read or kept is just recomputed
         checksum, payload, seconds = entry(key, compute_once)
-        if zlib.crc32(payload) != checksum:
-            (checksum, payload, seconds), _ = entry.call(key, compute_once)
+        try:
+            if zlib.crc32(payload) != checksum:
+                raise pickle.UnpicklingError
+            result = pickle.loads(payload)
+        except Exception:  # damaged, or written by another version of a library
+            (_, payload, seconds), _ = entry.call(key, compute_once)
+            result = pickle.loads(payload)
     for book in _ledgers.get():
         book.computed += fresh
         if not fresh and key not in book.seen:
             book.reused[key] = seconds
         book.seen.add(key)
-    return pickle.loads(payload)
+    return result
 
 
 def stage(version: int) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Cache a pure function of plain data. Raise `version` whenever its result changes."""
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        if not is_installed(function.__module__):  # it may be edited under the same name and version
+            return function
+
         @functools.wraps(function)
         def cached(*args: P.args, **kwargs: P.kwargs) -> R:
             call = inspect.signature(function).bind(*args, **kwargs)

@@ -11,7 +11,7 @@ from workbench.analysis import shift
 from workbench.analysis.explain import predictions
 from workbench.analysis.pivots import pivot_table
 from workbench.corpora.domain import Domain
-from workbench.features.ngrams import ngrams
+from workbench.features.text import ngrams
 from workbench.methods.base import Method
 from workbench.pair import Pair
 from workbench.results import stored

@@ -7,11 +7,11 @@ import pandas as pd
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
+from workbench.analysis.pivots import pivot_table
 from workbench.cache import stage
-from workbench.features.embeddings import skip_gram_vectors
-from workbench.features.ngrams import ngrams
-from workbench.features.tokens import tokenize
-from workbench.methods import supported
+from workbench.features.text import ngrams, tokenize
+from workbench.features.vectors import rows_for, skip_gram
+from workbench.methods import METHODS, estimators, supported
 from workbench.pair import Pair
 
 TIE = 1e-12
@@ -50,9 +50,10 @@ def group_pairs(present: np.ndarray, pivot_vectors: np.ndarray, labels: np.ndarr
     has_pivots = present.any(axis=1)
     first, second = np.triu((present @ present.T == 0) & np.outer(has_pivots, has_pivots), 1).nonzero()
     if not len(first):
-        raise ValueError("No two test texts have different pivots. Add labeled target texts, or change n_pivots.")
+        raise ValueError("No two test texts have different pivots. Add labeled target texts, or use other pivots.")
     rarity = np.log(len(present) / (1 + present.sum(axis=0)))  # or "was" and "if" would decide what a text means
-    meaning = normalize((present * rarity**2) @ normalize(pivot_vectors - pivot_vectors.mean(axis=0)))
+    unit = normalize(pivot_vectors - pivot_vectors.mean(axis=0))
+    meaning = normalize((present * rarity**2) @ unit)
     similarity, same = (meaning @ meaning.T)[first, second], labels[first] == labels[second]
     low, high = np.quantile(similarity, [TAIL, 1 - TAIL])
     group = np.select([same & (similarity >= high), similarity >= high, same & (similarity <= low)], [0, 1, 2], -1)
@@ -60,20 +61,31 @@ def group_pairs(present: np.ndarray, pivot_vectors: np.ndarray, labels: np.ndarr
     return table.assign(group=np.array(GROUPS)[group[group >= 0]]).reset_index(drop=True)
 
 
-def compare(
-    pair: Pair, first: str = "ae-scl", second: str = "ae-scl-sr", n_pivots: int = 100, dim: int = 100
+def cosine_pairs(
+    pair: Pair, first: Any = "ae-scl", second: Any = "ae-scl-sr", n_pivots: int = 100, dim: int = 100
 ) -> pd.DataFrame:
-    """Pairs of test texts, ranked under two methods. A positive difference means that `second` puts them closer.
+    """Pairs of test texts, ranked under two models. A positive difference means that `second` puts them closer.
 
-    Methods that have a number of pivots or a dimension get the same ones.
+    The columns "first" and "second" number the two texts. They are grouped by the pivots of the second model, or else
+    of the first, or else by the paper's. A method that is given by its name gets `n_pivots` and `dim`, if it has them.
     """
-    if first == second:
+    if first is second or first == second:
         raise ValueError("Pick two different methods to compare.")
     texts, labels = pair.target.texts, pair.answers
-    pivots = pair.model("ae-scl", n_pivots=n_pivots, dim=dim).pivots_
-    judge = skip_gram_vectors([tokenize(side.unlabeled or side.texts) for side in (pair.source, pair.target)], pivots)
+    models = pair.several(
+        pair.fitted(model, **supported(model, n_pivots=n_pivots, dim=dim))
+        if isinstance(model, str) and model in METHODS
+        else model
+        for model in (first, second)
+    )
+    vectors = [model.represent(texts) for model in models]
+    owner = next((model for model in models[::-1] if hasattr(estimators.chosen(model.model), "pivots_")), None)
+    pivots = list((pivot_table(pair, owner) if owner else pivot_table(pair, n_pivots=n_pivots))["n-gram"])
+    tokenizer = owner.tokenizer if owner else None
+    corpora = [tokenize(side.unlabeled or side.texts, tokenizer) for side in (pair.source, pair.target)]
+    judge = rows_for(pivots, *skip_gram(corpora, pivots))
     searched = np.sort(np.random.default_rng(0).permutation(len(texts))[:MAX_SEARCHED])
-    present = ngrams(texts).binary(pivots).toarray()
+    present = ngrams(texts, tokenizer).binary(pivots).toarray()
     table = group_pairs(present[searched], judge, labels[searched])
     names = np.array([", ".join(np.array(pivots)[row > 0]) for row in present], object)
     for side in ("first", "second"):
@@ -81,38 +93,51 @@ def compare(
         table[f"{side} pivots"] = names[table[side]]
     rows = table["first"].to_numpy(), table["second"].to_numpy()
     table["class"] = labels[rows[0]]
-    for method in (first, second):
-        model = pair.model(method, **supported(method, n_pivots=n_pivots, dim=dim))
+    for model, represented in zip(models, vectors, strict=True):
         right = pair.correct(model).astype(int)
-        table[f"right: {method}"] = right[rows[0]] + right[rows[1]]
-        table[f"rank: {method}"] = _cached_ranks(model.transform(texts), *rows)
-    table["rank difference"] = table[f"rank: {first}"] - table[f"rank: {second}"]
+        table[f"right: {model.name}"] = right[rows[0]] + right[rows[1]]
+        table[f"rank: {model.name}"] = _cached_ranks(represented, *rows)
+    table["rank difference"] = table[f"rank: {models[0].name}"] - table[f"rank: {models[1].name}"]
     table["percent of all pairs"] = 100 * table["rank difference"] / (len(texts) * (len(texts) - 1) / 2)
-    return table
+    table.attrs = {
+        "first": models[0].title,
+        "second": models[1].title,
+        "pivots of": owner.title if owner else "the paper's rule",
+    }
+    return pair.about(table, "Cosine ranks", *models)
 
 
-def examples(table: pd.DataFrame, top: int = 8) -> pd.DataFrame:
-    """As in the paper, pairs of which the first method misses one text and the second none, if there are any.
+compare = cosine_pairs  # as released notebooks call it
 
-    They are the ones with the most similar pivots: the rank difference plays no part in choosing them.
+
+def examples(table: pd.DataFrame, top: int = 8, group: str = GROUPS[0]) -> pd.DataFrame:
+    """As in the paper, pairs of which the first model misses one text and the second none, if there are any.
+
+    They are the ones with the most similar pivots, or in the last group the least: the rank difference plays no part.
     """
-    similar = table[table.group == GROUPS[0]].sort_values("pivot similarity", ascending=False)
-    like_the_papers = (similar.filter(like="right: ") == [1, 2]).all(axis=1)
-    chosen = similar[like_the_papers] if like_the_papers.any() else similar
+    ordered = table[table.group == group].sort_values("pivot similarity", ascending=group == GROUPS[2])
+    like_the_papers = (ordered.filter(regex="^right: ") == [1, 2]).all(axis=1)
+    chosen = ordered[like_the_papers] if like_the_papers.any() else ordered
     chosen = chosen.drop_duplicates("first pivots").drop_duplicates("second pivots").head(top)
-    return chosen[
-        ["class", "first pivots", "second pivots", "rank difference", "percent of all pairs", "first", "second"]
-    ]
+    shown = ["class", "first pivots", "second pivots", "rank difference", "percent of all pairs", "pivot similarity"]
+    return chosen[[*shown, "first", "second"]]
 
 
 def summary(table: pd.DataFrame) -> pd.DataFrame:
     """The rank difference over all pairs of each group, as a percentage of all pairs."""
     groups = table.groupby("group")["percent of all pairs"]
     described = groups.agg(pairs="size", mean="mean", median="median", **{"share closer": lambda d: (d > 0).mean()})
-    return described.reindex(pd.Index(GROUPS, name="group")).dropna().reset_index()
+    described = described.reindex(pd.Index(GROUPS, name="group")).dropna().reset_index()
+    described.attrs = table.attrs
+    return described
 
 
 def histogram(table: pd.DataFrame) -> pd.DataFrame:
     """The share of each group's pairs at each rank difference, in steps of four percent."""
     binned = table.assign(percent=4 * (table["percent of all pairs"] / 4).round())
-    return binned.groupby("group").percent.value_counts(normalize=True).rename("share").reset_index()
+    shares = binned.groupby("group").percent.value_counts(normalize=True).rename("share").reset_index()
+    shares = shares.sort_values("percent").sort_values(
+        "group", key=lambda groups: groups.map(GROUPS.index), kind="stable"
+    )
+    shares.attrs = table.attrs | {"medians": summary(table).set_index("group")["median"].to_dict()}
+    return shares.reset_index(drop=True)

@@ -1,45 +1,58 @@
 """Two methods' right and wrong answers, side by side, on one pair or several."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
+from sklearn.base import clone
 
 from workbench.analysis import significance
 from workbench.corpora.duplicates import exact_groups, first_copies
 from workbench.pair import Pair
 
 
-def outcomes(pairs: Pair | Sequence[Pair], first: str, second: str) -> pd.DataFrame:
-    """A row for each test text of each pair: its class, and whether each method got it right."""
-    if first == second:
+def outcomes(pairs: Pair | Sequence[Pair], first: Any, second: Any) -> pd.DataFrame:
+    """A row for each distinct test text of each pair: its class, and whether each model got it right.
+
+    A repeat is no further evidence, so every count and test made from this table is of distinct texts.
+    The models are those of the first pair, and are fitted again on any others.
+    """
+    if first is second or first == second:
         raise ValueError("Pick two different methods to compare.")
-    return pd.concat(
-        pd.DataFrame(
-            {"pair": str(pair), "text": pair.target.texts, "class": pair.answers}
-            | {method: pair.correct(pair.model(method)) for method in (first, second)}
-        )
-        for pair in ([pairs] if isinstance(pairs, Pair) else pairs)
-    ).reset_index(drop=True)
+    home, *others = [pairs] if isinstance(pairs, Pair) else pairs
+    models, parts = home.several([first, second], taken=["pair", "text", "class"]), []
+    for pair in (home, *others):
+        right = {one.name: pair.correct(one if pair is home else clone(one.model)) for one in models}
+        table = pd.DataFrame({"pair": str(pair), "text": pair.target.texts, "class": pair.answers} | right)
+        parts.append(table[first_copies(exact_groups(pair.target.texts))])
+    table = home.about(pd.concat(parts, ignore_index=True), "Distinct test texts, and the answers", *models)
+    table.attrs["about"] += f" and {len(others)} more pairs" * bool(others)
+    return table
 
 
-def class_gains(table: pd.DataFrame) -> pd.DataFrame:
-    """Of a table of `outcomes`."""
-    return significance.class_gains(
+def class_gains(pair: Pair | pd.DataFrame, first: Any = "ae-scl-sr", second: Any = "ae-scl") -> pd.DataFrame:
+    """By class, the distinct test texts that only one of two models gets right. It also takes a table of `outcomes`."""
+    table = pair if isinstance(pair, pd.DataFrame) else outcomes(pair, first, second)
+    gains = significance.class_gains(
         table["class"].to_numpy(), {name: table[name].to_numpy() for name in table.columns[3:]}
     )
+    gains.attrs = table.attrs
+    return gains
 
 
 def tests(table: pd.DataFrame) -> pd.DataFrame:
-    """Both accuracies and McNemar's p-value for each pair, on its distinct texts."""
+    """Both accuracies and McNemar's p-value for each pair."""
     rows = []
     for pair, part in table.groupby("pair", sort=False):
-        right = part[first_copies(exact_groups(list(part.text)))].iloc[:, 3:]
+        right = part.iloc[:, 3:]
         p = significance.mcnemar(*right.to_numpy().T)
         rows.append({"pair": pair, "distinct texts": len(right), **right.mean(), "p (McNemar)": p})
-    return pd.DataFrame(rows)
+    tested = pd.DataFrame(rows)
+    tested.attrs = table.attrs
+    return tested
 
 
 def cell_texts(table: pd.DataFrame, method: str, label: object) -> pd.DataFrame:
     """The texts of one class that only `method` gets right."""
     alone = table[method] & (table.iloc[:, 3:].sum(axis=1) == 1)
-    return table.loc[alone & (table["class"] == label), ["pair", "class", "text"]]
+    return table.loc[alone & table["class"].isin([label]), ["pair", "class", "text"]]

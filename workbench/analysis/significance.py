@@ -35,9 +35,28 @@ def class_gains(labels: np.ndarray, right: dict[str, np.ndarray]) -> pd.DataFram
         raise ValueError("Pick two different methods to compare.")
     (first, a), (second, b) = right.items()
     rows = [
-        (method, label, int((only & (labels == label)).sum()))
+        (method, label, int((only & pd.Series(labels).isin([label]).to_numpy()).sum()))
         for method, only in ((first, a & ~b), (second, b & ~a))
         for label in sorted(set(labels.tolist()), key=str)
     ]
     table = pd.DataFrame(rows, columns=["only right", "class", "texts"])
     return table.assign(percent=100 * table.texts / len(labels))
+
+
+def mean_over_runs(pairs: list[tuple[str, np.ndarray, np.ndarray]]) -> tuple[float, float, float, float]:
+    """The mean over pairs of a score or a paired difference, its 95% interval, and the p-value of its being zero.
+
+    Each pair is its target's name, runs × test texts, and a number for each text that its copies share. Two kinds of
+    luck are added up: that of the texts, where copies count as one, and that of the runs (Welch and Satterthwaite).
+    """
+    by_run = np.mean([values.mean(axis=1) for _, values, _ in pairs], axis=0)
+    parts = [(by_run.var(ddof=1) / len(by_run), len(by_run) - 1)] if len(by_run) > 1 else []
+    for target, groups in {target: groups for target, _, groups in pairs}.items():  # its pairs share their texts
+        by_text = np.sum([values.mean(axis=0) for name, values, _ in pairs if name == target], axis=0) / len(pairs)
+        sums = np.bincount(groups, by_text - by_text.mean()) / len(groups)
+        parts.append(((sums**2).sum() * len(sums) / max(len(sums) - 1, 1), max(len(sums) - 1, 1)))
+    mean, variance = float(by_run.mean()), sum(part for part, _ in parts)
+    if variance < 1e-20:
+        return mean, mean, mean, float(mean == 0)
+    t = stats.t(variance**2 / sum(part**2 / freedom for part, freedom in parts), scale=variance**0.5)
+    return mean, mean - t.ppf(0.975), mean + t.ppf(0.975), float(2 * t.sf(abs(mean)))

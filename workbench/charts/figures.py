@@ -9,7 +9,7 @@ import pandas as pd
 from workbench.analysis.cosine import GROUPS
 from workbench.charts.basic import bars, dots, lines, scatter, titled
 from workbench.charts.theme import HEIGHT, TITLES, WIDTH, colour, finish, printable
-from workbench.features.tokens import excerpt
+from workbench.features.text import excerpt
 
 FREE = alt.Scale(zero=False, padding=12)
 TYPED = "typed"  # the `domain` of a text that the user placed on a map

@@ -37,7 +37,7 @@ def _listed(values: list[str] | None) -> list[str]:
 
 def _pair(name: str | None) -> Any:
     from workbench.experiments.choice import opening_pair
-    from workbench.experiments.presets import parse_pair
+    from workbench.experiments.plans import parse_pair
 
     names, note = (parse_pair(name), "") if name else opening_pair()
     say(note or f"Using {' → '.join(names)}")

@@ -71,7 +71,7 @@ def pack(
 ) -> None:
     """Put the corpora, and the models that the notebooks train, in one file for a room with no network."""
     from workbench.course import classroom
-    from workbench.experiments.presets import parse_pair
+    from workbench.experiments.plans import parse_pair
 
     classroom.pack(out, [parse_pair(pair) for pair in pairs or []], notebooks.replace(",", " ").split())
     _say(f"Wrote {out} ({out.stat().st_size / 1e6:,.0f} MB). In the classroom: workbench course unpack {out.name}")

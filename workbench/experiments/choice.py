@@ -4,20 +4,20 @@ import json
 from contextlib import suppress
 
 from workbench.corpora.catalogue import available_domains
-from workbench.files import home, write_atomically
+from workbench.files import user_path, write_atomically
 
 USUAL, OFFLINE = ("books", "kitchen"), ("imdb", "rotten-tomatoes")
 
 
 def remember_pair(source: str, target: str) -> None:
-    write_atomically(home() / "pair.json", json.dumps([source, target]).encode())
+    write_atomically(user_path("", "pair", ".json"), json.dumps([source, target]).encode())
 
 
 def opening_pair() -> tuple[tuple[str, str], str]:
     """The pair, and one line to say if the benchmark's reviews are out of reach."""
     available, wanted = set(available_domains()), [USUAL, OFFLINE]
     with suppress(OSError, ValueError):
-        source, target = json.loads((home() / "pair.json").read_bytes())
+        source, target = json.loads(user_path("", "pair", ".json").read_bytes())
         wanted.insert(0, (source, target))
     pair = next(pair for pair in wanted if set(pair) <= available)
     note = f"No network and no mirror (WORKBENCH_DATA) of the product reviews, so this runs on {' → '.join(pair)}."

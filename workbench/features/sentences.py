@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import math
 import os
 import sqlite3
 import zlib
@@ -14,7 +15,7 @@ import numpy as np
 
 from workbench import progress
 from workbench.cache import fingerprint, lock
-from workbench.files import home
+from workbench.files import cache_home
 
 CHUNK = 128
 
@@ -25,10 +26,14 @@ def installed() -> bool:
 
 @functools.lru_cache(maxsize=1)
 def _encoder(model: str, identity: str, max_tokens: int, device: str) -> Any:
+    import torch
     from sentence_transformers import SentenceTransformer
 
-    encoder = SentenceTransformer(model, device=None if device == "auto" else device)
-    encoder.max_seq_length = min(max_tokens, encoder.max_seq_length)
+    # A model that was fitted on a GPU also predicts on a machine without that kind.
+    usable = device != "auto" and torch.get_device_module(torch.device(device)).is_available()
+    encoder = SentenceTransformer(model, device=device if usable else None)
+    if (most := encoder.max_seq_length) and max_tokens < most < math.inf:  # static embeddings have no limit to lower
+        encoder.max_seq_length = max_tokens
     return encoder
 
 
@@ -39,7 +44,7 @@ def _identity(model: str) -> str:
 
 
 def _open_store() -> sqlite3.Connection:
-    path = home() / "cache" / "sentences.sqlite"
+    path = cache_home() / "cache" / "sentences.sqlite"
     path.parent.mkdir(parents=True, exist_ok=True)
     store = sqlite3.connect(":memory:" if os.environ.get("WORKBENCH_CACHE") == "off" else path, timeout=120)
     store.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB, checksum INTEGER)")
@@ -49,7 +54,7 @@ def _open_store() -> sqlite3.Connection:
 def embed(texts: Sequence[str], model: str, prefix: str, max_tokens: int, device: str) -> np.ndarray:
     """Unit vectors, texts × width. They are stored as they come, so an interrupt loses a few seconds at most."""
     if not installed():
-        raise ImportError('This method needs sentence-transformers: run pip install ".[pretrained]" in the checkout.')
+        raise ImportError("This method needs sentence-transformers. Install it with: pip install sentence-transformers")
     if len(texts) <= CHUNK:
         return _embed(texts, model, prefix, max_tokens, device)
     with lock(fingerprint(model, texts)):  # of several workers with the same texts, one encodes them

@@ -1,43 +1,60 @@
-"""One file a method. To add one, write its file and give it a line in `METHODS`."""
+"""One file for each idea. To add a method, write its file and give it a line in `METHODS`."""
 
-from workbench.methods.aan import AAN
-from workbench.methods.ae_scl import AESCL, AESCLSR
-from workbench.methods.base import Method
-from workbench.methods.dann import DANN
-from workbench.methods.deep_coral import DeepCORAL
-from workbench.methods.msda import MSDA
-from workbench.methods.msda_dan import MSDADAN
-from workbench.methods.prediction_propagation import PredictionPropagation
-from workbench.methods.pretrained import Pretrained, PretrainedSelfTraining
-from workbench.methods.scl_mi import SCLMI
-from workbench.methods.self_training import SelfTraining
-from workbench.methods.source_only import SourceOnly
-from workbench.methods.unadapted import NoDA, Tfidf
-
-METHODS: dict[str, type[Method]] = {
-    "no-da": NoDA,
-    "tfidf": Tfidf,
-    "scl-mi": SCLMI,
-    "msda": MSDA,
-    "msda-dan": MSDADAN,
-    "ae-scl": AESCL,
-    "ae-scl-sr": AESCLSR,
-    "source-only": SourceOnly,
-    "dann": DANN,
-    "aan": AAN,
-    "deep-coral": DeepCORAL,
-    "prediction-propagation": PredictionPropagation,
-    "self-training": SelfTraining,
-    "pretrained": Pretrained,
-    "pretrained-self-training": PretrainedSelfTraining,
-}
+import importlib
+from collections import UserDict
+from typing import Any
 
 
-def create(name: str, **parameters: object) -> Method:
+class _Registry(UserDict):
+    """Names and classes. A class is imported when it is first asked for, since many need PyTorch."""
+
+    def __getitem__(self, name: str) -> Any:
+        if not isinstance(entry := self.data[name], str):
+            return entry
+        file, kind = entry.split(".")
+        return getattr(importlib.import_module(f"{__name__}.{file}"), kind)
+
+
+METHODS = _Registry(
+    {
+        "no-da": "baselines.NoDA",
+        "tfidf": "baselines.Tfidf",
+        "scl-mi": "scl.SCLMI",
+        "msda": "msda.MSDA",
+        "msda-dan": "msda_dan.MSDADAN",
+        "ae-scl": "ae_scl.AESCL",
+        "ae-scl-sr": "ae_scl.AESCLSR",
+        "source-only": "sequence.SourceOnly",
+        "dann": "adversarial.DANN",
+        "aan": "adversarial.AAN",
+        "deep-coral": "adversarial.DeepCORAL",
+        "prediction-propagation": "propagation.PredictionPropagation",
+        "self-training": "self_training.SelfTraining",
+        "pretrained": "pretrained.Pretrained",
+        "pretrained-self-training": "pretrained.PretrainedSelfTraining",
+    }
+)
+_CLASSES = {entry.split(".")[1]: name for name, entry in METHODS.data.items()}
+
+
+def __getattr__(kind: str) -> Any:
+    if kind not in _CLASSES:
+        raise AttributeError(f"module {__name__!r} has no attribute {kind!r}")
+    return METHODS[_CLASSES[kind]]
+
+
+def create(name: str, **parameters: object) -> Any:
     """An unfitted model, by its name in `METHODS`."""
     if name not in METHODS:
         raise ValueError(f"There is no method called {name!r}. Choose from {', '.join(METHODS)}.")
     return METHODS[name]().set_params(**parameters)
+
+
+def registered_name(model: object) -> str | None:
+    """The name of a model's own class in `METHODS`. A subclass does not have its parent's."""
+    kind = type(model)
+    shipped = f"{kind.__module__.removeprefix(f'{__name__}.')}.{kind.__qualname__}"
+    return next((name for name, entry in METHODS.data.items() if entry is kind or entry == shipped), None)
 
 
 def supported(name: str, **parameters: object) -> dict[str, object]:
@@ -47,4 +64,4 @@ def supported(name: str, **parameters: object) -> dict[str, object]:
 
 
 def available_methods() -> list[str]:
-    return [name for name, method in METHODS.items() if method.available()]
+    return [name for name, method in METHODS.items() if getattr(method, "available", lambda: True)()]

@@ -1,76 +1,201 @@
-"""AE-SCL and AE-SCL-SR (Ziser & Reichart 2017, section 3 and appendix A)."""
+"""AE-SCL and AE-SCL-SR (Ziser & Reichart 2017, section 3 and appendix A).
+
+1. Pivots.      A text's binary n-grams x are split into its pivots x_p and its non-pivots x_np.
+2. Encoder.     h̃ = w_h x_np        h = σ(h̃ + b_h)
+3. Decoder.     r = σ(w_r h + b_r). AE-SCL learns w_r. In AE-SCL-SR it is frozen: row i is the word vector of pivot i.
+4. Loss.        L = −mean(x_p log r + (1 − x_p) log(1 − r)), on the unlabeled texts of both domains.
+5. Classifier.  Logistic regression on [x, h̃], with the source's labels.
+
+To guess a pivot in both domains, the encoder must treat alike the words that go with it in either. So a weight that the
+classifier learns for one domain's words also serves the other's.
+"""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
-from scipy.special import expit
+import torch
+from scipy import sparse
+from torch import nn
+from torch.nn import functional as F
 
-from workbench.features.embeddings import word_vectors
-from workbench.features.ngrams import NGrams, ngrams
-from workbench.features.tokens import tokenize
-from workbench.methods.base import Problem
-from workbench.methods.pivot_based import PivotBased
+from workbench import progress
+from workbench.cache import stage
+from workbench.features.pivots import Pivots, split_features
+from workbench.features.problem import Problem
+from workbench.features.text import NGrams, Tokenizer, ngrams, tokenize
+from workbench.features.vectors import look_up, rows_for, word2vec
+from workbench.methods.base import Method
+from workbench.methods.training import (
+    History,
+    Weights,
+    batches,
+    hold_out,
+    pick_device,
+    product,
+    seeded,
+    train,
+    weights_of,
+)
 
 
-class AESCL(PivotBased):
+def forward(x_np: sparse.csr_array, w: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """Every layer, for texts × non-pivots."""
+    h_tilde = product(x_np, w["encoder"])  # texts × dim
+    h = torch.sigmoid(h_tilde + w["encoder_bias"])
+    decoded = h @ w["decoder"].T  # texts × pivots
+    logits = decoded + w["decoder_bias"]
+    return {"h_tilde": h_tilde, "h": h, "decoded": decoded, "logits": logits, "r": torch.sigmoid(logits)}
+
+
+def pivot_loss(x_np: sparse.csr_array, x_p: sparse.csr_array, w: Mapping[str, torch.Tensor]) -> torch.Tensor:
+    """The cross-entropy between r and the pivots that the texts hold."""
+    logits = forward(x_np, w)["logits"]
+    return F.binary_cross_entropy_with_logits(logits, torch.as_tensor(x_p.toarray(), device=logits.device))
+
+
+def initial_weights(n_inputs: int, base_rates: np.ndarray, dim: int, frozen: np.ndarray | None) -> nn.ParameterDict:
+    """A decoder that is given is `frozen`: it gets no gradient."""
+    encoder = nn.init.xavier_uniform_(torch.empty(n_inputs, dim))
+    decoder = nn.init.xavier_uniform_(torch.empty(len(base_rates), dim)) if frozen is None else torch.tensor(frozen)
+    # Each pivot starts at its base rate, given that h starts near one half.
+    decoder_bias = torch.logit(torch.tensor(base_rates), eps=1e-5) - decoder.sum(dim=1) / 2
+    weights = {"encoder": encoder, "encoder_bias": torch.zeros(dim), "decoder": decoder, "decoder_bias": decoder_bias}
+    w = nn.ParameterDict(weights)
+    w["decoder"].requires_grad_(frozen is None)
+    return w
+
+
+@stage(version=2)
+def fit_autoencoder(
+    x_np: sparse.csr_array,  # unlabeled texts × non-pivots
+    x_p: sparse.csr_array,  # unlabeled texts × pivots
+    domains: np.ndarray,
+    frozen: np.ndarray | None,
+    dim: int,
+    schedule: str,
+    learning_rate: float,
+    batch_size: int,
+    max_epochs: int,
+    seed: int,
+    device: str,
+) -> tuple[Weights, History]:
+    """A fifth of each domain is held out. As in the paper, training stops when its loss first rises."""
+    with seeded(seed, device) as rng:
+        training, validation = hold_out(domains, 0.2, rng)
+        w = initial_weights(x_np.shape[1], x_p[training].mean(axis=0), dim, frozen).to(device)
+        learned = [parameter for parameter in w.parameters() if parameter.requires_grad]
+        if schedule == "paper":
+            optimizer, batch_size = torch.optim.SGD(learned, lr=0.1, momentum=0.9, weight_decay=1e-5, fused=True), 1
+        else:
+            optimizer = torch.optim.Adam(learned, lr=learning_rate, fused=True)
+        history = train(
+            "Encoder",
+            w,
+            optimizer,
+            lambda epoch: (pivot_loss(x_np[rows], x_p[rows], w) for rows in batches(training, batch_size, rng)),
+            lambda: pivot_loss(x_np[validation], x_p[validation], w),
+            max_epochs=max_epochs,
+            patience=1,
+        )
+    return weights_of(w), history
+
+
+class AESCL(Method):
     """Encode a text's non-pivots so that its pivots can be decoded, and classify with that encoding.
 
-    `representation` is what the classifier gets: "h_tilde" (w_h x_np), "h" (its sigmoid), "decoded" (w_r h) or "r"
-    (its sigmoid). `schedule="paper"` replaces batched Adam with the paper's SGD, one document a step,
-    and trains word vectors with gensim's default settings.
+    pivots          A list of n-grams, a function that scores them, or the name of a rule: see `features.pivots`.
+                    By default, mutual information with the label.
+    n_pivots        How many pivots a rule picks. A list is taken whole.
+    floor           A rule's pivots are in this many unlabeled texts of both domains; non-pivots, of their own.
+    dim             The width of h.
+    representation  What the classifier gets: "h_tilde", "h", "decoded" (w_r h) or "r".
+    schedule        "adam" has no weight decay. "paper" is SGD on single texts at rate 0.1, with momentum 0.9 and weight
+                    decay 1e-5: it ignores `learning_rate` and `batch_size`, and runs word2vec with gensim's defaults.
+    learning_rate, batch_size, max_epochs   Of the autoencoder.
+    C, min_df       The classifier's inverse penalty, and the labeled texts that an original feature must be in.
+    tokenizer       A function from a text to its tokens, or "words", "social" or "thesis".
+    device          "auto" takes a CUDA GPU if there is one.
+    random_state    The seed of the weights, the batches and word2vec.
+
+    >>> import workbench as wb
+    >>> novels, gadgets = wb.synthetic_pair()
+    >>> model = AESCL(pivots=["great", "awful"], dim=8).fit(novels.texts, novels.labels, novels, gadgets)
+    >>> model.transform(gadgets.texts).shape
+    (400, 8)
     """
 
     title = "AE-SCL"
     choices = {"representation": ("h_tilde", "h", "decoded", "r"), "schedule": ("adam", "paper")}
 
+    pivots: Pivots = None
+    n_pivots: int = 100
+    floor: int = 10
     dim: int = 100
     representation: str = "h_tilde"
     schedule: str = "adam"
     learning_rate: float = 1e-2
     batch_size: int = 256
     max_epochs: int = 30
+    C: float = 0.1
+    min_df: int = 5
+    tokenizer: Tokenizer = None
     device: str = "auto"
+    random_state: int | None = 0
+
+    def _fit(self, problem: Problem, seed: int) -> None:
+        progress.announce("Pivots")
+        self.pivots_, self.non_pivots_ = split_features(problem, self, seed)
+        frozen = self._frozen_decoder(problem, seed)
+        self.weights_, self.history_ = fit_autoencoder(
+            problem.in_pools(self.non_pivots_),
+            problem.in_pools(self.pivots_),
+            np.repeat([0, 1], [len(problem.source), len(problem.target)]),
+            frozen,
+            self.dim if frozen is None else frozen.shape[1],
+            *(self.schedule, self.learning_rate, self.batch_size, self.max_epochs, seed, pick_device(self.device)),
+        )
+        self._fit_classifier(problem, self.C, self.min_df)  # logistic regression on [x, self._encode(x)]
 
     def _frozen_decoder(self, problem: Problem, seed: int) -> np.ndarray | None:
         return None
 
-    def _learn(self, problem: Problem, seed: int) -> None:
-        from workbench.methods.networks.pivot_predictor import fit_autoencoder
-        from workbench.methods.networks.training import pick_device
-
-        device = pick_device(self.device)
-        self.weights_, self.history_ = fit_autoencoder(
-            *self._auxiliary_task(problem),
-            domains=np.repeat([0, 1], [len(problem.source), len(problem.target)]),
-            decoder=self._frozen_decoder(problem, seed),
-            dim=self.dim,
-            schedule=self.schedule,
-            learning_rate=self.learning_rate,
-            batch_size=self.batch_size,
-            max_epochs=self.max_epochs,
-            seed=seed,
-            device=device,
-        )
-
-    def _layers(self, counts: NGrams) -> dict[str, np.ndarray]:
-        h_tilde = counts.binary(self.non_pivots_) @ self.weights_["encoder"]  # texts × dim
-        h = expit(h_tilde.astype(float) + self.weights_["encoder_bias"])
-        decoded = h @ self.weights_["decoder"].T  # texts × pivots
-        return {"h_tilde": h_tilde, "h": h, "decoded": decoded, "r": expit(decoded + self.weights_["decoder_bias"])}
+    def _layer(self, counts: NGrams, name: str) -> np.ndarray:
+        w = {part: torch.tensor(array) for part, array in self.weights_.items()}
+        return forward(counts.binary(self.non_pivots_), w)[name].numpy()
 
     def _encode(self, counts: NGrams) -> np.ndarray:
-        return self._layers(counts)[self.representation]
+        return self._layer(counts, self.representation)
 
     def predict_pivots(self, texts: list[str]) -> np.ndarray:
-        """Texts × `pivots_`: the probability of each pivot, judged from the non-pivots alone."""
-        return self._layers(ngrams(texts, self.tokenizer))["r"]
+        """Texts × `pivots_`: r, the probability of each pivot, judged from the non-pivots alone."""
+        return self._layer(ngrams(texts, self.tokenizer), "r")
 
 
 class AESCLSR(AESCL):
-    """AE-SCL with a decoder frozen at the pivots' word2vec vectors, so that similar pivots ask for similar codes."""
+    """AE-SCL with its decoder frozen at the pivots' word vectors, so that similar pivots ask for similar codes.
+
+    vectors   By default word2vec, trained on both pools. Your own KeyedVectors or dictionary replace it, and set `dim`:
+              `features.vectors.look_up` has the rule for bigrams and missing words. Two controls take the similarity
+              away: "shuffled" deals word2vec's rows to the wrong pivots, and "random" draws rows of their mean length.
+    """
 
     title = "AE-SCL-SR"
 
+    vectors: Any = None
     learning_rate: float = 1e-3
 
     def _frozen_decoder(self, problem: Problem, seed: int) -> np.ndarray:
+        if not isinstance(self.vectors, str | None):
+            return look_up(self.pivots_, self.vectors)
+        if self.vectors not in (None, "shuffled", "random"):
+            raise ValueError(
+                f"vectors must be KeyedVectors, a dictionary, 'shuffled' or 'random', not {self.vectors!r}."
+            )
         corpora = [tokenize(pool, self.tokenizer) for pool in (problem.source, problem.target)]
-        return word_vectors(corpora, self.pivots_, self.dim, seed, self.floor, quick=self.schedule != "paper")
+        trained = word2vec(corpora, self.pivots_, self.dim, seed, self.floor, quick=self.schedule != "paper")
+        w_r, rng = rows_for(self.pivots_, *trained), np.random.default_rng(seed)
+        if self.vectors == "random":
+            noise = rng.standard_normal(w_r.shape, np.float32)
+            return noise * np.linalg.norm(w_r, axis=1).mean() / np.linalg.norm(noise, axis=1).mean()
+        return rng.permutation(w_r) if self.vectors == "shuffled" else w_r

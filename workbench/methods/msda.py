@@ -5,10 +5,9 @@ from scipy import linalg, sparse
 
 from workbench import progress
 from workbench.cache import fingerprint, remember
-from workbench.features.ngrams import NGrams
-from workbench.methods.base import Problem
-from workbench.methods.logistic import Matrix
-from workbench.methods.two_step import TwoStep
+from workbench.features.problem import Problem
+from workbench.features.text import NGrams, Tokenizer
+from workbench.methods.base import Matrix, Method
 
 RIDGE = 1e-5
 VERSION = 1
@@ -69,8 +68,11 @@ def stack(inputs: Matrix, width: int, n_layers: int, noise: float, seed: int) ->
     return layers
 
 
-class MSDA(TwoStep):
-    """Reconstruct the `n_reconstructed` most frequent n-grams from noisy copies of the top `max_features`."""
+class MSDA(Method):
+    """Reconstruct the `n_reconstructed` most frequent n-grams from noisy copies of the top `max_features`.
+
+    Each of `n_layers` erases an input with probability `noise`. The other parameters are as in AESCL.
+    """
 
     title = "mSDA"
 
@@ -78,8 +80,16 @@ class MSDA(TwoStep):
     max_features: int = 5000
     n_layers: int = 3
     noise: float = 0.5
+    C: float = 0.1
+    min_df: int = 5
+    tokenizer: Tokenizer = None
+    random_state: int | None = 0
 
-    def _learn(self, problem: Problem, seed: int) -> None:
+    def _fit(self, problem: Problem, seed: int) -> None:
+        self._fit_layers(problem, seed)
+        self._fit_classifier(problem, self.C, self.min_df)
+
+    def _fit_layers(self, problem: Problem, seed: int) -> None:
         if self.noise >= 1:
             raise ValueError(f"noise is the probability of erasing a feature, so it must be below 1, not {self.noise}.")
         # In a fixed order, so that both directions of a pair share their layers.

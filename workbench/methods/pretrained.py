@@ -6,14 +6,19 @@ from typing import Any
 import numpy as np
 
 from workbench.features import sentences
-from workbench.methods import logistic, pseudo_labels
-from workbench.methods.base import Method, Problem, as_texts
+from workbench.features.problem import Problem, as_texts
+from workbench.methods import pseudo_labels
+from workbench.methods.base import Method, fit_logistic, probabilities
 
+ENCODERS = {"multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"}
 SOURCE_WEIGHT = 0.2  # of a source text, beside a pseudo-labeled target text
 
 
 class Pretrained(Method):
-    """`model` is a sentence-transformers name or folder. E5 models expect the `prefix` "query: ", and get it."""
+    """`model` is a sentence-transformers name or folder, or "multilingual" for text that is not English.
+
+    E5 models expect the `prefix` "query: ", and get it. Texts are cut after `max_tokens`.
+    """
 
     title = "Pretrained"
     adapts = False
@@ -32,12 +37,14 @@ class Pretrained(Method):
 
     def _represent(self, texts: list[str]) -> np.ndarray:
         prefix = ("query: " if "e5-" in str(self.model).lower() else "") if self.prefix is None else self.prefix
-        return sentences.embed(texts, str(self.model), prefix, self.max_tokens, self.device)
+        return sentences.embed(
+            texts, ENCODERS.get(str(self.model), str(self.model)), prefix, self.max_tokens, self.device
+        )
 
     def _classifier(self, vectors: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Encoders differ manyfold in how far apart they put texts, so C applies to vectors of unit spread."""
         centre, radius = vectors.mean(axis=0), max(np.sqrt(vectors.var(axis=0).sum()), 1e-9)
-        coef, intercept = logistic.fit_logistic([(vectors - centre) / radius], y, self.C, weights)
+        coef, intercept = fit_logistic([(vectors - centre) / radius], y, self.C, weights)
         return coef / radius, intercept - centre @ coef / radius
 
     def _fit(self, problem: Problem, seed: int) -> None:
@@ -45,7 +52,7 @@ class Pretrained(Method):
         self.coef_, self.intercept_ = self._classifier(vectors, problem.y, np.ones(len(vectors)))
 
     def _probabilities(self, texts: list[str]) -> np.ndarray:
-        return logistic.probabilities([self._represent(texts)], self.coef_, self.intercept_)
+        return probabilities([self._represent(texts)], self.coef_, self.intercept_)
 
 
 class PretrainedSelfTraining(Pretrained):
@@ -82,4 +89,4 @@ class PretrainedSelfTraining(Pretrained):
 
     def staged_predict_proba(self, texts: Iterable[str]) -> dict[str, np.ndarray]:
         vectors = [self._represent(as_texts(texts))]
-        return {f"round {i}": logistic.probabilities(vectors, *model) for i, model in enumerate(self.rounds_, start=1)}
+        return {f"round {i}": probabilities(vectors, *model) for i, model in enumerate(self.rounds_, start=1)}

@@ -12,11 +12,11 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from workbench.cache import stage
-from workbench.features.ngrams import inverse_frequencies, ngrams, tfidf
 from workbench.features.pivots import TooFewPivots
-from workbench.features.tokens import Tokenizer
-from workbench.methods import logistic, pseudo_labels
-from workbench.methods.base import Method, Problem, as_texts
+from workbench.features.problem import Problem, as_texts
+from workbench.features.text import Tokenizer, inverse_frequencies, ngrams, tfidf
+from workbench.methods import create, estimators, pseudo_labels
+from workbench.methods.base import Method, as_arrays, fit_logistic
 from workbench.methods.pseudo_labels import bias_for_shares, predicted_shares, spread, standardised
 
 EVEN_POOL = 2500  # with this many pool texts, the student and the source's own classifier count the same
@@ -34,9 +34,9 @@ def fit_expert(
     scale = (scale * np.ptp(np.log(seen / seen.sum(axis=0)), axis=1) ** power).astype(np.float32)
     if y.max() == 1:  # the dual solver is several times faster, and only knows two classes
         model = LogisticRegression(C=C, solver="liblinear", dual=True, tol=0.1, max_iter=1000, random_state=0)
-        weights, bias = logistic.as_arrays(model.fit(tfidf(counts, scale), y, sample_weight))
+        weights, bias = as_arrays(model.fit(tfidf(counts, scale), y, sample_weight))
     else:
-        weights, bias = logistic.fit_logistic([tfidf(counts, scale)], y, C, sample_weight)
+        weights, bias = fit_logistic([tfidf(counts, scale)], y, C, sample_weight)
     return {"scale": scale, "weights": weights.astype(np.float32), "bias": bias}
 
 
@@ -104,8 +104,9 @@ def _teach(
 
 
 class SelfTraining(Method):
-    """`teacher` is a method's name, an unfitted model, or a list of those; a source classifier always joins them.
+    """`teacher` is a method's name, any unfitted classifier of texts, or a list of those.
 
+    A source classifier always joins them. They take on a `tokenizer` or a `device` that is given here.
     Each round keeps the surest `keep` of each predicted class. The threshold assumes the source's class shares,
     or `class_shares` ({label: share}) if you give them.
     """
@@ -117,24 +118,26 @@ class SelfTraining(Method):
     keep: float = 1.0
     C: float = 100.0
     class_shares: dict[Any, float] | None = None
-    tokenizer: Tokenizer | None = None
+    tokenizer: Tokenizer = None
+    device: str = "auto"
     random_state: int | None = 0
 
     def _teachers_logits(self, problem: Problem, seed: int) -> np.ndarray:
-        from workbench.methods import create
-
-        logits = np.zeros((len(problem.target), len(self.classes_)))
+        logits, labels = np.zeros((len(problem.target), len(self.classes_))), self.classes_[problem.y]
         for teacher in self.teacher if isinstance(self.teacher, list | tuple) else [self.teacher]:
             model = create(teacher, random_state=seed) if isinstance(teacher, str) else clone(teacher)
-            if self.tokenizer and "tokenizer" in model.get_params():
-                model.set_params(tokenizer=self.tokenizer)
+            shared = estimators.changed(self).items()
+            model.set_params(**{k: v for k, v in shared if k in ("tokenizer", "device") and k in model.get_params()})
             try:
-                model.fit(problem.texts, problem.y, problem.source_unlabeled, problem.target)
+                with warnings.catch_warnings(action="error", category=TooFewPivots):  # so few would teach little
+                    estimators.fit(model, problem.texts, labels, problem.source_unlabeled, problem.target)
             except TooFewPivots:
-                message = f"The domains share too few frequent words for {model.title} to teach, so it was left out."
+                title = estimators.title(model)
+                message = f"The domains share too few frequent words for {title} to teach, so it was left out."
                 warnings.warn(f"{message} More unlabeled text would help.", stacklevel=4)
                 continue
-            logits += standardised(np.log(model.predict_proba(problem.target) + 1e-12))
+            columns = list(map(model.classes_.tolist().index, self.classes_.tolist()))
+            logits += standardised(estimators.scores(model, problem.target)[:, columns])
         return logits
 
     def _fit(self, problem: Problem, seed: int) -> None:

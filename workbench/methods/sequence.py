@@ -1,20 +1,40 @@
-"""What the methods of Bakker (2019) share: word ids, two sizes, and a network kept as plain arrays."""
+"""The sequence classifier of Bakker (2019): a BiLSTM with attention on word ids, and how it is trained.
 
+Alone it is "Source only", the control that the thesis omits. The adapting sequence models extend it.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import torch
 from scipy.special import softmax
+from torch import nn
+from torch.nn import functional as F
 
-from workbench.cache import fingerprint, remember
-from workbench.features.sequences import build_vocabulary, to_ids, word_lists
-from workbench.features.tokens import Tokenizer
-from workbench.methods.base import Method, Problem
+from workbench.cache import remember
+from workbench.features.problem import Problem
+from workbench.features.text import PADDING, Tokenizer, build_vocabulary, to_ids, word_lists
+from workbench.fingerprints import fingerprint, is_installed
+from workbench.methods.base import Method
+from workbench.methods.training import (
+    History,
+    Weights,
+    batches,
+    hold_out,
+    load_weights,
+    pick_device,
+    seeded,
+    train,
+    weights_of,
+)
 
-if TYPE_CHECKING:
-    from workbench.methods.networks.supervised import Lesson
-
-VERSION = 1
+VERSION = 2
+GLOBAL_DIM = 8  # Prediction Propagation's default, so that its control has embeddings as wide
+BUCKET = 16  # batches are drawn from this many batches' worth of rows, sorted by length
+# (source ids, their labels, target ids, epochs done so far, with the fraction) → loss
+Objective = Callable[[torch.Tensor, torch.Tensor, torch.Tensor, float], torch.Tensor]
 
 
 @dataclass(frozen=True)
@@ -36,39 +56,175 @@ SIZES = {
 }
 
 
-class SequenceMethod(Method):
-    """Texts are cut after `max_length` tokens. Words seen fewer than `min_count` times are unknown.
+def trimmed(ids: np.ndarray, device: str) -> torch.Tensor:
+    """A batch, without the columns that are all padding."""
+    return torch.as_tensor(ids[:, : (ids != PADDING).sum(axis=1).max()], device=device).long()
 
-    A subclass writes `_build`, which gives a network with `features` and `forward`, and `_train`.
+
+def bucketed(ids: np.ndarray, rows: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """One pass over `rows`, in random batches of texts of about the same length."""
+    lengths, shuffled = (ids != PADDING).sum(axis=1), rng.permutation(rows)
+    buckets = np.array_split(shuffled, -(-len(rows) // (size * BUCKET)))
+    ordered = np.concatenate([bucket[np.argsort(lengths[bucket], kind="stable")] for bucket in buckets])
+    batches = np.array_split(ordered, -(-len(rows) // size))
+    return [batches[i] for i in rng.permutation(len(batches))]
+
+
+def stream(ids: np.ndarray, rows: np.ndarray, size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    while True:
+        yield from bucketed(ids, rows, size, rng)
+
+
+@torch.no_grad()
+def in_batches(function: Callable[[torch.Tensor], torch.Tensor], ids: np.ndarray, device: str) -> torch.Tensor:
+    """`function` of every row, computed on batches of similar length and returned in the rows' order."""
+    order = np.argsort((ids != PADDING).sum(axis=1), kind="stable")
+    parts = [function(trimmed(ids[rows], device)) for rows in np.array_split(order, -(-len(ids) // 128))]
+    return torch.cat(parts)[np.argsort(order)]
+
+
+def embedding(n_words: int, width: int) -> nn.Embedding:
+    return nn.Embedding.from_pretrained(0.1 * torch.randn(n_words, width), freeze=False)
+
+
+class Reader(nn.Module):
+    """Embedded words → BiLSTM → attention over its states and the embeddings, as in DeepMoji → one dense layer."""
+
+    def __init__(self, width: int, lstm: int, dense: int, activation: nn.Module) -> None:
+        super().__init__()
+        self.forwards = nn.LSTM(width, lstm, batch_first=True)
+        self.backwards = nn.LSTM(width, lstm, batch_first=True)
+        self.attention = nn.Linear(width + 2 * lstm, 1, bias=False)
+        self.dense = nn.Sequential(nn.Linear(width + 2 * lstm, dense), activation)
+
+    def forward(self, words: torch.Tensor, real: torch.Tensor) -> torch.Tensor:
+        """(texts × positions × width, texts × positions) → texts × dense."""
+        # Each text is reversed within its own length, so padding comes last in both directions. On a CPU this is
+        # much faster than a packed sequence.
+        positions = torch.arange(real.shape[1], device=real.device)
+        mirror = torch.where(real, real.sum(dim=1, keepdim=True) - 1 - positions, positions)
+        flat = (mirror + real.shape[1] * torch.arange(len(real), device=real.device)[:, None]).flatten()
+
+        def reverse(sequence: torch.Tensor) -> torch.Tensor:
+            return sequence.flatten(0, 1).index_select(0, flat).view(sequence.shape)
+
+        states = torch.cat([words, self.forwards(words)[0], reverse(self.backwards(reverse(words))[0])], dim=2)
+        weights = self.attention(states).squeeze(2).masked_fill(~real, -torch.inf).softmax(dim=1)
+        return self.dense((weights[:, :, None] * states).sum(dim=1))
+
+
+class SequenceClassifier(nn.Module):
+    """Word ids → features → class logits."""
+
+    def __init__(self, n_words: int, width: int, reader: Reader, n_features: int, n_classes: int) -> None:
+        super().__init__()
+        self.embedding, self.reader = embedding(n_words, width), reader
+        self.head = nn.Linear(n_features, n_classes)
+
+    def features(self, ids: torch.Tensor) -> torch.Tensor:
+        return self.reader(self.embedding(ids), ids != PADDING)
+
+    def forward(self, ids: torch.Tensor) -> torch.Tensor:
+        return self.head(self.features(ids))
+
+
+@dataclass
+class WordIds:
+    """A problem as padded rows of word ids, with the settings that every phase of training needs."""
+
+    source: np.ndarray
+    y: np.ndarray
+    target: np.ndarray
+    learning_rate: float
+    batch_size: int
+    max_epochs: int
+    patience: int
+    seed: int
+    device: str
+
+    def __post_init__(self) -> None:
+        self.training, self.validation = hold_out(self.y, 0.1, np.random.default_rng(self.seed))
+
+    def labels(self, rows: np.ndarray) -> torch.Tensor:
+        return torch.as_tensor(self.y[rows], device=self.device)
+
+
+def fit_classifier(
+    task: str,
+    network: nn.Module,
+    data: WordIds,
+    rng: np.random.Generator,
+    objective: Objective | None = None,
+    warm_up: int = 0,
+) -> History:
+    """Only parameters that require a gradient change. Early stopping looks at held-out source labels alone."""
+    source, device = data.source, data.device
+
+    def losses(epoch: int) -> Iterator[torch.Tensor]:
+        if objective is None:
+            for rows in bucketed(source, data.training, data.batch_size, rng):
+                yield F.cross_entropy(network(trimmed(source[rows], device)), data.labels(rows))
+            return
+        # Not bucketed: batches that each hold one length would differ in more than their domain.
+        parts = batches(data.training, data.batch_size, rng)
+        for step, rows in enumerate(parts):
+            others = trimmed(data.target[rng.integers(len(data.target), size=len(rows))], device)
+            yield objective(trimmed(source[rows], device), data.labels(rows), others, epoch - 1 + step / len(parts))
+
+    learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    return train(
+        task,
+        network,
+        torch.optim.Adam(learned, lr=data.learning_rate, fused=True),
+        losses,
+        lambda: F.cross_entropy(in_batches(network, source[data.validation], device), data.labels(data.validation)),
+        max_epochs=data.max_epochs,
+        patience=data.patience,
+        warm_up=warm_up,
+        clip=1.0,
+    )
+
+
+class SourceOnly(Method):
+    """A subclass writes `_build`, which gives a network with `features` and `forward`, and `_train`.
+
+    size           A row of SIZES.
+    max_length     Texts are cut after this many tokens.
+    min_count      Words seen fewer times are unknown.
+    learning_rate  None takes the size's own.
+    patience       Epochs without a gain on held-out source texts before training stops, or else after `max_epochs`.
+    tokenizer      As in AESCL; by default the thesis' own.
     """
 
+    title = "Source only"
+    adapts = False
     choices = {"size": tuple(SIZES)}
 
     size: str = "compact"
     max_length: int = 60
     min_count: int = 3
-    learning_rate: float | None = None  # None takes the size's own
+    learning_rate: float | None = None
     batch_size: int = 32
     max_epochs: int = 40
     patience: int = 2
     device: str = "auto"
-    tokenizer: Tokenizer | None = None
+    tokenizer: Tokenizer = None
     random_state: int | None = 0
 
     def _build(self) -> Any:
-        raise NotImplementedError
+        size = SIZES[self.size]
+        width = size.m + len(self.classes_) + GLOBAL_DIM
+        reader = Reader(width, size.lstm, size.dense, nn.ReLU())
+        return SequenceClassifier(len(self.vocabulary_), width, reader, size.dense, len(self.classes_))
 
-    def _train(self, network: Any, lesson: "Lesson", rng: np.random.Generator) -> list[dict[str, float]]:
-        raise NotImplementedError
+    def _train(self, network: Any, data: WordIds, rng: np.random.Generator) -> History:
+        return fit_classifier("Source classifier", network, data, rng)
 
-    def _lesson(self, problem: Problem, seed: int) -> "Lesson":
-        from workbench.methods.networks.supervised import Lesson
-        from workbench.methods.networks.training import pick_device
-
+    def _word_ids(self, problem: Problem, seed: int) -> WordIds:
         source = word_lists(problem.texts, self.max_length, self.tokenizer)
         target = word_lists(problem.target if self.adapts else [], self.max_length, self.tokenizer)
         self.vocabulary_ = build_vocabulary(source + target, self.min_count, SIZES[self.size].vocabulary)
-        return Lesson(
+        return WordIds(
             to_ids(source, self.vocabulary_),
             problem.y,
             to_ids(target, self.vocabulary_),
@@ -80,34 +236,32 @@ class SequenceMethod(Method):
             pick_device(self.device),
         )
 
-    def _key(self, lesson: "Lesson") -> str:
-        parameters = self.get_params() | {"tokenizer": None}  # its work is in the lesson
-        return fingerprint(self.title, VERSION, parameters, asdict(SIZES[self.size]), self.vocabulary_, vars(lesson))
+    def _remember(self, step: str, data: WordIds, compute: Callable[[], Any]) -> Any:
+        """A subclass from outside the package is trained every time: its code may have changed under the same name."""
+        if not is_installed(type(self).__module__):
+            return compute()
+        parameters = self.get_params() | {"tokenizer": None}  # its work is in the word ids
+        inputs = type(self), parameters, asdict(SIZES[self.size]), self.vocabulary_, vars(data)
+        return remember(step, fingerprint(step, VERSION, *inputs), compute)
 
     def _fit(self, problem: Problem, seed: int) -> None:
-        from workbench.methods.networks.training import seeded, weights_of
+        data = self._word_ids(problem, seed)
 
-        lesson = self._lesson(problem, seed)
-
-        def fit() -> tuple[dict[str, np.ndarray], list[dict[str, float]]]:
-            with seeded(seed) as rng:
-                network = self._build().to(lesson.device)
-                history = self._train(network, lesson, rng)
+        def fit() -> tuple[Weights, History]:
+            with seeded(seed, data.device) as rng:
+                network = self._build().to(data.device)
+                history = self._train(network, data, rng)
             return weights_of(network), history
 
-        self.weights_, self.history_ = remember("sequence_network", self._key(lesson), fit)
+        self.weights_, self.history_ = self._remember("network", data, fit)
 
-    def _restore(self, weights: dict[str, np.ndarray]) -> tuple[Any, str]:
+    def _restore(self, weights: Weights) -> tuple[Any, str]:
         """A network with these weights, and its device. A model trained on a GPU also predicts without one."""
-        from workbench.methods.networks.training import load_weights, pick_device, seeded
-
         device = pick_device("cpu" if self.device == "cpu" else "auto")
         with seeded(0):
             return load_weights(self._build(), weights).to(device).eval(), device
 
-    def _apply(self, part: str, texts: list[str], weights: dict[str, np.ndarray]) -> np.ndarray:
-        from workbench.methods.networks.reader import in_batches
-
+    def _apply(self, part: str, texts: list[str], weights: Weights) -> np.ndarray:
         network, device = self._restore(weights)
         ids = to_ids(word_lists(texts, self.max_length, self.tokenizer), self.vocabulary_)
         return in_batches(getattr(network, part), ids, device).cpu().numpy().astype(float)

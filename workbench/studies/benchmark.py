@@ -1,16 +1,28 @@
-"""Tables 1 to 3 of Ziser & Reichart (2017), and the questions around them."""
+"""Ziser & Reichart (2017): its experiments, Tables 1 to 3, and further studies on the same pairs."""
 
+import itertools
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workbench import progress
 from workbench.analysis import cosine
-from workbench.experiments.presets import BLOG_PAIRS, REVIEW_PAIRS
+from workbench.corpora.public import REVIEW_DOMAINS
+from workbench.experiments import scores as scoring
+from workbench.experiments.jobs import CEILING, Result
+from workbench.experiments.plans import Block, Study, Tables, grid, means, variants
+from workbench.features.folds import N_FOLDS
 from workbench.methods import METHODS
 from workbench.pair import Pair
 from workbench.results import published
+
+REVIEW_PAIRS = list(itertools.permutations(REVIEW_DOMAINS, 2))
+BLOG_PAIRS = [(source, "blog") for source in REVIEW_DOMAINS]
+RING = [("books", "kitchen"), ("kitchen", "dvd"), ("dvd", "electronics"), ("electronics", "books")]
+PAPER_METHODS = ["no-da", "scl-mi", "msda", "msda-dan", "ae-scl", "ae-scl-sr"]
 
 MARKS = {
     ("ae-scl-sr", "ae-scl"): "*",
@@ -62,12 +74,16 @@ def table_1(scores: pd.DataFrame, comparisons: pd.DataFrame) -> pd.DataFrame:
         (blog, "distinct accuracy", ", distinct"),
     ]:
         if part.any():
-            means = pair_means(scores[part], value)
-            for pair, values in means.iterrows():
+            by_pair = pair_means(scores[part], value)
+            for pair, values in by_pair.iterrows():
                 tested = pair if note != ", all rows" else ("", "")
                 rows[" → ".join(pair) + note] = {method: cell(tested, method, v) for method, v in values.items()}
-            rows[f"mean of {len(means)}{note}"] = {m: cell(("", ""), m, v) for m, v in means.mean(skipna=False).items()}
-    return pd.DataFrame(rows).T.fillna("").rename_axis("pair").reset_index()
+            rows[f"mean of {len(by_pair)}{note}"] = {
+                m: cell(("", ""), m, v) for m, v in by_pair.mean(skipna=False).items()
+            }
+    table = pd.DataFrame(rows).T.fillna("").rename_axis("pair").reset_index()
+    table.attrs["legend"] = LEGEND
+    return table
 
 
 def against_published(scores: pd.DataFrame) -> pd.DataFrame:
@@ -89,8 +105,8 @@ def headline(scores: pd.DataFrame, intervals: pd.DataFrame) -> pd.DataFrame:
 
 def gains(scores: pd.DataFrame, method: str, baseline: str = "no-da") -> pd.DataFrame:
     """Points of accuracy gained, for each source and target."""
-    means = pair_means(scores)
-    return (100 * (means[method] - means[baseline])).rename("gain").reset_index()
+    by_pair = pair_means(scores)
+    return (100 * (by_pair[method] - by_pair[baseline])).rename("gain").reset_index()
 
 
 def table_2(pairs: Sequence[tuple[str, str]] = TABLE_2_PAIRS) -> pd.DataFrame:
@@ -98,7 +114,7 @@ def table_2(pairs: Sequence[tuple[str, str]] = TABLE_2_PAIRS) -> pd.DataFrame:
     rows = []
     for done, names in enumerate(pairs):
         progress.announce("Table 2", done, len(pairs))
-        table = cosine.compare(Pair(*names))
+        table = cosine.cosine_pairs(Pair(*names))
         medians = cosine.summary(table).set_index("group")["median"].add_prefix("median %: ")
         rows.append({"pair": " → ".join(names), **cosine.examples(table).iloc[0, :5], **medians})
     return pd.DataFrame(rows)
@@ -135,3 +151,96 @@ def gain_curve(scores: pd.DataFrame, setting: str, baseline: pd.DataFrame) -> pd
     table = scores[scores.method != "no-da"].dropna(subset=setting)
     table = table.join(unadapted.rename("no-da"), on=["source", "target", "fold"])
     return table.assign(gain=100 * (table.accuracy - table["no-da"]))[["method", "source", "target", setting, "gain"]]
+
+
+def _compared(results: list[Result]) -> Tables:
+    return {"comparisons": scoring.comparisons(results)}
+
+
+def _tested(results: list[Result]) -> Tables:
+    return _compared(results) | {"intervals": scoring.intervals(results)}
+
+
+def _paper_tables(data: Tables) -> Tables:
+    scores, comparisons = data["scores"], data.get("comparisons", pd.DataFrame())
+    tables = {
+        "Table 1": table_1(scores, comparisons),
+        "Beside the paper": against_published(scores)[["method", "pair", "ours", "published"]],
+    }
+    if (scores.target != "blog").any():
+        tables["Means"] = headline(scores, data["intervals"])
+    tables["Table 2"] = data.get("cosine-pairs", pd.DataFrame())
+    return tables | {"Table 3": table_3(comparisons) if len(comparisons) else comparisons}
+
+
+_TABLE_1 = Block(["tfidf", *PAPER_METHODS, CEILING], REVIEW_PAIRS + BLOG_PAIRS, range(N_FOLDS))
+_AUTOENCODERS = ["ae-scl", "ae-scl-sr"]
+_STANDARD = {
+    **dict.fromkeys(_AUTOENCODERS, grid(n_pivots=[100, 300])),
+    "scl-mi": grid(dim=[50, 100], scale=[5.0, 10.0]),
+    "msda": grid(n_layers=[1, 3]),
+    "msda-dan": grid(adaptation=[0.01, 0.1]),
+}
+_PAPER = {
+    **dict.fromkeys(_AUTOENCODERS, grid(n_pivots=[100, 200, 300, 400, 500], dim=[100, 300, 500])),
+    "scl-mi": grid(n_pivots=[1000], dim=[50, 100, 150], scale=[5.0, 10.0]),
+    # The deepest stack first: the others then come from the cache.
+    "msda": grid(n_reconstructed=[500, 1000, 2000, 5000, 10000], noise=[0.1, 0.2, 0.3, 0.4, 0.5], n_layers=[5, 3, 1]),
+    "msda-dan": grid(adaptation=np.logspace(-2, 0, 9).round(4).tolist(), hidden=[50, 100, 200]),
+}
+
+
+def _pools(size: int, share: float) -> dict[str, Any]:
+    return {"pool_size": size, "source_share": share, "target_share": share}
+
+
+STUDIES = {
+    "quick": Study([replace(_TABLE_1, pairs=RING[::2], folds=[0])], _paper_tables, _tested),
+    "standard": Study([replace(_TABLE_1, grids=_STANDARD)], _paper_tables, _tested),
+    "paper": Study([replace(_TABLE_1, grids=_PAPER)], _paper_tables, _tested),
+    "defaults": Study(
+        [Block(["no-da", "tfidf", *_AUTOENCODERS], REVIEW_PAIRS, range(N_FOLDS))], _paper_tables, _tested
+    ),
+    "sensitivity": Study(
+        variants(Block(_AUTOENCODERS, RING[::2]), grid(n_pivots=[25, 100, 300, 500]) + grid(dim=[25, 100, 300]))
+    ),
+    "pool-size": Study(
+        [
+            Block(["no-da", "tfidf", *_AUTOENCODERS, "self-training"], RING, conditions={"pool_size": size})
+            for size in (250, 1000, 2000, 4000)
+        ],
+        means,
+        _compared,
+    ),
+    "positive-pool": Study(
+        [Block(["msda", *_AUTOENCODERS], RING, conditions=_pools(3000, share)) for share in (0.5, 0.85)],
+        means,
+        _compared,
+    ),
+    "beyond": Study(
+        [Block(["self-training", "pretrained", "pretrained-self-training"], REVIEW_PAIRS, range(N_FOLDS))],
+        _paper_tables,
+        _tested,
+    ),
+    "small-pool": Study(
+        [Block(["no-da", "tfidf", "ae-scl-sr", "self-training"], REVIEW_PAIRS, conditions=_pools(2000, 0.85))],
+        _paper_tables,
+        _tested,
+    ),
+    "target-labels": Study(
+        [
+            Block(["tfidf", "self-training"], RING[::2], conditions={"target_labels": count})
+            for count in (0, 50, 200, 800)
+        ]
+    ),
+    "multi-source": Study(
+        [
+            Block(
+                ["tfidf", "self-training"], [("+".join(s for s in REVIEW_DOMAINS if s != t), t) for t in REVIEW_DOMAINS]
+            )
+        ],
+        _paper_tables,
+        _tested,
+    ),
+}
+WITH_TABLE_2 = [name for name, study in STUDIES.items() if study.tables is _paper_tables]

@@ -7,11 +7,11 @@ import pandas as pd
 
 from workbench import progress
 from workbench.analysis import advice, shift
-from workbench.experiments.presets import REVIEW_PAIRS, SHIFT_SHARES
 from workbench.methods.self_training import SelfTraining
 from workbench.pair import Pair
 from workbench.results import stored
-from workbench.studies.benchmark import headline, pair_means
+from workbench.studies.benchmark import REVIEW_PAIRS, headline, pair_means
+from workbench.studies.thesis import SHIFT_SHARES
 
 ACCURACY_ESTIMATORS = {
     "corrected confidence": advice.corrected_confidence,

@@ -1,8 +1,8 @@
 """Run a preset, and turn a run into tables."""
 
 import json
+import shlex
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,15 +10,22 @@ from typing import Any
 import pandas as pd
 
 from workbench import progress
-from workbench.analysis import scores as scoring
-from workbench.cache import fingerprint
+from workbench.experiments import scores as scoring
 from workbench.experiments.jobs import Result, evaluate, prepare
-from workbench.experiments.presets import plan
+from workbench.experiments.plans import Study, parse_pair
 from workbench.experiments.runner import execute
-from workbench.experiments.store import Run
+from workbench.experiments.runs import Run
 from workbench.files import write_atomically
 from workbench.results import FOLDER, stored
 from workbench.studies import benchmark, thesis
+
+PRESETS = benchmark.STUDIES | thesis.STUDIES
+
+
+def study(preset: str) -> Study:
+    if preset not in PRESETS:
+        raise ValueError(f"There is no preset called {preset!r}. Choose from {', '.join(PRESETS)}.")
+    return PRESETS[preset]
 
 
 def run(
@@ -33,8 +40,13 @@ def run(
     scheduler: str | None = None,
 ) -> Run:
     """Run a preset, or part of it, into the run `name` (by default the preset's). Running again resumes."""
+    jobs, command = study(preset).plan(methods, pairs, folds, seeds), ["workbench", "run", "--preset", preset]
+    named = [":".join(parse_pair(pair)) for pair in pairs or []]
+    for flag, values in {"--methods": methods, "--pairs": named, "--folds": folds, "--seeds": seeds}.items():
+        command += [flag, ",".join(map(str, values))] if values else []
     with progress.terminal_bars():
-        return execute(plan(preset, methods, pairs, folds, seeds), name or preset, workers=workers, scheduler=scheduler)
+        options: dict[str, Any] = {"workers": workers, "scheduler": scheduler}
+        return execute(jobs, name or preset, **options, preset=preset, command=shlex.join(command))
 
 
 @dataclass
@@ -50,35 +62,9 @@ class Report:
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        scores, comparisons = self.scores, self.data.get("comparisons", pd.DataFrame())
-        varied = [name for name in ["variant", *scoring.CONDITION, "target_labels"] if scores[name].nunique(False) > 1]
-        tables = {}
-        if scores.fold.isna().all() and (scores.target_share == 0.5).any() and varied == ["target_share"]:
-            tables["Means"] = scores.pivot_table("auc", "target_share", "method").reset_index()
-            with suppress(KeyError):  # the run may be unfinished
-                tables["Losses under shift"] = thesis.shift_losses(scores)
-        elif scores.fold.isna().all() and varied in ([], ["target_share"]):
-            tables = {"Table 4.2": thesis.auc_table(scores), "Table 4.3": thesis.auc_table(scores, balanced=False)}
-            with suppress(KeyError):  # the run may lack either method
-                tables |= {
-                    "Gain over source-only": thesis.paired_differences(scores),
-                    "Against the rivals": thesis.against_rivals(scores),
-                    "Gain of each phase": thesis.phase_gains(scores),
-                    "Table 4.5": thesis.table_4_5(scores),
-                }
-            tables["Table 4.6"] = self.data.get("unseen-words", pd.DataFrame())
-        elif varied:
-            means = scores.groupby([*varied, "method"], dropna=False)[["accuracy", "auc"]].mean()
-            tables["Means"] = means.reset_index()
-            with suppress(KeyError):  # only `thesis-ablations` has these variants
-                tables |= {"Stopped gradient": thesis.stop_gradient(scores), "Table 4.4": thesis.table_4_4(scores)}
-        else:
-            tables["Table 1"] = benchmark.table_1(scores, comparisons)
-            tables["Beside the paper"] = benchmark.against_published(scores)[["method", "pair", "ours", "published"]]
-            if (scores.target != "blog").any():
-                tables["Means"] = benchmark.headline(scores, self.data["intervals"])
-            tables["Table 2"] = self.data.get("cosine-pairs", pd.DataFrame())
-            tables["Table 3"] = benchmark.table_3(comparisons) if len(comparisons) else comparisons
+        tables = PRESETS.get(self.provenance.get("preset", ""), Study([])).tables(self.data)
+        for table in tables.values():
+            table.attrs["provenance"] = scoring.summarised(self.provenance)
         return {name: table for name, table in tables.items() if len(table)}
 
     def save(self, folder: Path) -> None:
@@ -87,20 +73,20 @@ class Report:
         write_atomically(folder / "provenance.json", json.dumps(self.provenance, indent=1).encode())
 
 
-def _provenance(results: list[Result]) -> dict[str, Any]:
-    records = [result.record for result in results]
-    finished = sorted(record["finished"][:10] for record in records)
-    return {
-        "jobs": len(records),
-        "fits": sum(len(record["trials"]) for record in records),
-        "dates": [finished[0], finished[-1]],
-        "versions": list({json.dumps(record["versions"]): record["versions"] for record in records}.values()),
-        "grids": {
-            record["job"]["method"]: record["job"]["grid"] for record in records if len(record["job"]["grid"]) > 1
-        },
-        "parameters": {record["job"]["method"]: record["parameters"] for record in records},
-        "data checksum": fingerprint(sorted(json.dumps(record["checksums"]) for record in records)),
-    }
+def _preset_of(results: list[Result]) -> str:
+    """The preset whose tables suit a run; none for a mixture of kinds.
+
+    Release 0.1 did not record it. For its runs it is the first preset that plans jobs of all their kinds.
+    """
+    recorded = {result.record.get("preset") for result in results}
+    if len(recorded) == 1 and (preset := recorded.pop()) is not None:
+        return preset
+
+    def kind(job: dict[str, Any]) -> tuple:
+        return job["fold"] is None, *(job[name] for name in ["variant", *scoring.CONDITION, "target_labels"])
+
+    kinds = {kind(result.record["job"]) for result in results}
+    return next((name for name, one in PRESETS.items() if kinds <= {kind(vars(job)) for job in one.plan()}), "")
 
 
 def report(name: str | Path | Run = "quick", *, cosine_pairs: bool = True) -> Report:
@@ -108,17 +94,13 @@ def report(name: str | Path | Run = "quick", *, cosine_pairs: bool = True) -> Re
     folder = name if isinstance(name, Run) else Run.named(name)
     if not (results := folder.results()):
         raise FileNotFoundError(f"{folder.folder} holds no results. Start with: workbench run --preset quick")
-    scores = scoring.scores(results)
-    data = {"scores": scores}
-    if scores.fold.isna().all():
-        data["unseen-words"] = thesis.table_4_6(results)
-    elif (scores.variant == "").all() and not scores.target_labels.any():
-        data["comparisons"] = scoring.comparisons(results)
-        if (scores[scoring.CONDITION].nunique(dropna=False) == 1).all():
-            data["intervals"] = scoring.intervals(results)
-            done = {(row.source, row.target) for row in scores[scores.method == "ae-scl-sr"].itertuples()}
-            data["cosine-pairs"] = benchmark.table_2([p for p in benchmark.TABLE_2_PAIRS if cosine_pairs and p in done])
-    return Report({name: table for name, table in data.items() if len(table.columns)}, _provenance(results))
+    preset, scores = _preset_of(results), scoring.scores(results)
+    data = {"scores": scores} | PRESETS.get(preset, Study([])).measure(results)
+    if cosine_pairs and preset in benchmark.WITH_TABLE_2:
+        done = {(row.source, row.target) for row in scores[scores.method == "ae-scl-sr"].itertuples()}
+        data["cosine-pairs"] = benchmark.table_2([pair for pair in benchmark.TABLE_2_PAIRS if pair in done])
+    measured = {name: table for name, table in data.items() if len(table.columns)}
+    return Report(measured, {"preset": preset} | scoring.provenance(results))
 
 
 def stored_report(preset: str) -> Report:
@@ -131,11 +113,11 @@ def stored_report(preset: str) -> Report:
 
 def recompute(preset: str, method: str, pair: tuple[str, str], **conditions: Any) -> pd.DataFrame:
     """Do one stored job again, here and now, and give both scores. `conditions` pick the fold, seed or share."""
-    jobs = plan(preset, [method], [pair])
+    jobs = study(preset).plan([method], [pair])
     job = next(job for job in jobs if all(getattr(job, name) == value for name, value in conditions.items()))
-    inputs, answers = prepare(job)
-    result = evaluate(job, inputs)
-    now = scoring.scores([Result(result.record, answers.join(result.predictions))])
+    data, answers = prepare(job)
+    result = evaluate(job, job.candidates(), data)
+    now = scoring.scores([Result(result.record | {"job": job.record()}, answers.join(result.predictions))])
     cell = {"method": method, "source": pair[0], "target": pair[1], **conditions}
     before = stored(preset)
     before = before[(before[list(cell)] == pd.Series(cell)).all(axis=1)]

@@ -1,23 +1,34 @@
-"""Tables 4.2 to 4.6 of Bakker (2019), with the controls that it omits."""
+"""Bakker (2019): its experiments, and Tables 4.2 to 4.6 with the controls that it omits."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from workbench.analysis import scores as scoring
 from workbench.analysis import shift
 from workbench.analysis.significance import mean_interval
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.revealed import resample_pool
+from workbench.experiments import scores as scoring
 from workbench.experiments.jobs import Result
-from workbench.features.sequences import word_lists
-from workbench.methods.prediction_propagation import PredictionPropagation
+from workbench.experiments.plans import Block, Grid, Study, Tables, grid, means, variants
+from workbench.features.text import word_lists
+from workbench.methods import estimators
 from workbench.pair import Pair
 from workbench.results import published
 from workbench.studies.benchmark import in_order
 
+THESIS_METHODS = ["source-only", "dann", "aan", "deep-coral", "prediction-propagation"]
+NATURAL_SHARES = {"amazon/books": 0.93, "amazon/movies-and-tv": 0.91, "amazon/clothing-shoes-and-jewelry": 0.86}
+SHORT_PAIRS = [("amazon", "twitter"), ("twitter", "amazon"), ("ag", "yahoo"), ("yahoo", "ag")]
+CATEGORY_PAIRS = list(itertools.permutations(NATURAL_SHARES, 2))
+DEVELOPMENT_PAIR = ("amazon/toys-and-games", "amazon/beauty")
+SHIFT_PAIR = ("amazon/books", "amazon/clothing-shoes-and-jewelry")
+SHIFT_SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
 OURS = "prediction-propagation"
 
 
@@ -137,7 +148,7 @@ def table_4_5(scores: pd.DataFrame, source: str = "amazon", target: str = "twitt
     return pd.DataFrame(rows)
 
 
-def phases(pair: Pair, model: PredictionPropagation) -> pd.DataFrame:
+def phases(pair: Pair, model: Any) -> pd.DataFrame:
     """Table 4.5 for one model, as far as it has been trained. For display: no phase is chosen by it."""
     table = pd.DataFrame({"word accuracy": model.measurements_.values()}, index=range(1, len(model.measurements_) + 1))
     for name, found in model.staged_predict_proba(pair.target.texts).items() if pair.target.texts else []:
@@ -146,7 +157,7 @@ def phases(pair: Pair, model: PredictionPropagation) -> pd.DataFrame:
         )
         table.loc[int(name[-1]), "accuracy"] = np.mean(model.classes_[found.argmax(axis=1)] == pair.answers)
         table.loc[int(name[-1]), "auc"] = scoring.auc(scored)
-    return table.rename_axis("phase").reset_index()
+    return pair.about(table.rename_axis("phase").reset_index(), f"Phases of {estimators.title(model, settings=True)}")
 
 
 def _target_only(source: list[str], pool: list[str], max_length: int) -> set[str]:
@@ -156,7 +167,7 @@ def _target_only(source: list[str], pool: list[str], max_length: int) -> set[str
     return pool_words - source_words
 
 
-def target_only_polarity(pair: Pair, model: PredictionPropagation, top: int = 12) -> pd.DataFrame:
+def target_only_polarity(pair: Pair, model: Any, top: int = 12) -> pd.DataFrame:
     """The most polar words that no labeled source text has."""
     polarity = model.word_polarity()
     polarity = polarity[polarity.index.isin(_target_only(pair.training[0], pair.target.unlabeled, model.max_length))]
@@ -165,7 +176,7 @@ def target_only_polarity(pair: Pair, model: PredictionPropagation, top: int = 12
     return table.assign(leans=np.where(table.polarity > 0, str(model.classes_[-1]), str(model.classes_[0])))
 
 
-def blank_candidates(model: PredictionPropagation, sentence: str, y_hat: float, top: int = 10) -> pd.DataFrame:
+def blank_candidates(model: Any, sentence: str, y_hat: float, top: int = 10) -> pd.DataFrame:
     """The likeliest words for the "_" in a sentence, when the last class has probability `y_hat`."""
     if sentence.count("_") != 1:
         raise ValueError("Mark the one word to reconstruct with an underscore, as in: this is a _ product")
@@ -228,7 +239,7 @@ def erasure(pair: Pair, share: float) -> pd.DataFrame:
                 "proxy A-distance": shift.proxy_a_distance(shift.separability(features, len(source))),
             }
         )
-    return pd.DataFrame(rows)
+    return pair.about(pd.DataFrame(rows), f"DANN on a pool that is {share:.0%} {model.classes_[-1]}")
 
 
 def domain_distances(pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
@@ -236,3 +247,97 @@ def domain_distances(pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
     errors = [shift.domain_error(*(load_domain(name).unlabeled for name in pair)) for pair in pairs]
     table = pd.DataFrame({"domains": [" ↔ ".join(pair) for pair in pairs], "error": errors})
     return table.assign(**{"proxy A-distance": table.error.map(shift.proxy_a_distance)})
+
+
+def _as_far_as_run(scores: pd.DataFrame, makers: dict[str, Callable[[pd.DataFrame], pd.DataFrame]]) -> Tables:
+    """A run may be unfinished, or leave out a method that a table needs."""
+    tables = {}
+    for name, make in makers.items():
+        with suppress(KeyError):
+            tables[name] = make(scores)
+    return tables
+
+
+def _task_tables(data: Tables) -> Tables:
+    makers: dict[str, Any] = {
+        "Table 4.2": auc_table,
+        "Table 4.3": lambda scores: auc_table(scores, balanced=False),
+        "Gain over source-only": paired_differences,
+        "Against the rivals": against_rivals,
+        "Gain of each phase": phase_gains,
+        "Table 4.5": table_4_5,
+    }
+    return _as_far_as_run(data["scores"], makers) | {"Table 4.6": data.get("unseen-words", pd.DataFrame())}
+
+
+def _ablation_tables(data: Tables) -> Tables:
+    return means(data) | _as_far_as_run(data["scores"], {"Stopped gradient": stop_gradient, "Table 4.4": table_4_4})
+
+
+def _shift_tables(data: Tables) -> Tables:
+    by_share = data["scores"].pivot_table("auc", "target_share", "method").reset_index()
+    return {"Means": by_share} | _as_far_as_run(data["scores"], {"Losses under shift": shift_losses})
+
+
+def _tuned(max_length: int) -> dict[str, Grid]:
+    """Each sequence model with the best of its three `_TUNING` settings."""
+    return {
+        "source-only": grid(max_length=[max_length], learning_rate=[1e-3]),
+        "prediction-propagation": grid(max_length=[max_length], learning_rate=[2e-3]),
+        "dann": grid(max_length=[max_length], adaptation=[1.0]),
+        "aan": grid(max_length=[max_length], adaptation=[0.4]),
+        "deep-coral": grid(max_length=[max_length], adaptation=[10_000.0]),
+    }
+
+
+# The short tasks have the thesis' limit of 30 tokens. The categories have too few reviews that short.
+_THESIS = Block(["tfidf", *THESIS_METHODS], SHORT_PAIRS[:1], [None], range(3), _tuned(30))
+_CATEGORIES = replace(_THESIS, pairs=CATEGORY_PAIRS, grids=_tuned(60))
+_TUNING = {
+    **dict.fromkeys(["source-only", "prediction-propagation"], grid(learning_rate=[1e-3, 2e-3, 5e-3])),
+    "dann": grid(adaptation=[0.1, 0.3, 1.0]),
+    "aan": grid(adaptation=[0.1, 0.4, 1.0]),
+    "deep-coral": grid(adaptation=[1.0, 100.0, 10_000.0]),
+}
+
+
+STUDIES = {
+    "thesis": Study(
+        [
+            replace(_THESIS, pairs=SHORT_PAIRS),
+            _CATEGORIES,
+            *(
+                replace(_CATEGORIES, pairs=[pair], conditions={"target_share": NATURAL_SHARES[pair[1]]})
+                for pair in CATEGORY_PAIRS
+            ),
+        ],
+        _task_tables,
+        lambda results: {"unseen-words": table_4_6(results)},
+    ),
+    "thesis-ablations": Study(
+        variants(
+            replace(_THESIS, methods=["prediction-propagation"]),
+            [{"stop_gradient": True}, *grid(k=[1, 3, 5], global_dim=[0, 4, 8, 16])],
+        ),
+        _ablation_tables,
+    ),
+    "thesis-tuning": Study(
+        [
+            block
+            for method, settings in _TUNING.items()
+            for block in variants(replace(_THESIS, methods=[method], pairs=[DEVELOPMENT_PAIR], seeds=[0]), settings)
+        ]
+    ),
+    "label-shift": Study(
+        [
+            replace(
+                _CATEGORIES,
+                methods=[*THESIS_METHODS, "ae-scl-sr"],
+                pairs=[SHIFT_PAIR],
+                conditions={"target_share": share, "pool_size": 1300},
+            )
+            for share in SHIFT_SHARES
+        ],
+        _shift_tables,
+    ),
+}

@@ -2,6 +2,7 @@
 
 import altair as alt
 
+import workbench.charts.export  # noqa: F401 (it registers the renderer)
 from workbench import lazy_exports
 
 __all__, __getattr__, __dir__ = lazy_exports(
@@ -23,8 +24,8 @@ __all__, __getattr__, __dir__ = lazy_exports(
         "explain": ["explainer"],
         "words": ["word_explorer", "word_comparer"],
         "pivot_editing": ["pivot_editor", "pivot_checker"],
-        "labelling": ["labeller"],
+        "labelling": ["labeller", "label_simulator"],
     },
 )
 
-alt.renderers.enable("png", scale_factor=1.5)  # for a chart that ends a cell: Altair's default loads scripts from a CDN
+alt.renderers.enable("workbench")  # for a chart that ends a cell: Altair's default loads scripts from a CDN

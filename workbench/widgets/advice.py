@@ -9,7 +9,7 @@ import ipywidgets as w
 
 from workbench.analysis.advice import advise, rank_sources
 from workbench.corpora.catalogue import load_domain
-from workbench.features.tokens import excerpt
+from workbench.features.text import excerpt
 from workbench.methods.saving import save
 from workbench.pair import Pair
 from workbench.widgets.panel import WIDE, Panel

@@ -9,7 +9,7 @@ import ipywidgets as w
 import pandas as pd
 
 from workbench.analysis import cosine, gains, pivots, projection
-from workbench.charts import figures
+from workbench.charts import figures, theme
 from workbench.corpora.public import REVIEW_DOMAINS
 from workbench.methods import create, supported
 from workbench.pair import Pair
@@ -154,7 +154,9 @@ class UmapExplorer(w.VBox):
     def _draw(self, pair: Pair, method: str, by: str, **options: Any) -> Iterator[Any]:
         table = projection.umap_table(pair, pair.model(method), **options)
         chart = figures.umap(table, by)
-        view = alt.JupyterChart(chart, debounce_wait=200, max_wait=False, embed_options={"actions": False})
+        view = alt.JupyterChart(
+            theme.styled(chart), debounce_wait=200, max_wait=False, embed_options={"actions": False}
+        )
 
         def brushed() -> Iterator[Any]:
             box = {**view.selections.left.value, **view.selections.right.value}

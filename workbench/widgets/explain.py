@@ -7,9 +7,9 @@ import ipywidgets as w
 
 from workbench.analysis import explain
 from workbench.charts import figures
-from workbench.charts.gallery import EXAMPLE
 from workbench.methods.ae_scl import AESCL
 from workbench.pair import Pair
+from workbench.studies.gallery import EXAMPLE
 from workbench.widgets.panel import WIDE, Panel, method_choice, text_box
 from workbench.widgets.parts import Table, as_widget
 from workbench.widgets.picker import PairPicker

@@ -13,7 +13,7 @@ from workbench.corpora import shelf
 from workbench.corpora.catalogue import available_domains, keep_domain
 from workbench.corpora.domain import Domain
 from workbench.corpora.reading import read_domain
-from workbench.features.tokens import excerpt
+from workbench.features.text import excerpt
 from workbench.widgets.panel import Panel, text_box
 from workbench.widgets.parts import Table
 from workbench.widgets.picker import PairPicker

@@ -7,13 +7,13 @@ import ipywidgets as w
 
 from workbench import progress
 from workbench.charts import figures
-from workbench.charts.gallery import LIVE
-from workbench.experiments.presets import SHIFT_PAIR
 from workbench.methods.self_training import SelfTraining
 from workbench.pair import Pair
 from workbench.results import stored
 from workbench.studies import benchmark, beyond, thesis
+from workbench.studies.gallery import LIVE
 from workbench.studies.reports import recompute
+from workbench.studies.thesis import SHIFT_PAIR
 from workbench.widgets.panel import Panel, choice, close, method_choice, slider, text_box
 from workbench.widgets.parts import Table
 from workbench.widgets.picker import PairPicker

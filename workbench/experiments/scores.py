@@ -1,10 +1,11 @@
-"""From a run's per-document predictions to scores, significance, intervals and class gains."""
+"""From a run's per-document predictions to scores, significance, intervals and provenance."""
 
 import functools
 import itertools
 import json
+import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,9 @@ from workbench.analysis import significance
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.duplicates import exact_groups, first_copies
 from workbench.experiments.jobs import CEILING, Result
-from workbench.experiments.store import CELL
+from workbench.experiments.runs import CELL
+from workbench.fingerprints import fingerprint
+from workbench.pair import class_scores
 
 CONDITION = ["source_share", "target_share", "pool_size"]
 
@@ -35,17 +38,24 @@ def _right(table: pd.DataFrame) -> np.ndarray:
     return (table.label == table.predicted).to_numpy()
 
 
+def _classes(table: pd.DataFrame) -> dict[str, str]:
+    """Each class, and the column of its probability or score."""
+    return {name.partition("(")[2][:-1]: name for name in table.columns if name.startswith(("p(", "score("))}
+
+
 def auc(table: pd.DataFrame, column: str | None = None) -> float:
-    """For two classes; otherwise NaN."""
-    columns = [name for name in table.columns if name.startswith("p(")]
-    if len(columns) != 2 or table.label.nunique() != 2:
-        return np.nan
-    return float(roc_auc_score(table.label == columns[1][2:-1], table[column or columns[1]]))
+    """With more than two classes, the mean of each against the rest. NaN for a model that gives only labels."""
+    classes, tested = _classes(table), set(table.label)
+    if len(classes) == 2:
+        *_, last = classes
+        classes = {last: column or classes[last]}
+    each = [roc_auc_score(table.label == c, table[name]) for c, name in classes.items() if {c} < tested]
+    return float(np.mean(each)) if each else np.nan
 
 
 def _row(result: Result) -> dict[str, Any]:
     record, table = result.record, result.predictions
-    trial, last = record["trials"][record["chosen"]], [name for name in table if name.startswith("p(")][-1][2:-1]
+    trial, last = record["trials"][record["chosen"]], [max(table.label), *_classes(table)][-1]
     row = {name: record["job"][name] for name in CELL} | {
         "accuracy": _right(table).mean(),
         "distinct accuracy": _right(distinct(result)).mean(),
@@ -55,10 +65,10 @@ def _row(result: Result) -> dict[str, Any]:
         "seconds": trial["seconds"],
         "chosen": json.dumps(trial["parameters"]),
     }
-    for stage in (name for name in table if name.startswith("after ") and not np.isnan(row["auc"])):
+    for stage in (name for name in table if name.startswith("after ") and len(_classes(table)) == 2):
         row[f"accuracy {stage}"] = ((table[stage] > 0.5) == (table.label == last)).mean()
         row[f"auc {stage}"] = auc(table, stage)
-    return row | record["measurements"]
+    return row | class_scores(list(table.label), list(table.predicted)) | record["measurements"]
 
 
 def scores(results: Sequence[Result]) -> pd.DataFrame:
@@ -121,3 +131,55 @@ def intervals(results: Sequence[Result]) -> pd.DataFrame:
             draws["all", "all"] = np.sum(resampled, axis=0) / len(targets)
         rows += [(method, *pair, *np.quantile(values, [0.025, 0.975])) for pair, values in draws.items()]
     return pd.DataFrame(rows, columns=["method", "source", "target", "low", "high"])
+
+
+def _distinct(values: Iterable[Any]) -> list[Any]:
+    return list({json.dumps(value): value for value in values}.values())
+
+
+def provenance(results: Sequence[Result]) -> dict[str, Any]:
+    """What made the results. A parameter that differs between the jobs of a method and variant has all its values."""
+    records = sorted((result.record for result in results), key=lambda record: str([record["job"][n] for n in CELL]))
+    jobs, dates = [record["job"] for record in records], sorted(record["finished"][:10] for record in records)
+    parameters: dict[str, dict[str, list]] = defaultdict(lambda: defaultdict(list))
+    tests = defaultdict(set)
+    for record, job in zip(records, jobs, strict=True):
+        for name, value in record["parameters"].items():
+            parameters[f"{job['method']} {job['variant']}".strip()][name].append(value)
+        tests[job["target"]] |= {record["checksums"]["test"]} if job["method"] != CEILING else set()
+    if mixed := [target for target, versions in tests.items() if len(versions) > 1]:
+        warnings.warn(
+            f"These results are of different versions of {', '.join(mixed)}. Run all of it again.", stacklevel=3
+        )
+    return {
+        "commands": _distinct(record["command"] for record in records if "command" in record),
+        "jobs": len(records),
+        "fits": sum(len(record["trials"]) for record in records),
+        "dates": [dates[0], dates[-1]],
+        "pairs": _distinct([job["source"], job["target"]] for job in jobs),
+        "folds": _distinct(job["fold"] for job in jobs),
+        "seeds": sorted({job["seed"] for job in jobs}),
+        "variants": _distinct(job["variant"] for job in jobs if job["variant"]),
+        "conditions": _distinct(
+            {name: job[name] for name in [*CONDITION, "target_labels"] if job[name]} for job in jobs
+        ),
+        "versions": _distinct(record["versions"] for record in records),
+        "grids": {job["method"]: job["grid"] for job in jobs if len(job["grid"]) > 1},
+        "parameters": {
+            method: {name: found if len(found := _distinct(values)) > 1 else found[0] for name, values in own.items()}
+            for method, own in parameters.items()
+        },
+        "data checksum": fingerprint(sorted(json.dumps(record["checksums"]) for record in records)),
+    }
+
+
+def summarised(made: dict[str, Any]) -> str:
+    """A `provenance` in one line, to go out with a table."""
+    parts = [
+        *made["commands"],
+        "pairs " + ", ".join(":".join(pair) for pair in made["pairs"]),
+        *(f"{name} {made[name]}" for name in ("folds", "seeds", "variants") if made[name]),
+        f"finished {made['dates'][-1]}",
+        f"data {made['data checksum']}",
+    ]
+    return "; ".join(parts)

@@ -1,6 +1,7 @@
-"""word2vec vectors for unigrams and for chosen bigrams (Ziser & Reichart 2017, appendix A)."""
+"""Vectors for words: from word2vec (Ziser & Reichart 2017, appendix A), or looked up among the user's own."""
 
 import itertools
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from workbench import progress
 from workbench.cache import stage
-from workbench.features.tokens import Tokens
+from workbench.features.text import Tokens
 
 WORD_BUDGET = 5_000_000
 
@@ -51,10 +52,10 @@ def _word2vec(corpora: list[tuple], bigrams: list[str], options: dict[str, float
     return model.wv.index_to_key, model.wv.vectors
 
 
-def word_vectors(
-    corpora: Sequence[Tokens], names: Sequence[str], dim: int, seed: int, floor: int = 5, quick: bool = True
-) -> np.ndarray:
-    """`names` × `dim`, from CBOW. A name seen fewer than five times, or `floor` if that is less, gets zeros.
+def word2vec(
+    corpora: Sequence[Tokens], bigrams: Sequence[str], dim: int, seed: int, floor: int = 5, quick: bool = True
+) -> tuple[list[str], np.ndarray]:
+    """CBOW: the words and given bigrams seen five times, or `floor` if that is less, and a vector for each.
 
     gensim's default settings take most of an AE-SCL-SR fit. `quick` draws three negative samples instead of five,
     doubles the learning rate, and makes between two and five passes: as many as come to five million words.
@@ -63,17 +64,51 @@ def word_vectors(
     if quick:
         passes = round(WORD_BUDGET / sum(len(tokens.ids) for tokens in corpora))
         options |= {"negative": 3, "alpha": 0.05, "epochs": min(max(passes, 2), 5)}
-    return _vectors(corpora, names, options)
+    return _trained(corpora, bigrams, options)
 
 
-def skip_gram_vectors(corpora: Sequence[Tokens], names: Sequence[str]) -> np.ndarray:
+def skip_gram(corpora: Sequence[Tokens], bigrams: Sequence[str]) -> tuple[list[str], np.ndarray]:
     """Vectors to judge a decoder by: from the same text, but another model, window, size and seed."""
     options = {"sg": 1, "window": 3, "vector_size": 48, "negative": 3, "epochs": 2, "min_count": 5, "seed": 2017}
-    return _vectors(corpora, names, options)
+    return _trained(corpora, bigrams, options)
 
 
-def _vectors(corpora: Sequence[Tokens], names: Sequence[str], options: dict[str, Any]) -> np.ndarray:
+def _trained(corpora: Sequence[Tokens], names: Sequence[str], options: dict[str, Any]) -> tuple[list[str], np.ndarray]:
     plain = [(tokens.vocabulary, tokens.ids, tokens.offsets) for tokens in corpora]
-    vocabulary, vectors = _word2vec(plain, sorted(name for name in names if " " in name), options)
+    return _word2vec(plain, sorted(name for name in names if " " in name), options)
+
+
+def rows_for(names: Sequence[str], vocabulary: list[str], vectors: np.ndarray) -> np.ndarray:
+    """`names` × dimensions. A name that has no vector gets zeros."""
     index = {word: i for i, word in enumerate(vocabulary)}
     return np.vstack([vectors, np.zeros_like(vectors[0])])[[index.get(name, -1) for name in names]]
+
+
+def look_up(names: Sequence[str], vectors: Any) -> np.ndarray:
+    """`names` × dimensions, from gensim's KeyedVectors or a dictionary.
+
+    A bigram takes the entry "very good" or "very_good", or else the mean of those of its words that have one.
+    What is left gets zeros, and is named in a warning.
+
+    >>> look_up(["good", "very good"], {"very": [0, 2], "good": [4, 0]}).tolist()
+    [[4.0, 0.0], [2.0, 1.0]]
+    """
+    vectors = getattr(vectors, "wv", vectors)  # of a whole Word2Vec model
+    if not hasattr(vectors, "index_to_key") and not hasattr(vectors, "keys"):
+        raise TypeError(
+            f"vectors must be gensim KeyedVectors or a dictionary of words, not a {type(vectors).__name__}. "
+            "For a file, use KeyedVectors.load_word2vec_format(path)."
+        )
+    found = {}
+    for name in names:
+        whole = [key for key in (name, name.replace(" ", "_")) if key in vectors]
+        if keys := whole[:1] or [word for word in name.split(" ") if word in vectors]:
+            found[name] = np.mean([vectors[key] for key in keys], axis=0, dtype=np.float32)
+    missing = [name for name in names if name not in found]
+    if not found:
+        raise ValueError(f"The vectors hold none of the pivots, such as {missing[:5]}. Are their words in lower case?")
+    if len({row.shape for row in found.values()}) > 1 or not np.isfinite(list(found.values())).all():
+        raise ValueError("The vectors must all have the same length, and hold finite numbers only.")
+    if missing:
+        warnings.warn(f"These pivots have no vector, so the encoder learns nothing from them: {missing}.", stacklevel=2)
+    return rows_for(names, list(found), np.stack(list(found.values())))

@@ -1,11 +1,14 @@
-"""The one training loop. It knows no model, and reports through `progress`."""
+"""What every network shares: the one training loop, which knows no model, and a product with sparse rows."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import nn
+from torch.nn import functional as F
 
 from workbench import progress
 
@@ -22,10 +25,12 @@ def pick_device(device: str) -> str:
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[np.random.Generator]:
+def seeded(seed: int, device: str = "cpu") -> Iterator[np.random.Generator]:
     """Repeatable randomness that leaves the caller's alone. Denormals, which slow a CPU manyfold, count as zero."""
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
-        torch.manual_seed(seed)
+    kind, number = torch.device(device).type, torch.device(device).index or 0
+    # Only the device in use is touched: asking for a GPU's random state would start CUDA.
+    with torch.random.fork_rng([] if kind == "cpu" else [number], device_type=kind):
+        (torch.default_generator if kind == "cpu" else torch).manual_seed(seed)
         torch.set_flush_denormal(True)
         try:
             yield np.random.default_rng(seed)
@@ -102,3 +107,24 @@ def train(
             break
     load_weights(network, best_weights)
     return history
+
+
+def _summed(rows: sparse.csr_array, vectors: torch.Tensor) -> torch.Tensor:
+    indices, offsets = (torch.as_tensor(part, device=vectors.device) for part in (rows.indices, rows.indptr))
+    return F.embedding_bag(indices, vectors.detach().contiguous(), offsets, mode="sum", include_last_offset=True)
+
+
+class SparseProduct(torch.autograd.Function):
+    """rows @ weights for binary rows. The gradient is the same sum over the transpose: far quicker than PyTorch's."""
+
+    @staticmethod
+    def forward(context: Any, rows: sparse.csr_array, weights: torch.Tensor) -> torch.Tensor:
+        context.rows = rows
+        return _summed(rows, weights)
+
+    @staticmethod
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor]:
+        return None, _summed(context.rows.T.tocsr(), gradient)
+
+
+product = SparseProduct.apply

@@ -1,35 +1,62 @@
 """A run on disk: a folder with one self-describing Parquet file for each finished job."""
 
+import datetime
 import json
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from workbench.experiments.jobs import Job, Result
-from workbench.files import home, write_atomically
+from workbench.experiments.jobs import Job, Result, plain
+from workbench.files import user_path, write_atomically
+from workbench.fingerprints import fingerprint
 
 FORMAT = 1
-CELL = [part.name for part in fields(Job) if part.name != "grid"]
+CELL = [part.name for part in fields(Job) if part.name not in ("grid", "model")]
+
+
+def now() -> str:
+    return datetime.datetime.now(datetime.UTC).isoformat()
+
+
+def job_key(job: dict[str, Any], checksums: dict[str, str], labels: Iterable[str]) -> str:
+    """A digest of what was asked and of the data. Fields at their defaults are left out, so new ones orphan nothing."""
+    blank = vars(Job("", "", ""))
+    return fingerprint(
+        {name: value for name, value in job.items() if value != blank.get(name)}, checksums, list(labels)
+    )
+
+
+def cell_of(result: Result) -> tuple:
+    return tuple(result.record["job"][name] for name in CELL)
+
+
+def latest(results: Iterable[Result]) -> list[Result]:
+    """Of each cell, the result that was last asked for."""
+    ordered = sorted(results, key=lambda result: result.record.get("asked", result.record["finished"]))
+    return list({cell_of(result): result for result in ordered}.values())
 
 
 @dataclass
 class Run:
-    """The results stored in `folder`, and the jobs that failed the last time that it was run, with the reasons."""
+    """The results stored in `folder`. Of the last time that it was run: what it gave, and what failed and why."""
 
     folder: Path
     failures: dict[str, str] = field(default_factory=dict)
+    given: list[Result] = field(default_factory=list, repr=False, compare=False)
 
     @classmethod
     def named(cls, name: str | Path) -> "Run":
         """A bare name is a run in the workbench's home; anything else is a folder."""
         bare = isinstance(name, str) and Path(name).name == name and name not in ("", "..")
-        return cls(home() / "runs" / name if bare else Path(name))
+        return cls(user_path("runs", str(name)) if bare else Path(name))
 
     def write(self, key: str, result: Result) -> None:
-        record = json.dumps({"format": FORMAT, **result.record}, default=repr)
+        record = json.dumps({"format": FORMAT, **result.record}, default=plain)
         table = pa.Table.from_pandas(result.predictions, preserve_index=False)
         buffer = pa.BufferOutputStream()
         pq.write_table(table.replace_schema_metadata({"workbench": record}), buffer, write_page_checksum=True)
@@ -52,8 +79,9 @@ class Run:
             )
         return Result(record, table.to_pandas())
 
+    def files(self) -> dict[str, Result]:
+        return {path.stem: result for path in sorted(self.folder.glob("*.parquet")) if (result := self.read(path.stem))}
+
     def results(self) -> list[Result]:
-        """The latest result of each cell. Those of an earlier grid or of other data stay on disk."""
-        stored = [result for path in sorted(self.folder.glob("*.parquet")) if (result := self.read(path.stem))]
-        stored.sort(key=lambda result: result.record["finished"])
-        return list({tuple(result.record["job"][name] for name in CELL): result for result in stored}.values())
+        """The `latest` results. Those of an earlier grid or of other data stay on disk."""
+        return latest(self.files().values())

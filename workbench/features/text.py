@@ -1,0 +1,231 @@
+"""Texts as numbers: tokens, sparse counts of n-grams, and rows of word ids.
+
+An n-gram is named by its words: "good", "very good".
+"""
+
+import array
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import regex
+from scipy import sparse
+
+from workbench.cache import stage
+from workbench.corpora.preparation import SPLIT_CONTRACTION, thesis_tokens
+
+Tokenizer = Callable[[str], Iterable[str]] | str | None  # a function, a name in TOKENIZERS, or the method's default
+FEW = 100  # so few texts are quicker to process again than to look up
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_WORD = regex.compile(rf"(?V1)[\w--[{UNSPACED}]]+|[{UNSPACED}]")
+_ASCII_WORD = regex.compile(r"[a-z0-9_]+")
+_SOCIAL = regex.compile(
+    r"""(?V1) (?<![:/]) (?: [:;=]['\-^]?[()\[\]dpo/\\|*] | </?3+ | \^_*\^ | -_+- ) (?![\w/])   # emoticons
+    | (?=[\p{Extended_Pictographic}\p{Regional_Indicator}]) \X                              # emoji, whole
+    | [!?] """
+    + rf"| [{UNSPACED}] | [\w--[{UNSPACED}]]+ (?:'\p{{L}}+)*",
+    regex.VERBOSE,
+)
+SPECIAL = ["<padding>", "<unknown>"]
+PADDING, UNKNOWN = 0, 1
+
+
+def words(text: str) -> list[str]:
+    """Lower-cased runs of word characters. In a script without spaces, each character is a word."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
+    return _WORD.findall(unicodedata.normalize("NFC", text).lower())
+
+
+def social_words(text: str) -> list[str]:
+    """As `words`, but contractions stay whole, and emoji, emoticons, ! and ? are words too.
+
+    >>> social_words("Don't buy it!? :-( 👎🏽")
+    ["don't", 'buy', 'it', '!', '?', ':-(', '👎🏽']
+    """
+    plain = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
+    return _SOCIAL.findall(SPLIT_CONTRACTION.sub(r"\1", plain))
+
+
+TOKENIZERS: dict[str, Callable[[str], list[str]]] = {"words": words, "social": social_words, "thesis": thesis_tokens}
+
+
+def split_text(text: str, tokenizer: Tokenizer = None) -> list[str]:
+    """One text's tokens. None of them holds a space, which is what joins the words of an n-gram."""
+    if not callable(tokenizer):
+        if (tokenizer or "words") not in TOKENIZERS:
+            raise ValueError(f"tokenizer must be a function or one of {tuple(TOKENIZERS)}, not {tokenizer!r}.")
+        return TOKENIZERS[tokenizer or "words"](text)
+    if isinstance(tokens := tokenizer(text), str):
+        raise TypeError("The tokenizer returned one string. It must return a list of tokens.")
+    return ["_".join(pieces) for token in tokens if (pieces := str(token).split())]
+
+
+def excerpt(text: str, length: int = 200) -> str:
+    """The start of a text, cut between words where it has spaces.
+
+    >>> excerpt("It broke within days", 12)
+    'It broke…'
+    """
+    return text if len(text) <= length else regex.sub(r"\s\S{0,20}$", "", text[: length + 1]) + "…"
+
+
+@dataclass
+class Tokens:
+    """Document d is `ids[offsets[d]:offsets[d + 1]]`, and id i is the word `vocabulary[i]`."""
+
+    vocabulary: list[str]
+    ids: np.ndarray
+    offsets: np.ndarray
+
+    def pair_starts(self) -> np.ndarray:
+        """The positions that have a next word in the same document."""
+        is_last = np.zeros(len(self.ids) + 1, bool)
+        is_last[self.offsets[1:] - 1] = True
+        return np.flatnonzero(~is_last[:-1])
+
+
+def _tokens(texts: list[str], tokenizer: Tokenizer) -> Tokens:
+    index: defaultdict[str, int] = defaultdict()
+    index.default_factory = index.__len__
+    ids, offsets = array.array("i"), [0]
+    for text in texts:
+        ids.extend(map(index.__getitem__, split_text(text, tokenizer)))
+        offsets.append(len(ids))
+    return Tokens(list(index), np.array(ids, np.int32), np.array(offsets))
+
+
+_cached_tokens = stage(version=2)(_tokens)
+
+
+def tokenize(texts: Sequence[str], tokenizer: Tokenizer = None) -> Tokens:
+    """A function is run every time, since a notebook may have redefined it. Later stages are keyed by its output."""
+    return (_tokens if len(texts) < FEW or callable(tokenizer) else _cached_tokens)(list(texts), tokenizer)
+
+
+@dataclass
+class NGrams:
+    """Every n-gram of some texts. Column j of `counts` is the n-gram `codes[j]`; the last column is empty.
+
+    A code is a number with a digit for each word: one more than its id, in base `len(vocabulary) + 1`.
+    """
+
+    vocabulary: list[str]
+    codes: np.ndarray
+    counts: sparse.csr_array
+    frequencies: np.ndarray  # the number of documents that each column is found in
+
+    def frequent(self, floor: int) -> list[str]:
+        """The n-grams found in at least `floor` documents, in alphabetical order."""
+        base = len(self.vocabulary) + 1
+
+        def name(code: int) -> str:
+            word = self.vocabulary[code % base - 1]
+            return f"{name(code // base)} {word}" if code >= base else word
+
+        return sorted(map(name, self.codes[self.frequencies[:-1] >= floor].tolist()))
+
+    def _columns(self, names: Sequence[str]) -> np.ndarray:
+        digits, base = {word: i + 1 for i, word in enumerate(self.vocabulary)}, len(self.vocabulary) + 1
+
+        def code(name: str) -> int:
+            number = 0
+            for word in name.split(" "):
+                if word not in digits:
+                    return 0
+                number = number * base + digits[word]
+            return number if number < 2**63 else 0
+
+        codes = np.array(list(map(code, names)), np.int64)
+        columns = np.searchsorted(self.codes, codes)
+        return np.where(np.append(self.codes, -1)[columns] == codes, columns, len(self.codes))
+
+    def frequency(self, names: Sequence[str]) -> np.ndarray:
+        """The number of documents that hold each n-gram."""
+        return self.frequencies[self._columns(names)]
+
+    def tally(self, names: Sequence[str]) -> sparse.csr_array:
+        """Documents × `names`: how often each occurs."""
+        return self.counts[:, self._columns(names)].astype(np.float32).sorted_indices()
+
+    def binary(self, names: Sequence[str]) -> sparse.csr_array:
+        """Documents × `names`: 1 where it occurs."""
+        return self.tally(names).sign()
+
+
+def _count(vocabulary: list[str], ids: np.ndarray, offsets: np.ndarray, longest: int) -> NGrams:
+    base = len(vocabulary) + 1
+    if base**longest >= 2**63:
+        raise ValueError(f"These texts have {base - 1:,} different words, which is too many to count. Use a sample.")
+    owner = np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+    starts = Tokens(vocabulary, ids, offsets).pair_starts()
+    grams, rows = [ids.astype(np.int64) + 1], [owner]
+    for n in range(1, longest):
+        starts = starts[starts + n < offsets[owner[starts] + 1]]
+        grams.append(sum((grams[0][starts + i] * base ** (n - i) for i in range(n)), start=grams[0][starts + n]))
+        rows.append(owner[starts])
+    codes, columns = np.unique(np.concatenate(grams), return_inverse=True)
+    counts = sparse.csr_array(
+        (np.ones(len(columns), np.int32), (np.concatenate(rows), columns.astype(np.int32))),
+        shape=(len(offsets) - 1, len(codes) + 1),
+    )
+    return NGrams(vocabulary, codes, counts, np.bincount(counts.indices, minlength=len(codes) + 1))
+
+
+_cached_count = stage(version=3)(_count)
+
+
+def ngrams(texts: Sequence[str], tokenizer: Tokenizer = None, longest: int = 2) -> NGrams:
+    """The n-grams of one to `longest` words."""
+    tokens = tokenize(texts, tokenizer)
+    return (_count if len(texts) < FEW else _cached_count)(tokens.vocabulary, tokens.ids, tokens.offsets, longest)
+
+
+def inverse_frequencies(counts: sparse.csr_array) -> np.ndarray:
+    """Smoothed idf, as scikit-learn defines it."""
+    found = np.bincount(counts.indices, minlength=counts.shape[1])
+    return (np.log((1 + counts.shape[0]) / (1 + found)) + 1).astype(np.float32)
+
+
+def tfidf(counts: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
+    """(1 + log count) × weight, in rows of unit length."""
+    rows = counts.copy()
+    rows.data = (1 + np.log(rows.data)) * weights[rows.indices]
+    lengths = np.sqrt(rows.multiply(rows).sum(axis=1))
+    rows.data /= np.repeat(np.maximum(lengths, 1e-12), np.diff(rows.indptr))
+    return rows
+
+
+def _thesis_words(texts: list[str], max_length: int) -> list[list[str]]:
+    # No token holds a space, so the rest of a long text need not be read. One contraction may span two pieces.
+    return [thesis_tokens(" ".join(text.split()[: 2 * max_length]))[:max_length] for text in texts]
+
+
+_cached_words = stage(version=1)(_thesis_words)
+
+
+def word_lists(texts: Sequence[str], max_length: int, tokenizer: Tokenizer = None) -> list[list[str]]:
+    """The first `max_length` tokens of each text, by the thesis' rules unless a tokeniser is given."""
+    if tokenizer is not None:
+        return [
+            (list(map(str, tokenizer(text))) if callable(tokenizer) else split_text(text, tokenizer))[:max_length]
+            for text in texts
+        ]
+    return (_thesis_words if len(texts) < FEW else _cached_words)(list(texts), max_length)
+
+
+def build_vocabulary(documents: list[list[str]], floor: int, size: int) -> list[str]:
+    counts = Counter(word for document in documents for word in document if word not in SPECIAL)
+    return SPECIAL + [word for word, count in counts.most_common(size) if count >= floor]
+
+
+def to_ids(documents: list[list[str]], vocabulary: list[str]) -> np.ndarray:
+    """Documents × longest length, padded on the right. An empty document is one unknown word."""
+    index = {word: i for i, word in enumerate(vocabulary) if i > UNKNOWN}
+    ids = np.full((len(documents), max([1, *map(len, documents)])), PADDING, np.int32)
+    ids[:, 0] = UNKNOWN
+    for row, document in zip(ids, documents, strict=True):
+        row[: len(document)] = [index.get(word, UNKNOWN) for word in document]
+    return ids

@@ -1,0 +1,48 @@
+"""The two baselines that ignore the target."""
+
+from scipy import sparse
+
+from workbench.features.problem import Problem
+from workbench.features.text import NGrams, Tokenizer, inverse_frequencies, tfidf
+from workbench.methods.base import Matrix, Method
+
+
+class NoDA(Method):
+    """Logistic regression, with inverse penalty `C`, on the binary unigrams and bigrams of `min_df` training texts.
+
+    >>> NoDA(min_df=1).fit(["very good", "very bad"], ["+", "−"]).predict(["good"]).tolist()
+    ['+']
+    """
+
+    title = "No-DA"
+    adapts = False
+
+    C: float = 0.1
+    min_df: int = 5
+    tokenizer: Tokenizer = None
+    random_state: int | None = 0
+
+    def _fit(self, problem: Problem, seed: int) -> None:
+        self._fit_classifier(problem, self.C, self.min_df)
+
+    def _encode(self, counts: NGrams) -> sparse.csr_array:
+        return counts.binary(self.features_)
+
+    def _joined(self, counts: NGrams) -> list[Matrix]:
+        return [self._encode(counts)]  # there is nothing to join the features to
+
+
+class Tfidf(NoDA):
+    """Logistic regression on sublinear tf-idf of unigrams and bigrams."""
+
+    title = "tf-idf"
+
+    C: float = 10.0
+    min_df: int = 2
+
+    def _fit(self, problem: Problem, seed: int) -> None:
+        self.idf_ = inverse_frequencies(problem.labeled_ngrams.tally(problem.original_features(self.min_df)))
+        self._fit_classifier(problem, self.C, self.min_df)
+
+    def _encode(self, counts: NGrams) -> sparse.csr_array:
+        return tfidf(counts.tally(self.features_), self.idf_)
