@@ -1,4 +1,4 @@
-"""Build the wheel, install it in a clean environment outside the checkout, and run `adapt` and the first notebook there.
+"""Install the wheel in a clean environment outside the checkout, and run `adapt` and the first notebook there.
 
 `--git` installs from the repository's last commit instead.
 """

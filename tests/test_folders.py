@@ -35,7 +35,7 @@ def test_what_the_first_release_kept_is_found_and_outlives_a_cleaner(installed):
 def test_a_removed_domain_does_not_come_back_from_the_old_folder(installed):
     wb.keep_domain(wb.Domain("mine", ["a"], [1]))
     shutil.copytree(files.home() / "domains", installed / "domains")
-    shelf.remove("mine")
+    shelf.remove_domain("mine")
     assert shelf.names() == []
 
 
@@ -50,7 +50,7 @@ def test_any_names_get_files_that_every_system_tells_apart(installed):
         assert len({name.casefold() for name in stored}) == len(names)
         assert not any(name.split(".")[0] == "con" or ":" in name for name in stored)
     assert (files.home() / "domains" / "tickets.json").exists()
-    shelf.remove("tickets")
+    shelf.remove_domain("tickets")
     assert [wb.load_domain(name).texts for name in names[1:]] == [[name] for name in names[1:]]
 
 

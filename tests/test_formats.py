@@ -200,6 +200,12 @@ def test_a_table_in_the_shape_of_a_hub():
         wb.read_domain(HUB, split="dev")
 
 
+def test_a_share_of_a_labeled_file_can_be_the_pool():
+    table = pd.DataFrame([(f"text {i % 50}", i % 2) for i in range(100)], columns=["text", "label"])
+    domain = wb.read_domain(table, pool=0.4)
+    assert (len(domain.texts), len(domain.unlabeled)) == (60, 40) and set(domain.texts).isdisjoint(domain.unlabeled)
+
+
 TRAIN, TEST = f'text,label\n{A},pos\n"{B}",neg\n', f"text,label\n{C},pos\n{D},neg\n"
 CLASSES = {"train/pos/1.txt": A, "train/neg/2.txt": B, "test/pos/3.txt": C, "test/neg/4.txt": D}
 FOLDERS = {

@@ -1,6 +1,7 @@
 """The `workbench` command. It exits with 0 on success, 1 on an error or a failed fit, and 2 on wrong usage."""
 
 import io
+import json
 import os
 import sys
 import warnings
@@ -15,7 +16,7 @@ from workbench import progress
 from workbench.cli.lab import open_lab
 from workbench.cli.predicting import adapt, predict, say
 from workbench.course import commands as course
-from workbench.files import cache_home, check_writable, home, mirror
+from workbench.files import cache_home, check_writable, home, mirror, write_atomically
 
 app = typer.Typer(
     help="A workbench for text domain adaptation.",
@@ -82,7 +83,7 @@ def report(
 ) -> None:
     """Print a run's tables, beside the published figures."""
     from workbench.charts.export import table_bytes
-    from workbench.studies import benchmark, reports
+    from workbench.studies import reports
 
     for folder in filter(None, (out, scores)):
         check_writable(folder / "scores.csv")
@@ -93,9 +94,11 @@ def report(
     for title, table in found.tables.items():
         typer.echo(f"## {title}\n\n{table_bytes(table, 'md').decode()}")
         if title == "Table 1":
-            typer.echo(f"{benchmark.LEGEND}\nThe unlabeled pools are not the paper's: they are closer to balanced.\n")
+            typer.echo("The unlabeled pools are not the paper's: they are closer to balanced.\n")
         for kind in ("csv", "md", "tex") if out else ():
             wb.save_table(table, Path(out or "") / f"{title.lower().replace(' ', '-')}.{kind}")
+    if out:
+        write_atomically(out / "provenance.json", json.dumps(found.provenance, indent=1, default=str).encode())
 
 
 @app.command()

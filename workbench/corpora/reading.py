@@ -3,17 +3,18 @@
 import os
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
-from workbench.corpora import columns, folders, formats, labels
+from workbench.corpora import columns, folders, formats, labels, sheets
 from workbench.corpora.domain import MAX_CHARACTERS, Domain, Origin
-from workbench.corpora.duplicates import essence
+from workbench.corpora.duplicates import essence, exact_groups
 from workbench.corpora.headers import Layout
-from workbench.corpora.sheets import Formula
 
 Source = str | os.PathLike | pd.DataFrame
 TOTALS = ("total", "totals", "grand total", "sum", "average")
@@ -31,7 +32,7 @@ class _Options:
     header: bool | None = None
     unlabeled: Any = None
     split: str | list[str] | None = None
-    pool: str | list[str] | None = None
+    pool: str | list[str] | float | None = None
 
 
 @dataclass
@@ -131,7 +132,7 @@ def _only(table: _Table, keep: list[bool], name: str) -> _Table:
 
 def _texts(table: _Table) -> list[str]:
     written = list(table.rows.iloc[:, table.text])
-    if formulas := [value for value in written if isinstance(value, Formula)]:
+    if formulas := [value for value in written if isinstance(value, sheets.Formula)]:
         table.notes["texts that are uncalculated formulas, read as written"] += len(formulas)
     if 2 * len(formulas) > len(written):
         raise ValueError(f"The texts of {table.name} are formulas that were never calculated. Save it in Excel first.")
@@ -146,24 +147,36 @@ def _texts(table: _Table) -> list[str]:
     return texts
 
 
+def _splits_asked_for(table: _Table, options: _Options) -> _Table:
+    if options.split:
+        wanted = _listed(options.split) + ([] if isinstance(options.pool, float) else _listed(options.pool))
+        table = _only(table, _matching(table, "split", wanted), table.name)
+    remedies = {"split": "split=... takes one", "domain": "domain=... takes one, and wb.read_domains each"}
+    for column in ["domain"] if options.split or isinstance(options.pool, str | list) else remedies:
+        if len(set(values := table.values(column)) - {""}) > 1:
+            table.notes[f"rows of the {column}s {_some(values)}, read together ({remedies[column]})"] += len(values)
+    return table
+
+
+def _hidden(table: _Table, texts: list[str], pool: Any) -> list[bool]:
+    """Which rows lose their labels to the pool: those of a split, or a share of the texts, with their repeats."""
+    if not isinstance(pool, float):
+        return _matching(table, "split", pool)
+    if not 0 <= pool <= 1:
+        raise ValueError(f"pool must be a split's name or a share from 0 to 1, not {pool}.")
+    groups = exact_groups(texts)
+    ranks = np.random.default_rng(0).permutation(groups.max() + 1)
+    return list(ranks[groups] < pool * len(ranks))
+
+
 def _domain(table: _Table, options: _Options) -> Domain:
-    if options.split or options.pool:
-        in_pool = _matching(table, "split", options.pool)
-        wanted = _matching(table, "split", options.split) if options.split else [True] * len(in_pool)
-        table = _only(table, [a or b for a, b in zip(wanted, in_pool, strict=True)], table.name)
+    table = _splits_asked_for(table, options)
     notes, texts = table.notes, _texts(table)
-    for column, remedy in (
-        ("split", "split=... takes one"),
-        ("domain", "domain=... takes one, and wb.read_domains each"),
-    ):
-        if len(set(values := table.values(column)) - {""}) > 1 and not (
-            column == "split" and (options.split or options.pool)
-        ):
-            notes[f"rows of the {column}s {_some(values)}, read together ({remedy})"] += len(texts)
     written = [""] * len(texts) if table.label is None else labels.as_written(table.rows, table.label, notes)
     if options.pool:
-        hidden = _matching(table, "split", options.pool)
-        written = ["" if hide else value for value, hide in zip(written, hidden, strict=True)]
+        written = [
+            "" if hide else value for value, hide in zip(written, _hidden(table, texts, options.pool), strict=True)
+        ]
     if texts[-1].lower().rstrip(":") in TOTALS and written[-1] not in ("", *written[:-1]) and len(texts) > 2:
         notes["a last row of totals, dropped"] += 1
         texts, written = texts[:-1], written[:-1]
@@ -204,15 +217,15 @@ def read_domain(
     header: bool | None = None,
     unlabeled: Any = None,
     split: str | list[str] | None = None,
-    pool: str | list[str] | None = None,
+    pool: str | list[str] | float | None = None,
     domain: str | list[str] | None = None,
 ) -> Domain:
     """Read a table, a text file, a folder or a data frame. Rows with no label become the unlabeled pool.
 
     `text` and `label` name the columns where they are not obvious; `label=False` reads every row as unlabeled.
     `stars` turns ratings into negative (below 3) and positive (above 3). `unlabeled` is a label, or a list of labels,
-    that means none. `split` and `domain` take only those rows of a column of that name, and `pool` adds a split's
-    texts without their labels. `.notes` counts what was guessed, dropped or merged.
+    that means none. `split` and `domain` take only those rows of a column of that name, and `pool` moves a split, or a
+    share such as 0.5, to the pool without its labels. `.notes` counts what was guessed, dropped or merged.
 
     >>> read_domain(pd.DataFrame({"review": ["Fine", "Poor", "Hm"], "stars": [5, 1, None]}), stars=True).labels
     ['positive', 'negative']
@@ -251,3 +264,17 @@ def read_domains(source: Source, by: str = "domain", *, name: str | None = None,
         part: _domain(_only(table, [value.lower() == key for value in values], f"{table.name}/{part}"), chosen)
         for key, part in sorted(parts.items())
     }
+
+
+def outline(path: Path, sheet: str | None, encoding: str | None, header: bool | None) -> dict[str, list[str]]:
+    """The "sheet", "column", "split" and "domain" names that a file or folder has, as far as it can be read."""
+    found: dict[str, list[str]] = {"sheet": [], "column": [], "split": [], "domain": _benchmark_domains(path)}
+    with suppress(ValueError, OSError):
+        layout = Layout(set(), sheet, encoding, header)
+        if formats.kind(path) in formats.EXCEL:
+            found["sheet"] = sheets.titles(path)
+        rows = _open_folder(path, None, _Options(), layout).rows if path.is_dir() else formats.read_file(path, layout)
+        found["column"] = columns.cells(rows.columns)
+        for column in ("split", "domain"):
+            found[column] += sorted(set(_Table("", rows, layout.notes, -1).values(column)))
+    return {kind: [name for name in dict.fromkeys(names) if name] for kind, names in found.items()}

@@ -10,11 +10,11 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
 import pandas as pd
 from bs4 import UnicodeDammit
@@ -157,13 +157,26 @@ def _excel_rows(content: bytes) -> dict[str, Rows]:
     return {title: rows for title, rows in sheets.items() if any(row for _, row in rows)}
 
 
-def from_excel(path: Path, layout: Layout) -> pd.DataFrame:
+@contextmanager
+def _as_workbook(path: Path) -> Iterator[bytes]:
     content = read_bytes(path)
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            sheets = _excel_rows(content)
-    except (zipfile.BadZipFile, zlib.error, KeyError, OSError, ParseError) as error:
+            yield content
+    except (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError) as error:
         raise ValueError(f"{path.name} is not an Excel workbook that can be read. Save it as .xlsx or CSV.") from error
+
+
+def titles(path: Path) -> list[str]:
+    import openpyxl
+
+    with _as_workbook(path) as content:
+        return openpyxl.load_workbook(io.BytesIO(content), read_only=True).sheetnames
+
+
+def from_excel(path: Path, layout: Layout) -> pd.DataFrame:
+    with _as_workbook(path) as content:
+        sheets = _excel_rows(content)
     tops = {title: [cells(row) for _, row in rows[:200] if width(row)] for title, rows in sheets.items()}
     likely = [title for title, top in tops.items() if named_header(top, layout.names) is not None] or list(sheets)
     if layout.sheet not in sheets and (layout.sheet or len(likely) > 1):

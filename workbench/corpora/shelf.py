@@ -22,7 +22,10 @@ def names() -> list[str]:
     return user_names("domains")
 
 
-def remove(name: str) -> None:
+def remove_domain(name: str) -> None:
+    """Delete a kept domain. The file that it was read from is not touched."""
+    if name not in names():
+        raise ValueError(f"No domain called {name!r} is kept. The kept ones are: {', '.join(names()) or 'none'}.")
     forget("domains", name, ".json")
 
 
