@@ -1,0 +1,160 @@
+"""Which words of one domain stand for which of the other, and how far each such pair can be trusted.
+
+Every ranking here discounts a word by its reliability, n / (n + 100) for a word in n texts. Each row gives that
+`support`, and its `stability`: the share of resamples of the texts in which it would still be listed.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.preprocessing import normalize
+
+from workbench.analysis.word_space import WordSpace, beyond_length, word_space
+from workbench.features.pivots import mutual_information
+from workbench.features.text import word_lists
+from workbench.pair import Pair
+
+RESAMPLES = 40
+CONTENDERS = 5  # times as many words as are listed compete in each resample
+
+
+def _best(scores: np.ndarray, among: np.ndarray, top: int) -> np.ndarray:
+    if top < 1:
+        raise ValueError(f"top is the number of words to list, so it must be at least 1, not {top}.")
+    rows = np.flatnonzero(among)
+    return rows[np.argsort(-scores[rows], kind="stable")[:top]]
+
+
+def _stability(
+    space: WordSpace, contenders: np.ndarray, top: int, score: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """For the first `top` contenders. `score` gives theirs, from the times that each text was drawn."""
+    draws = np.random.default_rng(0).poisson(1, (RESAMPLES, space.holds.shape[0])).astype(np.float32)
+    listed = np.concatenate([np.argsort(-score(drawn), kind="stable")[:top] for drawn in draws])
+    return np.bincount(listed, minlength=len(contenders))[:top] / RESAMPLES
+
+
+def _by_mean(space: WordSpace, values: np.ndarray, among: np.ndarray, top: int) -> pd.DataFrame:
+    """The words whose texts have the highest mean of `values`, shrunk towards zero by their reliability."""
+    shrink = space.reliability / np.maximum(space.support, 1)
+    scores = values @ space.holds * shrink
+    rows = _best(scores, among & (scores > 0), CONTENDERS * top)
+    holds = space.holds[:, rows]
+    stability = _stability(space, rows, top, lambda drawn: (drawn * values) @ holds * shrink[rows])
+    rows = rows[:top]
+    found = space.table.loc[rows, ["n-gram", "domain"]]
+    return found.assign(weight=scores[rows], support=space.support[rows], stability=stability)
+
+
+def _nearest(space: WordSpace, row: int, among: np.ndarray, top: int, by: str) -> pd.DataFrame:
+    unit = normalize(space.vectors(by))
+    cosines, trust = unit @ unit[row], np.sqrt(space.reliability)  # noise shrinks a cosine by this root
+    rows = _best(cosines * trust, among & (np.arange(len(unit)) != row), CONTENDERS * top)
+    found = space.table.loc[rows[:top], ["n-gram", "domain"]]
+    found = found.assign(cosine=cosines[rows[:top]], score=(cosines * trust)[rows[:top]])
+    found["support"] = space.support[rows[:top]]
+    if by == "usage":  # weights would have to be trained again: that is what `seeds` does
+        holds = space.holds[:, [row, *rows]].T
+
+        def score(drawn: np.ndarray) -> np.ndarray:
+            again = normalize(holds.multiply(drawn).tocsr() @ space.texts)
+            return again[1:] @ again[0] * trust[rows]
+
+        found["stability"] = _stability(space, rows, top, score) if len(rows) else 0.0
+    return found
+
+
+def _over_seeds(space: WordSpace, seeds: int, listing: Callable[[WordSpace], pd.DataFrame], what: str) -> pd.DataFrame:
+    """The model's list and, for more than one seed, how many of that many fits have each word on theirs."""
+    table = listing(space).reset_index(drop=True)
+    if seeds > 1:
+        others = [listing(space.refitted(step))["n-gram"] for step in range(1, seeds)]
+        table[f"seeds of {seeds}"] = 1 + sum(table["n-gram"].isin(other) for other in others)
+    return space.about(table, what)
+
+
+def word_neighbours(
+    pair: Pair, model: Any, word: str, top: int = 8, by: str = "usage", bigrams: bool = False, seeds: int = 1
+) -> pd.DataFrame:
+    """A word's nearest among the source's own words, the target's own, and those that are pivots or common to both."""
+
+    def listing(space: WordSpace) -> pd.DataFrame:
+        row, usable = space.find(word), space.usable(bigrams)
+        groups = (space.within("source"), space.within("target"), space.within("pivot", "both"))
+        return pd.concat([_nearest(space, row, usable & group, top, by) for group in groups])
+
+    return _over_seeds(word_space(pair, model), seeds, listing, f"Nearest to “{word}” by {by}")
+
+
+def counterparts(
+    pair: Pair, model: Any, word: str, top: int = 10, by: str = "usage", bigrams: bool = False, seeds: int = 1
+) -> pd.DataFrame:
+    """The other domain's own words that the model treats most like `word`. A shared word gets the target's."""
+
+    def listing(space: WordSpace) -> pd.DataFrame:
+        row = space.find(word)
+        other = space.within("source" if space.within("target")[row] else "target")
+        return _nearest(space, row, space.usable(bigrams) & other, top, by)
+
+    return _over_seeds(word_space(pair, model), seeds, listing, f"Counterparts of “{word}” by {by}")
+
+
+def predictors(
+    pair: Pair, model: Any, pivot: str, top: int = 10, giveaways: bool = False, seeds: int = 1
+) -> pd.DataFrame:
+    """Each domain's own words in whose texts a pivot's logit is highest, with the hidden units at their steepest.
+
+    `giveaways` adds the bigrams, with those that hold a pivot word.
+    """
+
+    def listing(space: WordSpace) -> pd.DataFrame:
+        weights = getattr(space.model, "weights_", None)
+        if not isinstance(weights, dict) or "decoder" not in weights:
+            raise ValueError(f"{space.title} has no decoder that predicts pivots. AE-SCL and AE-SCL-SR have one.")
+        if (name := space.spelling(pivot)) not in space.model.pivots_:
+            raise ValueError(f"{pivot!r} is not a pivot of this model. Try one such as {space.model.pivots_[0]!r}.")
+        logits = np.concatenate(space.summed(space.weights @ weights["decoder"][space.model.pivots_.index(name)] / 4))
+        usable = giveaways | space.single
+        table = pd.concat([_by_mean(space, logits, usable & space.within(side), top) for side in ("source", "target")])
+        table.insert(2, "holds a pivot", space.gives_away[table.index])
+        return table
+
+    return _over_seeds(word_space(pair, model), seeds, listing, f"Words that predict “{pivot}”")
+
+
+def telling_word(pair: Pair, model: Any) -> str:
+    """The source's own word that says most about the label: a good one to find counterparts for."""
+    space = word_space(pair, model)
+    problem = pair.problem(space.tokenizer)
+    words = space.table[space.usable(bigrams=False)]
+    information = mutual_information(problem.labeled_ngrams.binary(list(words["n-gram"])), problem.y)
+    return words["n-gram"].iloc[np.lexsort([information, words.domain == "source"])[-1]]
+
+
+def target_only_polarity(pair: Pair, model: Any, top: int = 12) -> pd.DataFrame:
+    """For each class, the words that no labeled source text has and that Prediction Propagation ties to it.
+
+    `polarity` is what the embedding's ŷ columns say: for two classes, the last less the first, and for more, the
+    word's class less the mean of the others. That alone is mostly noise, so a word is chosen by how far ŷ leans the
+    same way in the pool's texts that hold it.
+    """
+    space = word_space(pair, model)
+    if not hasattr(model := space.model, "word_polarity"):
+        raise ValueError(f"{space.title} learns no polarity for a word. Prediction Propagation does.")
+    n = len(model.classes_)
+    columns = space.weights[:, -n - model.global_dim :][:, :n]
+    learned = (columns - columns.mean(axis=1, keepdims=True)) * n / (n - 1)
+    learned -= np.median(learned, axis=0)
+    seen = {word for text in word_lists(pair.training[0], model.max_length, model.tokenizer) for word in text}
+    unseen = ~space.table["n-gram"].isin(seen).to_numpy()
+    y_hat = np.vstack([beyond_length(pool, model.predict_proba(texts)) for pool, texts in space.each_pool()])
+    parts = []
+    for column, label in reversed(list(enumerate(model.classes_))):
+        found = _by_mean(space, y_hat[:, column], unseen & (learned.argmax(axis=1) == column), top)
+        found = found.assign(weight=learned[found.index, column], domain=str(label)).sort_values("weight")
+        parts.append(found.assign(weight=-found.weight) if n == 2 and column == 0 else found[::-1])
+    names = {"n-gram": "word", "weight": "polarity", "domain": "leans"}
+    table = pd.concat(parts, ignore_index=True).rename(columns=names)[[*names.values(), "support", "stability"]]
+    return space.about(table, "The polarity of words that no labeled text has")

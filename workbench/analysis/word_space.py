@@ -1,0 +1,253 @@
+"""A model's words: their vectors, which domain uses them, and the texts that they are used in.
+
+A word has two vectors. Its *weights* are the model's own row for it. Most of an AE-SCL row is still its random start,
+which cancels in the sum over a text but not in one word. So its *usage* is the mean over the texts that hold it.
+"""
+
+import difflib
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import normalize
+
+from workbench.features.pivots import candidates
+from workbench.features.text import SPECIAL, Tokenizer, split_text, tokenize, word_lists
+from workbench.features.vectors import word2vec
+from workbench.fingerprints import fingerprint
+from workbench.methods import estimators
+from workbench.pair import Fitted, Pair
+
+WORD2VEC = "word2vec"
+VECTORS = ("weights", "usage")
+OWN = 3  # a word is one domain's own if its texts hold it over this many times as often as the other's do
+PRIOR = 100  # a mean over this many texts is half signal and half noise
+EVIDENT = 3  # standard errors, for a word to lean to a class
+NO_CLASS = "no class"
+HELD = 6  # spaces kept in memory, so that a click need not count the pools again
+_held: dict[tuple, "WordSpace"] = {}
+Counter = Callable[[list[str]], list[sparse.csr_array]]  # names → texts × names, for the source's and target's pool
+
+
+def beyond_length(holds: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    """What is left of each text's values after those of a typical text of its pool and its length."""
+    lengths = holds.sum(axis=1)
+    basis = np.column_stack([np.ones_like(lengths), lengths, np.log1p(lengths)]).astype(float)
+    return values - basis.astype(values.dtype) @ (np.linalg.pinv(basis).astype(values.dtype) @ values)
+
+
+class WordSpace:
+    """`names` are the words that have `weights`, then any pivots that have none. `table` describes each."""
+
+    def __init__(
+        self,
+        pair: Pair,
+        title: str,
+        words: Sequence[str],
+        weights: np.ndarray,
+        count: Counter,
+        fitted: Fitted | None = None,
+        pivots: Sequence[str] = (),
+    ) -> None:
+        self.pair, self.title, self.fitted, self.weights = pair, title, fitted, np.asarray(weights, np.float32)
+        self.settings: dict[str, Any] = {}  # of word2vec, which is no model
+        self.names = list(dict.fromkeys([*words, *pivots]))
+        self.index = {name: row for row, name in enumerate(self.names)}
+        self.pools = [sparse.csr_array(pool, dtype=np.float32) for pool in count(self.names)]
+        self.holds = sparse.vstack(self.pools, format="csc")  # the texts of both pools × names
+        counts = [pool.sum(axis=0).astype(int) for pool in self.pools]
+        source, target = (found / pool.shape[0] for found, pool in zip(counts, self.pools, strict=True))
+        is_pivot = set(pivots).__contains__
+        sides = [list(map(is_pivot, self.names)), source > OWN * target, target > OWN * source]
+        self.support = counts[0] + counts[1]
+        self.reliability = self.support / (self.support + PRIOR)
+        self.single = np.array([" " not in name for name in self.names])
+        self.gives_away = np.array([" " in name and any(map(is_pivot, name.split())) for name in self.names])
+        self.table = pd.DataFrame(
+            {
+                "n-gram": self.names,
+                "domain": np.select(sides, ["pivot", "source", "target"], "both"),
+                "source texts": counts[0],
+                "target texts": counts[1],
+            }
+        )
+
+    @property
+    def model(self) -> Any:
+        return estimators.chosen(self.fitted.model) if self.fitted else None
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.fitted.tokenizer if self.fitted else self.settings.get("tokenizer")
+
+    def about(self, table: pd.DataFrame, what: str, note: str = "") -> pd.DataFrame:
+        """Note on a table what made it, for its caption and its chart."""
+        caption = f"{what} under {self.title}, {self.pair}" + f". {note}" * bool(note)
+        table.attrs |= {"pair": str(self.pair), "model": self.title, "about": caption, "note": note}
+        return table
+
+    def within(self, *domains: str) -> np.ndarray:
+        """Which names are "source", "target", "pivot" or "both"."""
+        return self.table.domain.isin(domains).to_numpy()
+
+    def each_pool(self) -> Iterator[tuple[sparse.csr_array, list[str]]]:
+        problem = self.pair.problem()
+        return zip(self.pools, (problem.source, problem.target), strict=True)
+
+    def refitted(self, step: int) -> "WordSpace":
+        """The same, trained from a seed that is `step` further on."""
+        settings = self.model.get_params() if self.fitted else self.settings
+        if "random_state" not in settings:
+            raise ValueError(f"{self.title} has no random_state, so it cannot be trained from other seeds.")
+        seed = {"random_state": (settings["random_state"] or 0) + step}
+        return word_space(self.pair, self.model, **seed) if self.fitted else _of_word2vec(self.pair, **settings | seed)
+
+    def spelling(self, word: str) -> str | None:
+        """A word as a user typed it, as the model spells it."""
+        tokens = split_text(word, self.tokenizer)
+        return next(filter(self.index.__contains__, (word, " ".join(word.lower().split()), " ".join(tokens))), None)
+
+    def find(self, word: str) -> int:
+        if (name := self.spelling(word)) is not None:
+            return self.index[name]
+        if not word.strip():
+            raise ValueError("Type a word.")
+        words = [name for name, single in zip(self.names, self.single, strict=True) if single]
+        close = ", ".join(difflib.get_close_matches(word.lower(), words))
+        advice = f"Did you mean {close}?" if close else "Try another word."
+        raise ValueError(f"{self.title} has no vector for “{word.strip()}”: it is too rare in {self.pair}. {advice}")
+
+    def usable(self, bigrams: bool) -> np.ndarray:
+        """Which names are worth listing: pivots, words and, if asked for, the bigrams that give no pivot away."""
+        return (self.support > 0) & (self.within("pivot") | self.single | (bigrams & ~self.gives_away))
+
+    def summed(self, values: np.ndarray) -> list[np.ndarray]:
+        """For each pool, the sum over a text's words of their `values`, beyond what its length explains."""
+        return [beyond_length(pool, pool[:, : len(values)] @ values) for pool in self.pools]
+
+    @functools.cached_property
+    def texts(self) -> np.ndarray:
+        """A vector for each text of both pools, with its domain's mean removed and the main directions damped."""
+        parts = zip(self.pools, self.summed(self.weights), strict=True)
+        vectors = np.vstack([beyond_length(pool, normalize(part)) for pool, part in parts])
+        variances, directions = np.linalg.eigh(vectors.T @ vectors / len(vectors))
+        return vectors @ (directions / np.maximum(variances, 1e-6 * variances.max() + 1e-12) ** 0.25)
+
+    @functools.cached_property
+    def _usage(self) -> np.ndarray:
+        return self.holds.T @ self.texts / np.maximum(self.support, 1)[:, None].astype(np.float32)
+
+    @functools.cached_property
+    def _weights_with_pivots(self) -> np.ndarray:
+        """A pivot that has no row of its own gets the mean, over its texts, of the sums of their words' rows."""
+        rest = slice(len(self.weights), None)
+        if not self.names[rest]:
+            return self.weights
+        sums = self.holds[:, rest].T @ np.vstack(self.summed(self.weights))
+        return np.vstack([self.weights, sums / np.maximum(self.support[rest], 1)[:, None]], dtype=np.float32)
+
+    def vectors(self, by: str) -> np.ndarray:
+        """`names` × dimensions."""
+        if by not in VECTORS:
+            raise ValueError(f"by must be one of {VECTORS}, not {by!r}.")
+        return self._usage if by == "usage" else self._weights_with_pivots
+
+    @functools.cached_property
+    def leanings(self) -> pd.DataFrame:
+        """The class that the model gives a word's texts more often than chance, and by how many standard errors.
+
+        No target label is used. Vectors that belong to no classifier are judged by No-DA.
+        """
+        judge = self.fitted or self.pair.fitted("no-da")
+        predicted = pd.Series(np.concatenate([judge.predict(texts) for _, texts in self.each_pool()]))
+        chosen = pd.get_dummies(predicted.map(str), dtype=np.float32)
+        parts = np.split(chosen.to_numpy(), [self.pools[0].shape[0]])
+        surprise = np.vstack([beyond_length(pool, part) for pool, part in zip(self.pools, parts, strict=True)])
+        z = self.holds.T @ surprise / np.sqrt(np.outer(self.support, surprise.var(axis=0)) + 1e-6)
+        leans = np.where(z.max(axis=1) > EVIDENT, chosen.columns.to_numpy()[z.argmax(axis=1)], NO_CLASS)
+        return pd.DataFrame({"leans": leans, "evidence": z.max(axis=1)})
+
+
+def _ngram_counter(pair: Pair, tokenizer: Tokenizer) -> Counter:
+    problem = pair.problem(tokenizer)
+    return lambda names: [pool.binary(names) for pool in (problem.source_ngrams, problem.target_ngrams)]
+
+
+def _lookup(vectors: Any) -> tuple[list[str], np.ndarray]:
+    """The words and rows of gensim's KeyedVectors, or of a dictionary."""
+    names = list(getattr(vectors, "index_to_key", vectors))
+    return list(map(str, names)), np.array([vectors[name] for name in names])
+
+
+def _source(pair: Pair, model: Any) -> tuple[list[str], np.ndarray, Counter] | None:
+    """A model's words, its rows for them, and how it finds them in a text."""
+    problem, weights = pair.problem(), getattr(model, "weights_", None)
+    pools, weights = (problem.source, problem.target), weights if isinstance(weights, dict) else {}
+    count = _ngram_counter(pair, getattr(model, "tokenizer", None))
+    if hasattr(model, "word_vectors_"):
+        return *_lookup(model.word_vectors_), count
+    if hasattr(model, "non_pivots_") and "encoder" in weights:
+        return model.non_pivots_, weights["encoder"], count
+    if hasattr(model, "non_pivots_") and hasattr(model, "projection_"):
+        return model.non_pivots_, model.projection_, count
+    if hasattr(model, "inputs_") and hasattr(model, "layers_"):
+        return model.inputs_, model.layers_[0][:-1], count
+    if "embedding.weight" in weights:
+
+        def read(names: list[str]) -> list[sparse.csr_array]:
+            finder = CountVectorizer(analyzer=list, vocabulary=names, binary=True, lowercase=False)
+            return [finder.transform(word_lists(pool, model.max_length, model.tokenizer)) for pool in pools]
+
+        return model.vocabulary_[len(SPECIAL) :], weights["embedding.weight"][len(SPECIAL) :], read
+    steps = model if isinstance(model, Pipeline) and hasattr(model[0], "vocabulary_") else []
+    for i, step in enumerate(steps):  # a vectoriser, then such as TruncatedSVD or NMF
+        if hasattr(step, "components_"):
+            counted = model[:i].transform
+            terms = model[:i].get_feature_names_out().tolist()
+            return terms, step.components_.T, lambda _: [counted(pool) != 0 for pool in pools]  # noqa: B023
+    return None
+
+
+def _of_model(pair: Pair, fitted: Fitted) -> WordSpace:
+    model = estimators.chosen(fitted.model)
+    if (found := _source(pair, model)) is None:
+        raise ValueError(
+            f"{fitted.title} has no word vectors. AE-SCL, AE-SCL-SR, SCL-MI, mSDA, the sequence models and "
+            '"word2vec" have them, and so does a model of your own with an attribute `word_vectors_`.'
+        )
+    key = pair, id(model), fitted.title, fingerprint(found[1])  # the rows tell if it has been fitted again
+    space = _held.pop(key, None) or WordSpace(pair, fitted.title, *found, fitted, getattr(model, "pivots_", ()))
+    _held[key] = space
+    for old in list(_held)[:-HELD]:
+        del _held[old]
+    return space
+
+
+@functools.lru_cache(maxsize=3)
+def _of_word2vec(pair: Pair, dim: int = 100, random_state: int = 0, tokenizer: Tokenizer = None) -> WordSpace:
+    """The very vectors that AE-SCL-SR's decoder is cut from, when it has its default pivots."""
+    problem = pair.problem(tokenizer)
+    pivots = candidates(problem, floor=10)[:100]
+    corpora = [tokenize(pool, tokenizer) for pool in (problem.source, problem.target)]
+    words, rows = word2vec(corpora, pivots, dim, random_state)
+    space = WordSpace(pair, WORD2VEC, words, rows, _ngram_counter(pair, tokenizer), pivots=pivots)
+    space.settings = {"dim": dim, "random_state": random_state, "tokenizer": tokenizer}
+    return space
+
+
+def word_space(pair: Pair, model: Any, **parameters: Any) -> WordSpace:
+    """`model` is whatever `pair.model` takes, "word2vec", or your own KeyedVectors or dictionary of vectors."""
+    if isinstance(model, WordSpace):
+        return model
+    if not pair.target.unlabeled:
+        raise ValueError(f"{pair.target.name} has no unlabeled texts, and its words are counted in those. Add some.")
+    if isinstance(model, str) and model == WORD2VEC and model not in pair.own_names():
+        return _of_word2vec(pair, **parameters)
+    if isinstance(model, dict) or hasattr(model, "index_to_key"):
+        return WordSpace(pair, "the given vectors", *_lookup(model), _ngram_counter(pair, None))
+    return _of_model(pair, pair.fitted(model, **parameters))

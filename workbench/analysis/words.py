@@ -1,0 +1,211 @@
+"""Word vectors to take away, and the map of them."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.decomposition import PCA, TruncatedSVD
+from sklearn.preprocessing import normalize
+
+from workbench.analysis.projection import project
+from workbench.analysis.word_space import NO_CLASS, WordSpace, word_space
+from workbench.features.text import excerpt
+from workbench.files import write_atomically
+from workbench.pair import Pair
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
+
+MAX_WORDS = 4000  # on one map
+SPARSE_DIM = 100
+ANCHORS = 5  # a word that joins a finished UMAP stands among this many of its nearest
+VECTOR_FORMATS = ("tsv", "txt", "vec", "bin")
+
+
+def _keyed(keys: Sequence[str], rows: np.ndarray, about: pd.DataFrame) -> "KeyedVectors":
+    from gensim.models import KeyedVectors
+
+    vectors = KeyedVectors(rows.shape[1])
+    vectors.add_vectors(list(keys), np.array(rows, np.float32))
+    vectors.expandos |= {name: column.to_numpy(copy=True) for name, column in about.items()}
+    return vectors
+
+
+def word_vectors(pair: Pair, model: Any = "ae-scl-sr", by: str = "weights", **parameters: Any) -> "KeyedVectors":
+    """The model's own rows or, `by="usage"`, the mean over each word's texts, which the pivots have too.
+
+    `get_vecattr(word, name)` gives a word's "domain", "source texts", "target texts" and their sum, "count".
+    """
+    space = word_space(pair, model, **parameters)
+    rows = space.weights if by == "weights" else space.vectors(by)
+    about = space.table.assign(count=space.support)[: len(rows)]
+    return _keyed(about.pop("n-gram"), rows, about)
+
+
+def text_vectors(pair: Pair, model: Any = "ae-scl-sr", **parameters: Any) -> "KeyedVectors":
+    """The representation of each domain's labeled texts, or else its pool, under keys such as "target-17".
+
+    Each has its "domain", "class", "predicted" and the start of its "text". A sparse representation, with a column
+    for each n-gram, is first reduced to 100 dimensions by a truncated SVD.
+    """
+    fitted, parts = pair.fitted(model, **parameters), []
+    for side, domain in (("source", pair.source), ("target", pair.target)):
+        part = {"domain": side, "class": list(map(str, domain.labels)) or "", "text": domain.texts or domain.unlabeled}
+        parts.append(pd.DataFrame(part).rename(index=f"{side}-{{}}".format))
+    about = pd.concat(parts)
+    rows = fitted.represent(list(about.text))
+    if sparse.issparse(rows):
+        rows = TruncatedSVD(min(SPARSE_DIM, *rows.shape), random_state=0).fit_transform(rows)
+    about.insert(2, "predicted", list(map(str, fitted.predict(list(about.text)))))
+    return _keyed(about.index, rows, about.assign(text=about.text.map(excerpt)))
+
+
+def vector_files(vectors: "KeyedVectors", name: str) -> dict[str, bytes]:
+    """The files that `save_vectors` writes, by name."""
+    path = Path(name)
+    if (kind := path.suffix[1:].lower()) not in VECTOR_FORMATS:
+        raise ValueError(
+            f"Vectors save as .tsv for the Embedding Projector, or as .txt, .vec or .bin in word2vec's format, "
+            f"not as {path.suffix or name!r}. Change the file's extension."
+        )
+    keys = list(map(str, vectors.index_to_key))
+    if kind == "tsv":
+        about = {"name": keys} | {name: column[: len(keys)] for name, column in vectors.expandos.items()}
+        # The Projector knows no quoting, and takes the first line for a header only if it has several columns.
+        lines = [list(about)] * (len(about) > 1) + list(zip(*about.values(), strict=True))
+        metadata = "".join("\t".join(" ".join(str(cell).split()) for cell in line) + "\n" for line in lines)
+        numbers = "\t".join(["%.9g"] * vectors.vector_size) + "\n"
+        return {
+            path.name: "".join(numbers % tuple(row) for row in vectors.vectors.tolist()).encode(),
+            f"{path.stem}_metadata{path.suffix}": metadata.encode(errors="replace"),
+        }
+    joined: dict[str, None] = {}  # the format ends a word at the first space
+    for key in keys:
+        key = re.sub(r"\s", "_", key)
+        while key in joined:
+            key += "_"
+        joined[key] = None
+    plain = _keyed(list(joined), vectors.vectors, pd.DataFrame({"count": range(len(keys), 0, -1)}))
+    with tempfile.TemporaryDirectory() as folder:
+        plain.save_word2vec_format(os.fspath(written := Path(folder) / "vectors"), binary=kind == "bin")
+        return {path.name: written.read_bytes()}
+
+
+def save_vectors(vectors: "KeyedVectors", path: str | Path) -> list[Path]:
+    """`words.tsv`, with `words_metadata.tsv` beside it, is for the Embedding Projector.
+
+    `.txt` and `.vec` are word2vec's text format and `.bin` its binary one, in which "very good" is "very_good".
+    """
+    path = Path(path).expanduser()
+    files = {path.with_name(name): content for name, content in vector_files(vectors, path.name).items()}
+    for file, content in files.items():
+        write_atomically(file, content)
+    return list(files)
+
+
+def _terms(space: WordSpace, formula: str) -> list[tuple[int, int]]:
+    """The sign and the row of each word in a sum such as "excellent + great - awful"."""
+    formula = re.sub("[−–]", "-", formula).strip()
+    spaced = re.search(r"\s[+-]\s", formula) or formula.lower() in space.index  # then a hyphen may be part of a word
+    pieces = re.split(r"(?:^|\s)([+-])\s" if spaced else r"([+-])", formula)
+    terms = list(zip(["+", *pieces[1::2]], pieces[::2], strict=True))[not pieces[0].strip() :]
+    if not terms or not all(word.strip() for _, word in terms):
+        raise ValueError(f"An axis is a word, or words joined by + and -, such as great - awful, and not “{formula}”.")
+    return [(1 if sign == "+" else -1, space.find(word)) for sign, word in terms]
+
+
+def _direction(unit: np.ndarray, terms: list[tuple[int, int]]) -> np.ndarray:
+    total = np.sum([sign * unit[row] for sign, row in terms], axis=0)
+    if (length := np.linalg.norm(total)) < 1e-6:
+        raise ValueError("The words of an axis cancel out. Use different words on its two sides.")
+    return total / length
+
+
+def usual_axes(pair: Pair, model: Any) -> tuple[str, str]:
+    """Axes to start from: a class against another, and the source's commonest word against the target's."""
+    space = word_space(pair, model)
+    table = space.table.join(space.leanings).assign(support=space.support)[space.usable(False) & space.single]
+    telling = table.sort_values("evidence", ascending=False).drop_duplicates("leans")
+    telling = telling[telling.leans != NO_CLASS]
+    common = (
+        table[table.domain.isin(["source", "target"])].sort_values("support").drop_duplicates("domain", keep="last")
+    )
+    ends = telling.head(2).sort_values("leans", ascending=False), common.sort_values("domain")
+    x, y = (" - ".join(words["n-gram"]) or table["n-gram"].iloc[i] for i, words in enumerate(ends))
+    return x, y
+
+
+def commonest(space: WordSpace, n: int, bigrams: bool = False) -> np.ndarray:
+    """The rows of `n` words: the commonest of each kind in turn, so that no domain crowds out the other."""
+    if not 3 <= n <= MAX_WORDS:
+        raise ValueError(f"words must be from 3 to {MAX_WORDS:,}, not {n:,}.")
+    table = space.table.assign(support=space.support)[space.usable(bigrams)]
+    turn = table.groupby("domain").support.rank(method="first", ascending=False)
+    return (turn * np.where(table.domain == "both", 2, 1)).sort_values(kind="stable").index[:n].to_numpy()
+
+
+def word_map(
+    pair: Pair,
+    model: Any = "ae-scl-sr",
+    projection: str | Sequence[str] = "umap",
+    words: int = 800,
+    by: str = "usage",
+    include: Iterable[str] = (),
+    around: str | None = None,
+    bigrams: bool = False,
+    seed: int = 0,
+    neighbours: int = 15,
+    min_distance: float = 0.1,
+) -> pd.DataFrame:
+    """Each domain's own words, the pivots and the shared words at `x` and `y`, the most telling of each kind first.
+
+    `projection` is "umap", "pca", or two axes such as ("excellent - awful", "book - blender"), along which a word
+    stands at its cosine. It is made for the commonest `words`, or for those nearest to the word `around`. The words
+    in `include` are then added, and move no other.
+    """
+    space = word_space(pair, model)
+    unit, rows = normalize(space.vectors(by)), commonest(space, words, bigrams)
+    if around is not None:
+        centre = space.find(around)
+        scores = np.where(space.usable(bigrams), unit @ unit[centre] * np.sqrt(space.reliability), -np.inf)
+        rows = pd.unique(np.append(centre, np.argsort(-scores, kind="stable")))[: len(rows)]
+    if len(rows) < 3:
+        raise ValueError(f"{space.title} has vectors for only {len(rows)} of the words of {pair}: too few to map.")
+    typed = [_terms(space, axis) for axis in projection] if not isinstance(projection, str) else []
+    wanted = [*map(space.find, [include] if isinstance(include, str) else include), *(r for t in typed for _, r in t)]
+    added = np.setdiff1d(np.array(wanted, int), rows)
+    everyone = np.append(rows, added)
+    if len(typed) == 2:
+        points = unit[everyone] @ np.column_stack([_direction(unit, terms) for terms in typed])
+        axes = [f"cosine with {axis.strip()}" for axis in projection]
+    elif projection == "pca":
+        flat = np.pad(unit[everyone], ((0, 0), (0, 1)))  # so that even one dimension gives two components
+        pca = PCA(2, random_state=0).fit(flat[: len(rows)])
+        points = pca.transform(flat)
+        axes = [f"PC {i + 1} ({share:.0%} of the variance)" for i, share in enumerate(pca.explained_variance_ratio_)]
+    elif projection == "umap":
+        points, axes = project(unit[rows], seed, neighbours, min_distance), ["UMAP 1", "UMAP 2"]
+        anchors = np.argsort(-unit[added] @ unit[rows].T, axis=1)[:, :ANCHORS]
+        points = np.vstack([points, np.median(points[anchors], axis=1)])
+    else:
+        raise ValueError(f'projection is "umap", "pca" or two axes such as ("good - bad", "book"), not {projection!r}.')
+    table = space.table.join(space.leanings).loc[everyone].assign(x=points[:, 0], y=points[:, 1])
+    turn = table.groupby("domain").evidence.rank(method="first", ascending=False).mask(table.index.isin(wanted), 0)
+    table = table.loc[turn.sort_values(kind="stable").index].reset_index(drop=True)
+    which = f"{len(rows):,} commonest words" if around is None else f"{len(rows):,} words nearest to “{around}”"
+    how = "their rows in the model" if by == "weights" else "the texts that use them, less each domain's mean"
+    how += ", and the pivots, which have none, by their texts" * (by == "weights" and len(space.weights) < len(unit))
+    table.attrs["axes"] = axes
+    return space.about(table, "Words", f"The {which}, placed by {how}")
+
+
+def in_box(table: pd.DataFrame, box: dict[str, Sequence[float]]) -> pd.DataFrame:
+    """The words of a map within a box such as {"x": [0, 2], "y": [-1, 3]}."""
+    inside = [table[column].between(*sorted(ends)) for column, ends in box.items()]
+    return table[np.all(inside or [table.index < 0], axis=0)].reset_index(drop=True)
