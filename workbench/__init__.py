@@ -34,6 +34,7 @@ __all__, __getattr__, __dir__ = lazy_exports(
             *["SelfTraining", "Pretrained", "PretrainedSelfTraining", "CharNGrams"],
         ],
         "methods.saving": ["save", "load"],
+        "methods.shares": ["with_shares"],
         "pair": ["Pair"],
         "analysis.pivots": ["pivot_table"],
         "analysis.gains": ["class_gains"],

@@ -30,6 +30,7 @@ METHODS = _Registry(
         "deep-coral": "adversarial.DeepCORAL",
         "prediction-propagation": "propagation.PredictionPropagation",
         "self-training": "self_training.SelfTraining",
+        "char-ngrams": "char_ngrams.CharNGrams",
         "pretrained": "pretrained.Pretrained",
         "pretrained-self-training": "pretrained.PretrainedSelfTraining",
     }
