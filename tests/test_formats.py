@@ -103,6 +103,9 @@ READ = {
     "languages.csv": (f"text,label\n{A},C#\n{C},C", [(A, "c#"), (C, "c")]),
     "heading.csv": (f"Customer feedback\n{A}\n{B}\n", [(A, None), (B, None)]),
     "heading.txt": (f"text\n{A}\n{B}\n", [(A, None), (B, None)]),
+    "question.csv": (f"What could we do better?\n{A}\n{B}\n", [(A, None), (B, None)]),
+    "questions.csv": ("Is it out?\nWho is in it?\n", [("Is it out?", None), ("Who is in it?", None)]),
+    "fasttext commas.txt": (f"__label__1 , {A}\n__label__0 , {B}\n", FOUR[:2]),
     "no heading.csv": (f"{A}\n{C}\n", [(A, None), (C, None)]),
     "chinese.csv": ("很好\n太差了\n", [("很好", None), ("太差了", None)]),
     "breaks.xlsx": (workbook(["text", "label"], ["two_x000D_\nlines", 1], [A, "#N/A"]), [("two\nlines", 1), (A, None)]),
@@ -118,6 +121,8 @@ def test_files_give_the_rows_that_their_makers_meant(read, name):
 REFUSED = {
     "weka.arff": ("@relation r\n@attribute text string\n@attribute class {a,b}\n@data\n'fine',a\n", "ARFF"),
     "positive.review": ("great:2 not_good:1 #label#:positive\n", "Blitzer's processed.*unprocessed"),
+    "paper.pdf": ("%PDF-1.4\n1 0 obj\n", "formatted document"),
+    "reviews.zip": (workbook(), "an archive. Unpack"),
     "lists.jsonl": (json_lines({"text": A, "label": ["a", "b"]}), "multi-label"),
     "cats.jsonl": (json_lines({"text": A, "cats": {"a": 1, "b": 1}}), "multi-label"),
     "studio.json": (json.dumps([task(A, ["a", "b"])]), "multi-label"),

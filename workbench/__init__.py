@@ -25,6 +25,7 @@ __all__, __getattr__, __dir__ = lazy_exports(
     __name__,
     {
         "corpora.catalogue": ["load_domain", "keep_domain"],
+        "corpora.shelf": ["remove_domain"],
         "corpora.domain": ["Domain", "combine"],
         "corpora.reading": ["read_domain", "read_domains"],
         "corpora.synthetic": ["synthetic_pair"],

@@ -18,7 +18,7 @@ POOL_NAMES = {"unlabeled", "unlabelled", "unsup", "unsupervised"}
 EXCEL, PARQUET = (".xlsx", ".xlsm", ".xls", ".ods"), (".parquet", ".pq")
 JSON, DELIMITED = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv", ".tab")
 MARKUP = (".parsed", ".review", ".xml")
-FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)(?:\s+|$)")
+FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)(?: ?,)?(?:\s+|$)")
 CODE_FENCE = re.compile(r"\A```\w*\r?\n(.*\n)```\s*\Z", re.DOTALL)  # around data copied from a chat
 # Formats that are known and cannot be read: the pattern of a line, and what to say.
 REFUSED = {

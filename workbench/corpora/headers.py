@@ -12,7 +12,11 @@ from workbench.corpora.columns import KNOWN, NO_LABEL, NUMBER, TEXT_NAMES, canon
 
 HEAD = 30  # the header is looked for in this many rows
 SAMPLE = 2000  # and compared with this many
-HEADING_WORDS = set().union(*TEXT_NAMES, {"comments", "feedback", "messages", "response", "responses", "tweets"})
+HEADING_WORDS = set().union(
+    *TEXT_NAMES,
+    {"comments", "feedback", "messages", "response", "responses", "tweets", "description", "summary", "notes"},
+    {"评论", "文本", "内容", "本文", "текст", "отзыв"},
+)
 Rows = list[tuple[int, list[Any]]]  # each with its line number
 
 
@@ -57,7 +61,9 @@ def _seems_header(top: list[list[str]], start: int) -> bool:
     if max(map(width, top)) == 1:
         words = re.findall(r"\w+", first[0].lower())
         is_heading = len(words) <= 3 and bool(HEADING_WORDS & set(words[-1:]))
-        return is_heading or bool(re.fullmatch(r"[\w.-]+", first[0], re.ASCII))
+        asking = sum(row[0].endswith(("?", ":")) for row in top)  # a survey's question stands above its answers
+        is_question = first[0].endswith(("?", ":")) and asking <= 1 + len(top) / 50 < len(top)
+        return is_heading or is_question or bool(re.fullmatch(r"[\w.-]+", first[0], re.ASCII))
     if first == list(map(str, range(len(first)))):  # as pandas numbers them
         return True
     has_value = any(NUMBER.fullmatch(value) or value.lower() in NO_LABEL for value in first)

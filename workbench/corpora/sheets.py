@@ -25,6 +25,11 @@ from workbench.corpora.headers import Layout, Rows, from_rows, named_header, wid
 MAX_BYTES = 1 << 30
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 ONE_COLUMN = "\x1f"  # a separator that no text holds
+NOT_TEXT = {
+    (".zip", ".tar", ".tgz", ".tar.gz", ".7z", ".rar"): "is an archive. Unpack it, and give the file or folder in it.",
+    (".pdf", ".doc", ".docx", ".rtf", ".odt"): "is a formatted document. Save its text as a .txt file.",
+    (".sav", ".dta", ".rds", ".pkl", ".arrow", ".feather", ".numbers"): "cannot be read here. Export it as CSV.",
+}
 
 
 class Formula(str):
@@ -48,6 +53,9 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path, layout: Layout) -> str:
+    for endings, problem in NOT_TEXT.items():
+        if path.name.lower().endswith(endings):
+            raise ValueError(f"{path.name} {problem}")
     content, text = read_bytes(path), ""
     if layout.encoding:
         try:
