@@ -45,7 +45,7 @@ def chart_data(chart: Any) -> pd.DataFrame:
 def _untitle(node: specs.Spec) -> None:
     """Take off the outermost titles. Those below them name panels, and stay."""
     if not node.pop("title", None):
-        for part in specs.parts(node) + node.get("layer", []):
+        for part in specs.parts(node):
             _untitle(part)
 
 
@@ -53,10 +53,18 @@ def _enlarge_text(settings: Any, least: float) -> None:
     for key, value in settings.items() if isinstance(settings, dict) else enumerate(settings):
         if isinstance(value, dict | list):
             _enlarge_text(value, least)
-        elif isinstance(value, int | float) and (
-            str(key).lower().endswith("fontsize") or (key == "size" and settings.get("type") == "text")
-        ):
+        elif isinstance(value, int | float) and str(key).lower().endswith("fontsize"):
             settings[key] = max(value, least)
+
+
+def _legible(spec: specs.Spec, config: specs.Spec) -> None:
+    """Raise every size of type that is under `SMALLEST`."""
+    least = math.ceil(10 * SMALLEST / POINTS_PER_PIXEL) / 10
+    _enlarge_text([spec, config], least)
+    for layer in (layer for layer in specs.layers(spec, {}) if layer.mark["type"] == "text"):
+        for holder, key in ((layer.mark, "size"), (layer.encoding.get("size", {}), "value")):
+            if isinstance(holder.get(key), int | float):
+                holder[key] = max(holder[key], least)
 
 
 def _lighter(svg: str) -> str:
@@ -111,8 +119,7 @@ def chart_bytes(
     datasets = spec.pop("datasets", {})
     for key in ("autosize", "padding") if width else ():
         spec.pop(key, None)
-    for settings in (spec, config):
-        _enlarge_text(settings, math.ceil(10 * SMALLEST / POINTS_PER_PIXEL) / 10)
+    _legible(spec, config)
     if not title:
         _untitle(spec)
     if greyscale:
@@ -129,7 +136,9 @@ def chart_bytes(
     if kind == "png":
         sharpness = 4 / zoom if size else 2  # device pixels for each pixel
         return vl_convert.svg_to_png(svg, scale=POINTS_PER_PIXEL, ppi=96 * sharpness)
-    return vl_convert.svg_to_pdf(_lighter(svg)) if kind == "pdf" else svg.encode()
+    if kind == "pdf":  # it uses nothing from after version 1.5, and pdflatex warns of any later one
+        return vl_convert.svg_to_pdf(_lighter(svg)).replace(b"%PDF-1.7", b"%PDF-1.5", 1)
+    return svg.encode()
 
 
 def _without_fonts(config: specs.Spec) -> specs.Spec:

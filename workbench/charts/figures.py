@@ -60,7 +60,9 @@ def rank_differences(histogram: pd.DataFrame, pair: object, first: str = "ae-scl
     names = {group: f"{group} (median {medians[group]:+z.1f})" if group in medians else group for group in groups}
     table = histogram.set_index("group").loc[groups].rename(names).reset_index()
     marks = pd.DataFrame([(names[g], medians[g]) for g in groups if g in medians], columns=["group", "percent"])
-    return lines(table, "percent", "share", "group", title, "Dashed: the medians" * len(marks[:1]), axes, marks=marks)
+    return lines(
+        table, "percent", "share", "group", title, "Vertical lines: the medians" * len(marks[:1]), axes, marks=marks
+    )
 
 
 def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | None = None) -> Any:
@@ -186,7 +188,7 @@ def error_floor(table: pd.DataFrame) -> Any:
 def rounds(table: pd.DataFrame, pair: object) -> Any:
     """Round 0, if the table has it, is the teacher."""
     measure = "accuracy" if "accuracy" in table else table.columns[1]
-    name = f"its teacher, {table.attrs['teacher']}" if "teacher" in table.attrs else "its teacher"
+    name = f"teacher: {table.attrs['teacher']} (dashed)" if "teacher" in table.attrs else "teacher (dashed)"
     table = table.assign(method="self-training", value=table[measure])
     teacher = table[table["round"] == 0].assign(method=name)[["method", "value"]].dropna()
     title = f"Self-training round by round, {pair}"

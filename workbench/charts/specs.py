@@ -50,7 +50,7 @@ class Layer:
 
 
 def hand_down(node: Spec) -> None:
-    """Give each layer the data and encodings that it inherits, and each plot the size of its layers."""
+    """Give each layer the data and encodings that it inherits, and each plot the size and title of its layers."""
     if isinstance(node.get("mark"), str):
         node["mark"] = {"type": node["mark"]}
     shared = node.pop("encoding", {}) if "layer" in node else {}
@@ -61,8 +61,8 @@ def hand_down(node: Spec) -> None:
             if isinstance(own, dict) and "field" in own:
                 part["encoding"][name] = channel | own
         hand_down(part)
-        for side in {"width", "height"} & set(part) if "layer" in node else ():
-            node[side] = part.pop(side)
+        for key in {"width", "height", "title"} & set(part) if "layer" in node else ():
+            node.setdefault(key, part.pop(key))
 
 
 def layers(node: Spec, datasets: Spec) -> list[Layer]:

@@ -15,6 +15,7 @@ from workbench.charts.theme import TITLES, printable
 
 TABLE_FORMATS = ("csv", "xlsx", "md", "tex")
 NAMING_METHODS = ("method", "model", "first", "second", "only right", "comparison", "AUC of", "teacher")
+NUMBERS = ("integer", "floating", "mixed-integer-float")
 MARKS = {"†": r"\dagger", "‡": r"\ddagger", "⋄": r"\diamond", "⊙": r"\odot", "*": "*", "+": "+"}
 GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
 MATHS = {
@@ -30,12 +31,14 @@ LATEX = {
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}", "−": "$-$"},
     **{char: char for char in "ßæœøłÆŒØŁı¡¿‘’“”–—…§©°£€"},  # LaTeX knows these
     '"': r"\texttt{\char34}",
+    "\xa0": "~",
 }
 ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
 )
 # A size of type: its command, the usual width of a character, and the space on either side of a cell, in points.
-TYPE = [("", 5.4, 6), (r"\small", 4.9, 4), (r"\footnotesize", 4.5, 3), (r"\scriptsize", 4.0, 2)]
+TYPE = [("", 5.4, 6), (r"\small", 4.9, 4), (r"\footnotesize", 4.5, 3), (r"\scriptsize", 3.8, 3)]
+RAGGED = r"\rightskip0pt plus1fil\relax "  # unlike \raggedright, it leaves the end of a row alone
 
 
 def _with_row_names(table: pd.DataFrame) -> pd.DataFrame:
@@ -83,14 +86,14 @@ def _words(value: Any) -> str:
 
 def _columns(table: pd.DataFrame) -> list[tuple[list[str], list[str], bool]]:
     """Each column's headings, its cells, and whether they are numbers. `low` and `high` join the column before."""
-    table = _with_row_names(table).infer_objects()
+    table = _with_row_names(table)
     names = [list(map(_words, name if table.columns.nlevels > 1 else [name])) for name in table.columns]
-    numeric = [pd.api.types.is_any_real_numeric_dtype(kind) for kind in table.dtypes]
+    numeric = [pd.api.types.infer_dtype(column) in NUMBERS for _, column in table.items()]
     columns, at = [], 0
     while at < len(names):
         interval = [name[-1] for name in names[at + 1 : at + 3]] == ["low", "high"] and all(numeric[at : at + 3])
         if numeric[at]:
-            cells, *ends = _numbers(table.iloc[:, at : at + 1 + 2 * interval], names[at][-1])
+            cells, *ends = _numbers(table.iloc[:, at : at + 1 + 2 * interval].infer_objects(), names[at][-1])
             if interval:
                 cells = [
                     f"{c} [{low}, {high}]" if low and high else c for c, low, high in zip(cells, *ends, strict=True)
@@ -137,9 +140,9 @@ def _letter(match: re.Match[str]) -> str:
 
 def _tex(text: str) -> str:
     if scored := re.fullmatch(rf"(\d\.\d+) ?([{''.join(MARKS)}]+)", text):
-        return f"{scored[1]}$^{{{''.join('{' + MARKS[mark] + '}' for mark in scored[2])}}}$"
+        return f"{scored[1]}$^{{{''.join(MARKS[mark] for mark in scored[2])}}}$"
     if re.fullmatch(r"[-\d.,e±\[\] ]+", text):
-        text = re.sub(r"(?<![\w.])-(?=\d)", "−", text)
+        text = re.sub(r"(?<![\w.])-(?=\d)", "−", text).replace(" ± ", "±")
     return re.sub("-(?=-)", "-{}", re.sub(".[\u0300-\u036f]*", _letter, text))
 
 
@@ -172,19 +175,26 @@ def latex(table: pd.DataFrame, width: float) -> str:
     prose = [length > 30 for length in lengths]
     fixed = sum(length for length, wraps in zip(lengths, prose, strict=True) if not wraps)
     fits = (style for style in TYPE if (fixed + 30 * sum(prose)) * style[1] + 2 * style[2] * len(columns) <= width)
-    command, letter, gap = next(fits, TYPE[-1])
+    command, letter, gap = (fitting := next(fits, None)) or TYPE[-1]
     spare = int((width - 2 * gap * len(columns)) / letter) - fixed
     lengths = [min(n, max(spare // sum(prose), 12)) if wraps else n for n, wraps in zip(lengths, prose, strict=True)]
     whole = [max(length, len(head[-1])) for length, head in zip(lengths, heads, strict=True)]
     lengths = whole if sum(whole) <= fixed + spare else lengths
     layout = [f"p{{{n * letter:.0f}pt}}" if wraps else s for n, wraps, s in zip(lengths, prose, sides, strict=True)]
-    body = [" & ".join(map(_tex, row)) + r" \\" for row in zip(*(cells for _, cells, _ in columns), strict=True)]
+    cells = [[RAGGED * wraps + _tex(cell) for cell in column[1]] for column, wraps in zip(columns, prose, strict=True)]
+    body = [" & ".join(row) + r" \\" for row in zip(*cells, strict=True)]
     lines = [rf"\begin{{tabular}}{{{''.join(layout)}}}", r"\hline", *_heading_rows(heads, lengths, sides), r"\hline"]
     lines += [*body, r"\hline"]
     note_size = command if command == r"\scriptsize" else r"\footnotesize"
+    legend = re.sub(f"([{''.join(MARKS)}]) ", "\\1\xa0", legend)  # a mark stays on the line of its meaning
     for line in textwrap.wrap(legend, max(int(sum(lengths) + 2 * gap * (len(columns) - 1) / letter), 30)):
         lines.append(rf"\multicolumn{{{len(columns)}}}{{l}}{{{note_size} {_tex(line)}}} \\")
     lines.append(r"\end{tabular}")
+    if not fitting:  # it may still fit in a narrow font; if not, a document that loads graphicx scales it down
+        shrink = (
+            rf"\ifdim\wd0>{width:.0f}pt\ifdefined\resizebox\sbox0{{\resizebox{{{width:.0f}pt}}{{!}}{{\usebox0}}}}\fi\fi"
+        )
+        lines = [r"\sbox0{%", *lines[:-1], lines[-1] + "}%", shrink + r"\usebox0"]
     if command:
         lines = [rf"{{{command}\setlength{{\tabcolsep}}{{{gap}pt}}%", *lines[:-1], lines[-1] + "}"]
     return "\n".join([*[f"% {provenance}"] * bool(provenance), *lines, ""])

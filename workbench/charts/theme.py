@@ -48,7 +48,7 @@ _METHOD_COLOURS = {
     "source-only": "#8C613C",
     "dann": "#AA33BB",
     "aan": "#999933",
-    "deep-coral": "#66DDBB",
+    "deep-coral": "#66E2CC",
     "prediction-propagation": "#DD2244",
     "self-training": "#D55E00",
     "char-ngrams": "#336600",
@@ -66,9 +66,9 @@ COLOURS = {TITLES[name]: colour for name, colour in _METHOD_COLOURS.items()} | {
     "wrong": "#CC3311",
     "no label": "#DDCC77",
     "pivot": "#009E73",
-    "both": "#BBBBBB",
-    "no class": "#BBBBBB",
-    "holds": "#BBBBBB",
+    "both": "#AAAAAA",
+    "no class": "#AAAAAA",
+    "no clear change": "#AAAAAA",
     "differs": "#E69F00",
     "flips": "#CC3311",
     "for it": "#0072B2",
@@ -85,7 +85,7 @@ def _lab(shades: list[str]) -> np.ndarray:
 
 def shades(names: list[str]) -> list[str]:
     """A name's own colour, else the palette's next, and when that runs out the colour farthest from those in use."""
-    grid = ["#" + "".join(parts) for parts in itertools.product(["11", "40", "70", "A0", "D0"], repeat=3)]
+    grid = ["#" + "".join(parts) for parts in itertools.product(["22", "4A", "72", "9A", "C2"], repeat=3)]
     chosen: dict[str, str] = {}
     for name in sorted(names, key=lambda name: (name not in COLOURS, name)):
         offers = [COLOURS.get(name, PALETTE[0]), *PALETTE, *grid]
@@ -99,8 +99,10 @@ def shades(names: list[str]) -> list[str]:
 def printable(thing: Any) -> Any:
     """Text, or a table or JSON, with spaces for the characters that XML forbids, on which the renderer aborts."""
     if isinstance(thing, pd.DataFrame):
-        texts = thing.select_dtypes(["object", "string", "category"])
-        return thing.assign(**{name: texts[name].map(printable) for name in texts})
+        table = thing.copy()
+        for name in table.select_dtypes(["object", "string", "category"]):
+            table[name] = table[name].map(printable)
+        return table
     if isinstance(thing, dict):
         return {printable(key): printable(value) for key, value in thing.items()}
     if isinstance(thing, list | tuple):
@@ -127,6 +129,7 @@ def look(size: int = 11) -> dict[str, Any]:
         "padding": 10,
         "font": FONTS["sans"],
         "view": {"stroke": None},
+        "scale": {"minFontSize": size},
         "range": {"category": PALETTE},
         "text": {"fontSize": size},
         "title": {"anchor": "start", "frame": "bounds", **heading},

@@ -1,0 +1,59 @@
+"""The buttons under a chart and a table, in a browser."""
+
+import re
+from xml.etree import ElementTree
+
+import nbformat
+import pandas as pd
+import pytest
+import requests
+from browser import expect, needs_chromium
+
+pytestmark = needs_chromium
+CELL = """
+import pandas as pd
+from workbench.charts import basic
+from workbench.widgets import show
+
+table = pd.DataFrame({"word": ["@good", "bad"], "weight": [2.0, -1.0], "leans": ["positive", "negative"]})
+table.attrs["about"] = "Words of dvd → books"
+show(*[basic.bars(table, "word", "weight", "leans", title) for title in ("Polar words", "Once more")], table)
+"""
+
+
+def test_save_a_chart_in_a_papers_style_and_a_table_exactly(lab, notebook):
+    _, address, token = lab
+    content = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL)])
+    content.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+    upload = {"type": "notebook", "content": content}
+    requests.put(f"{address}/api/contents/saving.ipynb", json=upload, params={"token": token}).raise_for_status()
+    page = notebook("saving")
+    first, second, table = (page.locator(".wb-save").nth(number) for number in range(3))
+
+    def save(buttons, name):
+        with page.expect_download() as download:
+            buttons.get_by_role("button", name=name).click()
+        return download.value.suggested_filename, download.value.path()
+
+    name, path = save(first, "PDF")
+    assert name == "polar-words.pdf"
+    assert float(re.search(rb"/MediaBox \[0 0 ([\d.]+)", path.read_bytes())[1]) == pytest.approx(218.27, abs=0.01)
+
+    first.get_by_label("Size").select_option("width…")
+    first.get_by_label("Width").fill("wide")
+    first.get_by_role("button", name="SVG").click()
+    expect(first).to_contain_text("or a width such as")
+    first.get_by_label("Width").fill("4in")
+    first.get_by_label("Font").select_option("serif")
+    first.get_by_label("title").uncheck()
+    first.get_by_label("greyscale").check()
+    expect(second.get_by_label("greyscale")).to_be_checked()
+    picture = save(second, "SVG")[1].read_text(encoding="utf-8")
+    assert ElementTree.fromstring(picture).get("width") == "384"
+    assert "Times" in picture and "Once more" not in picture and "#0072B2" not in picture
+    assert list(pd.read_csv(save(first, "CSV")[1]).weight) == [2, -1]
+
+    expect(table).to_contain_text("apostrophe")
+    assert pd.read_csv(save(table, "CSV")[1]).word[0] == "'@good"
+    name, path = save(table, "Exact copy")
+    assert name == "words-of-dvd-to-books.csv" and pd.read_csv(path).word[0] == "@good"
