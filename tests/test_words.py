@@ -15,8 +15,9 @@ from sklearn.base import clone
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import normalize
+from sklearn.preprocessing import FunctionTransformer, normalize
 from statsmodels.stats.contingency_tables import Table2x2
 from statsmodels.stats.proportion import proportion_confint
 
@@ -69,9 +70,32 @@ def test_a_users_pipeline_or_vectors_have_words_and_other_models_say_that_they_h
     assert np.allclose(wb.word_vectors(pair, lsa)["gripping"], lsa[1].components_[:, lsa[0].vocabulary_["gripping"]])
     own = {"gripping": [1, 0], "sturdy": [2, 0.1], "leaky": [-1, 0], "great": [0, 1]}
     assert list(correspondences.counterparts(pair, own, "gripping", by="weights")["n-gram"]) == ["sturdy", "leaky"]
+    assert wb.word_vectors(pair, own | {"elsewhere": [1, 1]}).index_to_key == list(own)
+    with pytest.raises(ValueError, match="lower case"):
+        wb.word_vectors(pair, {"GREAT": [1, 1]})
     for model in ("tfidf", make_pipeline(TfidfVectorizer(), LogisticRegression())):
         with pytest.raises(ValueError, match="has no word vectors"):
             wb.word_vectors(pair, model)
+
+
+def test_words_are_found_inside_a_pipeline_and_counted_after_its_first_steps(pair):
+    rename = FunctionTransformer(lambda texts: [text.replace("witty", "wry") for text in texts])
+    ours = wb.AESCL(n_pivots=12, dim=4, max_epochs=1)
+    for steps in ([ours], [TfidfVectorizer(), TruncatedSVD(4)]):
+        model = pair.model(make_pipeline(rename, *steps, LogisticRegression()))
+        table = wb.word_neighbours(pair, model, "gripping", top=200, seeds=2).set_index("n-gram")
+        assert table.support["wry"] == sum("witty" in text.split() for text in pair.source.unlabeled)
+    with pytest.raises(ValueError, match="add its AE-SCL alone"):
+        wb.pivot_polarity(pair, make_pipeline(rename, ours))
+
+
+def test_a_search_is_retrained_as_it_chose_and_pivots_of_another_origin_are_not_called_stable(pair):
+    search = pair.model(GridSearchCV(wb.AESCL(n_pivots=12, max_epochs=1), {"dim": [3]}, cv=2))
+    table = wb.try_pivots(pair, {"two": ["great", "poor"]}, search)
+    assert table.accuracy.iloc[-1] == pair.correct(wb.AESCL(pivots=["great", "poor"], max_epochs=1, dim=3)).mean()
+    search.best_estimator_.pivots_.reverse()
+    with pytest.raises(ValueError, match="cannot be picked again"):
+        wb.pivot_stability(pair, search)
 
 
 def test_a_model_that_is_fitted_again_is_not_shown_as_it_was(pair):

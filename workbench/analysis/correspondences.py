@@ -76,7 +76,14 @@ def _over_seeds(space: WordSpace, seeds: int, listing: Callable[[WordSpace], pd.
 
 
 def word_neighbours(
-    pair: Pair, model: Any, word: str, top: int = 8, by: str = "usage", bigrams: bool = False, seeds: int = 1
+    pair: Pair,
+    model: Any,
+    word: str,
+    top: int = 8,
+    by: str = "usage",
+    bigrams: bool = False,
+    seeds: int = 1,
+    **parameters: Any,
 ) -> pd.DataFrame:
     """A word's nearest among the source's own words, the target's own, and those that are pivots or common to both."""
 
@@ -85,11 +92,18 @@ def word_neighbours(
         groups = (space.within("source"), space.within("target"), space.within("pivot", "both"))
         return pd.concat([_nearest(space, row, usable & group, top, by) for group in groups])
 
-    return _over_seeds(word_space(pair, model), seeds, listing, f"Nearest to “{word}” by {by}")
+    return _over_seeds(word_space(pair, model, **parameters), seeds, listing, f"Nearest to “{word}” by {by}")
 
 
 def counterparts(
-    pair: Pair, model: Any, word: str, top: int = 10, by: str = "usage", bigrams: bool = False, seeds: int = 1
+    pair: Pair,
+    model: Any,
+    word: str,
+    top: int = 10,
+    by: str = "usage",
+    bigrams: bool = False,
+    seeds: int = 1,
+    **parameters: Any,
 ) -> pd.DataFrame:
     """The other domain's own words that the model treats most like `word`. A shared word gets the target's."""
 
@@ -98,7 +112,7 @@ def counterparts(
         other = space.within("source" if space.within("target")[row] else "target")
         return _nearest(space, row, space.usable(bigrams) & other, top, by)
 
-    return _over_seeds(word_space(pair, model), seeds, listing, f"Counterparts of “{word}” by {by}")
+    return _over_seeds(word_space(pair, model, **parameters), seeds, listing, f"Counterparts of “{word}” by {by}")
 
 
 def predictors(
@@ -141,7 +155,7 @@ def target_only_polarity(pair: Pair, model: Any, top: int = 12) -> pd.DataFrame:
     same way in the pool's texts that hold it.
     """
     space = word_space(pair, model)
-    if not hasattr(model := space.model, "word_polarity"):
+    if not space.fitted or not hasattr(model := space.model, "word_polarity"):
         raise ValueError(f"{space.title} learns no polarity for a word. Prediction Propagation does.")
     n = len(model.classes_)
     columns = space.weights[:, -n - model.global_dim :][:, :n]
@@ -149,7 +163,9 @@ def target_only_polarity(pair: Pair, model: Any, top: int = 12) -> pd.DataFrame:
     learned -= np.median(learned, axis=0)
     seen = {word for text in word_lists(pair.training[0], model.max_length, model.tokenizer) for word in text}
     unseen = ~space.table["n-gram"].isin(seen).to_numpy()
-    y_hat = np.vstack([beyond_length(pool, model.predict_proba(texts)) for pool, texts in space.each_pool()])
+    y_hat = np.vstack(
+        [beyond_length(pool, space.fitted.model.predict_proba(texts)) for pool, texts in space.each_pool()]
+    )
     parts = []
     for column, label in reversed(list(enumerate(model.classes_))):
         found = _by_mean(space, y_hat[:, column], unseen & (learned.argmax(axis=1) == column), top)

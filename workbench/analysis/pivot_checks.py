@@ -11,11 +11,13 @@ import pandas as pd
 from scipy import stats
 
 from workbench.analysis.significance import bootstrap_means
+from workbench.analysis.word_space import word_step
 from workbench.features.folds import N_FOLDS
 from workbench.features.pivots import RULES, candidates, split_features
 from workbench.features.problem import label_array
 from workbench.features.text import ngrams
 from workbench.methods import estimators
+from workbench.methods.base import tokenizer_of
 from workbench.pair import Fitted, Pair
 
 LOOKS_AT_ANSWERS = "Uses the target's labels: for analysis only"
@@ -27,6 +29,10 @@ def with_pivots(pair: Pair, model: Any, **parameters: Any) -> Fitted:
     fitted = pair.fitted(model, **parameters)
     fitted = replace(fitted, model=estimators.chosen(fitted.model))
     if not hasattr(fitted.model, "pivots_"):
+        if hasattr(step := word_step(fitted.model)[0], "pivots_"):
+            raise ValueError(
+                f"{fitted.title} is a pipeline. To work on its pivots, add its {estimators.title(step)} alone."
+            )
         raise ValueError(f"{fitted.title} has no pivots. AE-SCL, AE-SCL-SR and SCL-MI have them.")
     return fitted
 
@@ -38,25 +44,29 @@ def _about(pair: Pair, fitted: Fitted, table: pd.DataFrame, what: str, note: str
 
 
 def _seed(model: Any) -> int:
-    return model.random_state if isinstance(model.random_state, int) else 0
+    return seed if isinstance(seed := getattr(model, "random_state", 0), int) else 0
 
 
 def by_rule(pair: Pair, model: Any, rule: str, n_pivots: int) -> list[str]:
     """The pivots that one of `RULES` would pick, with a fitted model's tokeniser, floor and seed."""
-    return candidates(pair.problem(model.tokenizer), model.floor, rule, _seed(model))[:n_pivots]
+    return candidates(pair.problem(tokenizer_of(model)), getattr(model, "floor", 10), rule, _seed(model))[:n_pivots]
 
 
-def try_pivots(pair: Pair, lists: Mapping[str, Sequence[str]], model: Any = "ae-scl") -> pd.DataFrame:
+def try_pivots(
+    pair: Pair, lists: Mapping[str, Sequence[str]], model: Any = "ae-scl", **parameters: Any
+) -> pd.DataFrame:
     """The model trained with each list of pivots: its accuracy, and its change from the first list.
 
     The 95% intervals are Wilson's and, for the change, a paired bootstrap over the texts. They leave out the seed.
     """
     tests = {"source": pair.development, "target": (pair.target.texts, pair.target.labels)}
-    rows, first = [], {}
+    rows, first, base = [], {}, with_pivots(pair, model, **parameters)
+    if "pivots" not in base.model.get_params():
+        raise ValueError(f"{base.title} cannot be given other pivots: it has no parameter `pivots`.")
     for name, pivots in lists.items():
         if not len(pivots):
             raise ValueError(f"The list “{name}” is empty. A model needs at least one pivot.")
-        fitted = with_pivots(pair, model, pivots=list(pivots))
+        fitted = base if list(pivots) == list(base.model.pivots_) else pair.fitted(base.model, pivots=list(pivots))
         for side, (texts, labels) in tests.items():
             if texts:
                 right = (fitted.predict(texts) == label_array(labels)).astype(int)
@@ -65,7 +75,7 @@ def try_pivots(pair: Pair, lists: Mapping[str, Sequence[str]], model: Any = "ae-
                 moved = change.mean(), *np.quantile(bootstrap_means(change), [0.025, 0.975])
                 rows.append((name, len(fitted.model.pivots_), side, right.mean(), *interval, *moved))
     columns = ["list", "pivots", "tested on", "accuracy", "low", "high", "change", "change low", "change high"]
-    return _about(pair, pair.fitted(model), pd.DataFrame(rows, columns=columns), "Accuracy by list of pivots")
+    return _about(pair, base, pd.DataFrame(rows, columns=columns), "Accuracy by list of pivots")
 
 
 def _log_odds(held: Any, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -103,7 +113,7 @@ def pivot_polarity(pair: Pair, model: Any = "ae-scl", **parameters: Any) -> pd.D
 def rule_overlap(pair: Pair, model: Any = "ae-scl", **parameters: Any) -> pd.DataFrame:
     """How many pivots each two rules share, when each picks as many as the model has. Its own list is among them."""
     fitted = with_pivots(pair, model, **parameters)
-    own = fitted.model.pivots_
+    own = list(fitted.model.pivots_)
     lists = {rule: by_rule(pair, fitted.model, rule, len(own)) for rule in RULES}
     if own not in lists.values():
         lists = {f"{fitted.title}'s own": own} | lists
@@ -117,15 +127,26 @@ def rule_overlap(pair: Pair, model: Any = "ae-scl", **parameters: Any) -> pd.Dat
 
 def pivot_stability(pair: Pair, model: Any = "ae-scl", **parameters: Any) -> pd.DataFrame:
     """Every n-gram that the model's rule picks on some fold of the source: on how many, and its best and worst rank."""
-    fitted, ranks = with_pivots(pair, model, **parameters), []
-    for fold in range(N_FOLDS):
-        problem = Pair(pair.source, pair.target, fold).problem(fitted.tokenizer)
+    fitted = with_pivots(pair, model, **parameters)
+
+    def pick(fold: Pair) -> list[str]:
         with warnings.catch_warnings(action="ignore"):  # the fit has already said them
-            picked = split_features(problem, fitted.model, _seed(fitted.model))[0]
-        ranks.append(pd.Series(range(1, len(picked) + 1), picked))
+            return split_features(fold.problem(fitted.tokenizer), fitted.model, _seed(fitted.model))[0]
+
+    if not {"pivots", "n_pivots", "floor"} <= set(fitted.model.get_params()) or pick(pair) != list(
+        fitted.model.pivots_
+    ):
+        raise ValueError(
+            f"The pivots of {fitted.title} are not those that its `pivots`, `n_pivots` and `floor` pick on {pair}, "
+            "so they cannot be picked again on other folds."
+        )
+    lists = [pick(Pair(pair.source, pair.target, fold)) for fold in range(N_FOLDS)]
+    ranks = [pd.Series(range(1, len(picked) + 1), picked) for picked in lists]
     table = pd.concat(ranks).groupby(level=0).agg(**{"folds": "size", "best rank": "min", "worst rank": "max"})
     table = table.sort_values(["folds", "worst rank"], ascending=[False, True]).rename_axis("n-gram").reset_index()
     table["in this model"] = table["n-gram"].isin(fitted.model.pivots_)
     always = (table.folds[table["in this model"]] == N_FOLDS).sum()
     note = f"{always:,} of its {len(fitted.model.pivots_):,} pivots are picked on all {N_FOLDS} folds"
+    if not (fitted.model.pivots is None or isinstance(fitted.model.pivots, str) or callable(fitted.model.pivots)):
+        note = "Its pivots are a given list, which no fold changes"
     return _about(pair, fitted, table, "The stability of the pivots", note)

@@ -17,8 +17,8 @@ from workbench.pair import Pair
 GROUPS = ("most similar pivot", "least similar pivot")
 
 
-def _spaces(pair: Pair, first: Any, second: Any) -> dict[str, WordSpace]:
-    one, other = word_space(pair, first), word_space(pair, second)
+def _spaces(pair: Pair, first: Any, second: Any, **parameters: Any) -> dict[str, WordSpace]:
+    one, other = (word_space(pair, model, **parameters) for model in (first, second))
     if one is other:
         raise ValueError("Pick two different models to compare.")
     return {one.title: one, other.title + " (second)" * (one.title == other.title): other}
@@ -29,13 +29,19 @@ def _unit(space: WordSpace, names: list[str], by: str) -> np.ndarray:
 
 
 def word_overlap(
-    pair: Pair, first: Any = "ae-scl", second: Any = "ae-scl-sr", top: int = 10, words: int = 1000, by: str = "usage"
+    pair: Pair,
+    first: Any = "ae-scl",
+    second: Any = "ae-scl-sr",
+    top: int = 10,
+    words: int = 1000,
+    by: str = "usage",
+    **parameters: Any,
 ) -> pd.DataFrame:
     """For the commonest words that both models have, the share of its `top` nearest that they agree on.
 
     The most changed word comes first. Neighbours are sought among these words, by cosine.
     """
-    spaces = _spaces(pair, first, second)
+    spaces = _spaces(pair, first, second, **parameters)
     one, other = spaces.values()
     table = one.table.loc[commonest(one, MAX_WORDS if 3 <= words <= MAX_WORDS else words)]
     table = table[table["n-gram"].isin(other.names)][:words].reset_index(drop=True)
@@ -71,14 +77,16 @@ def _followers(space: WordSpace, pivots: list[str], names: list[str], size: int)
     return table.sort_values("z", ascending=False).groupby("pivot").head(size).groupby("pivot").word.agg(list).to_dict()
 
 
-def pivot_gathering(pair: Pair, first: Any = "ae-scl", second: Any = "ae-scl-sr", size: int = 5) -> pd.DataFrame:
+def pivot_gathering(
+    pair: Pair, first: Any = "ae-scl", second: Any = "ae-scl-sr", size: int = 5, **parameters: Any
+) -> pd.DataFrame:
     """Do the non-pivots of similar pivots come together (Ziser & Reichart 2017, section 3.3)?
 
     A row is a pivot with its most or its least similar one, as judged by skip-gram vectors that no model has seen.
     Under each model it has the mean cosine between the rows of their non-pivots, as a percentile among all pairs of
     pivots: 50 is chance. Pivots that share a word are never paired.
     """
-    spaces = _spaces(pair, first, second)
+    spaces = _spaces(pair, first, second, **parameters)
     if not (leader := next((space for space in spaces.values() if space.within("pivot").any()), None)):
         raise ValueError(f"Neither {' nor '.join(spaces)} has pivots. Make one of them AE-SCL, AE-SCL-SR or SCL-MI.")
     pivots = list(leader.table["n-gram"][leader.within("pivot")])

@@ -17,10 +17,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import normalize
 
 from workbench.features.pivots import candidates
-from workbench.features.text import SPECIAL, Tokenizer, split_text, tokenize, word_lists
+from workbench.features.text import SPECIAL, Tokenizer, ngrams, split_text, tokenize, word_lists
 from workbench.features.vectors import word2vec
 from workbench.fingerprints import fingerprint
 from workbench.methods import estimators
+from workbench.methods.base import Method
 from workbench.pair import Fitted, Pair
 
 WORD2VEC = "word2vec"
@@ -41,6 +42,15 @@ def beyond_length(holds: sparse.csr_array, values: np.ndarray) -> np.ndarray:
     return values - basis.astype(values.dtype) @ (np.linalg.pinv(basis).astype(values.dtype) @ values)
 
 
+def word_step(model: Any) -> tuple[Any, Any]:
+    """The part of a search or a pipeline that knows the words, and any steps that the texts pass before it."""
+    model = estimators.chosen(model)
+    for i, (_, step) in enumerate(model.steps if isinstance(model, Pipeline) else []):
+        if isinstance(step := estimators.chosen(step), Method) or hasattr(step, "word_vectors_"):
+            return step, model[:i] if i else None
+    return model, None
+
+
 class WordSpace:
     """`names` are the words that have `weights`, then any pivots that have none. `table` describes each."""
 
@@ -55,7 +65,7 @@ class WordSpace:
         pivots: Sequence[str] = (),
     ) -> None:
         self.pair, self.title, self.fitted, self.weights = pair, title, fitted, np.asarray(weights, np.float32)
-        self.settings: dict[str, Any] = {}  # of word2vec, which is no model
+        self.settings: dict[str, Any] = {}  # of vectors that belong to no model
         self.names = list(dict.fromkeys([*words, *pivots]))
         self.index = {name: row for row, name in enumerate(self.names)}
         self.pools = [sparse.csr_array(pool, dtype=np.float32) for pool in count(self.names)]
@@ -79,11 +89,12 @@ class WordSpace:
 
     @property
     def model(self) -> Any:
-        return estimators.chosen(self.fitted.model) if self.fitted else None
+        return word_step(self.fitted.model)[0] if self.fitted else None
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return self.fitted.tokenizer if self.fitted else self.settings.get("tokenizer")
+        own = getattr(self.model, "tokenizer", None) if self.fitted else self.settings.get("tokenizer")
+        return own or ("thesis" if hasattr(self.model, "max_length") else None)
 
     def about(self, table: pd.DataFrame, what: str, note: str = "") -> pd.DataFrame:
         """Note on a table what made it, for its caption and its chart."""
@@ -101,11 +112,16 @@ class WordSpace:
 
     def refitted(self, step: int) -> "WordSpace":
         """The same, trained from a seed that is `step` further on."""
-        settings = self.model.get_params() if self.fitted else self.settings
-        if "random_state" not in settings:
+        model = estimators.chosen(self.fitted.model) if self.fitted else WORD2VEC
+        settings = model.get_params() if self.fitted else self.settings
+        seeds = {
+            name: step + (seed if isinstance(seed, int) else 0)
+            for name, seed in settings.items()
+            if name.endswith("random_state")
+        }
+        if not seeds:
             raise ValueError(f"{self.title} has no random_state, so it cannot be trained from other seeds.")
-        seed = {"random_state": (settings["random_state"] or 0) + step}
-        return word_space(self.pair, self.model, **seed) if self.fitted else _of_word2vec(self.pair, **settings | seed)
+        return word_space(self.pair, model, **self.settings | seeds)
 
     def spelling(self, word: str) -> str | None:
         """A word as a user typed it, as the model spells it."""
@@ -173,22 +189,31 @@ class WordSpace:
         return pd.DataFrame({"leans": leans, "evidence": z.max(axis=1)})
 
 
-def _ngram_counter(pair: Pair, tokenizer: Tokenizer) -> Counter:
-    problem = pair.problem(tokenizer)
-    return lambda names: [pool.binary(names) for pool in (problem.source_ngrams, problem.target_ngrams)]
+def _pools(pair: Pair, before: Any = None) -> list[list[str]]:
+    problem = pair.problem()
+    return [pool if before is None else list(before.transform(pool)) for pool in (problem.source, problem.target)]
 
 
-def _lookup(vectors: Any) -> tuple[list[str], np.ndarray]:
-    """The words and rows of gensim's KeyedVectors, or of a dictionary."""
-    names = list(getattr(vectors, "index_to_key", vectors))
-    return list(map(str, names)), np.array([vectors[name] for name in names])
+def _ngram_counter(pair: Pair, tokenizer: Tokenizer, before: Any = None) -> Counter:
+    return lambda names: [ngrams(pool, tokenizer).binary(names) for pool in _pools(pair, before)]
 
 
-def _source(pair: Pair, model: Any) -> tuple[list[str], np.ndarray, Counter] | None:
+def _lookup(vectors: Any, among: set[str] | None = None) -> tuple[list[str], np.ndarray]:
+    """The words and rows of gensim's KeyedVectors, or of a dictionary: all, or those whose words are `among` some."""
+    keys = getattr(vectors, "index_to_key", vectors)
+    names = [name for name in keys if among is None or among.issuperset(str(name).split(" "))]
+    if not names:
+        raise ValueError("The vectors hold none of the pair's words. Are their words in lower case?")
+    rows = [np.ravel(vectors[name]) for name in names]
+    if len(set(map(len, rows))) > 1 or not np.isfinite(rows).all():
+        raise ValueError("The vectors must all have the same length, and hold finite numbers only.")
+    return list(map(str, names)), np.array(rows)
+
+
+def _source(pair: Pair, model: Any, before: Any) -> tuple[list[str], np.ndarray, Counter] | None:
     """A model's words, its rows for them, and how it finds them in a text."""
-    problem, weights = pair.problem(), getattr(model, "weights_", None)
-    pools, weights = (problem.source, problem.target), weights if isinstance(weights, dict) else {}
-    count = _ngram_counter(pair, getattr(model, "tokenizer", None))
+    weights = weights if isinstance(weights := getattr(model, "weights_", None), dict) else {}
+    count = _ngram_counter(pair, getattr(model, "tokenizer", None), before)
     if hasattr(model, "word_vectors_"):
         return *_lookup(model.word_vectors_), count
     if hasattr(model, "non_pivots_") and "encoder" in weights:
@@ -201,21 +226,22 @@ def _source(pair: Pair, model: Any) -> tuple[list[str], np.ndarray, Counter] | N
 
         def read(names: list[str]) -> list[sparse.csr_array]:
             finder = CountVectorizer(analyzer=list, vocabulary=names, binary=True, lowercase=False)
-            return [finder.transform(word_lists(pool, model.max_length, model.tokenizer)) for pool in pools]
+            return [
+                finder.transform(word_lists(pool, model.max_length, model.tokenizer)) for pool in _pools(pair, before)
+            ]
 
         return model.vocabulary_[len(SPECIAL) :], weights["embedding.weight"][len(SPECIAL) :], read
-    steps = model if isinstance(model, Pipeline) and hasattr(model[0], "vocabulary_") else []
-    for i, step in enumerate(steps):  # a vectoriser, then such as TruncatedSVD or NMF
-        if hasattr(step, "components_"):
-            counted = model[:i].transform
-            terms = model[:i].get_feature_names_out().tolist()
-            return terms, step.components_.T, lambda _: [counted(pool) != 0 for pool in pools]  # noqa: B023
+    steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else []
+    first = next((i for i, step in enumerate(steps) if isinstance(step, CountVectorizer)), len(steps))
+    if last := next((i for i in range(first, len(steps)) if hasattr(steps[i], "components_")), None):  # such as NMF
+        terms = model[first:last].get_feature_names_out().tolist()
+        return terms, steps[last].components_.T, lambda _: [model[:last].transform(pool) != 0 for pool in _pools(pair)]
     return None
 
 
 def _of_model(pair: Pair, fitted: Fitted) -> WordSpace:
-    model = estimators.chosen(fitted.model)
-    if (found := _source(pair, model)) is None:
+    model, before = word_step(fitted.model)
+    if (found := _source(pair, model, before)) is None:
         raise ValueError(
             f"{fitted.title} has no word vectors. AE-SCL, AE-SCL-SR, SCL-MI, mSDA, the sequence models and "
             '"word2vec" have them, and so does a model of your own with an attribute `word_vectors_`.'
@@ -235,8 +261,12 @@ def _of_word2vec(pair: Pair, dim: int = 100, random_state: int = 0, tokenizer: T
     pivots = candidates(problem, floor=10)[:100]
     corpora = [tokenize(pool, tokenizer) for pool in (problem.source, problem.target)]
     words, rows = word2vec(corpora, pivots, dim, random_state)
-    space = WordSpace(pair, WORD2VEC, words, rows, _ngram_counter(pair, tokenizer), pivots=pivots)
-    space.settings = {"dim": dim, "random_state": random_state, "tokenizer": tokenizer}
+    given = {"dim": (dim, 100), "random_state": (random_state, 0), "tokenizer": (tokenizer, None)}
+    changed = ", ".join(f"{name}={estimators.brief(value)}" for name, (value, usual) in given.items() if value != usual)
+    space = WordSpace(
+        pair, WORD2VEC + f" ({changed})" * bool(changed), words, rows, _ngram_counter(pair, tokenizer), pivots=pivots
+    )
+    space.settings = {name: value for name, (value, _) in given.items()}
     return space
 
 
@@ -248,6 +278,10 @@ def word_space(pair: Pair, model: Any, **parameters: Any) -> WordSpace:
         raise ValueError(f"{pair.target.name} has no unlabeled texts, and its words are counted in those. Add some.")
     if isinstance(model, str) and model == WORD2VEC and model not in pair.own_names():
         return _of_word2vec(pair, **parameters)
-    if isinstance(model, dict) or hasattr(model, "index_to_key"):
-        return WordSpace(pair, "the given vectors", *_lookup(model), _ngram_counter(pair, None))
+    if isinstance(vectors := getattr(model, "wv", model), dict) or hasattr(vectors, "index_to_key"):
+        problem = pair.problem(tokenizer := parameters.get("tokenizer"))
+        used = {*problem.source_ngrams.vocabulary, *problem.target_ngrams.vocabulary}  # a download may hold millions
+        space = WordSpace(pair, "the given vectors", *_lookup(vectors, used), _ngram_counter(pair, tokenizer))
+        space.settings = {"tokenizer": tokenizer}
+        return space
     return _of_model(pair, pair.fitted(model, **parameters))

@@ -162,6 +162,7 @@ def word_map(
     seed: int = 0,
     neighbours: int = 15,
     min_distance: float = 0.1,
+    **parameters: Any,
 ) -> pd.DataFrame:
     """Each domain's own words, the pivots and the shared words at `x` and `y`, the most telling of each kind first.
 
@@ -169,7 +170,7 @@ def word_map(
     stands at its cosine. It is made for the commonest `words`, or for those nearest to the word `around`. The words
     in `include` are then added, and move no other.
     """
-    space = word_space(pair, model)
+    space = word_space(pair, model, **parameters)
     unit, rows = normalize(space.vectors(by)), commonest(space, words, bigrams)
     if around is not None:
         centre = space.find(around)
