@@ -15,9 +15,9 @@ from PIL import Image
 import workbench as wb
 from workbench.experiments.choice import USUAL, remember_pair
 from workbench.widgets.picker import REOPENED
+from workbench.widgets.stills import STILL, VIEW
 
 FOLDER = Path(__file__).parent.parent / "notebooks"
-WIDGET = "application/vnd.jupyter.widget-view+json"
 MAX_BYTES = 1_000_000
 
 
@@ -32,7 +32,8 @@ def with_palette(picture: str) -> str:
 def is_static(output: nbformat.NotebookNode) -> bool:
     if output.output_type == "stream":
         return output.name == "stdout"
-    return bool(output.data) and WIDGET not in output.data and output.data.get("text/html") != REOPENED
+    page = output.data.get("text/html", "")
+    return bool(output.data) and VIEW not in output.data and page != REOPENED and STILL not in page
 
 
 def strip(notebook: nbformat.NotebookNode) -> None:
@@ -40,7 +41,7 @@ def strip(notebook: nbformat.NotebookNode) -> None:
     for cell in notebook.cells:
         cell.metadata.pop("execution", None)
         if cell.cell_type == "code":
-            had_widget = any(WIDGET in output.get("data", {}) for output in cell.outputs)
+            had_widget = any(VIEW in output.get("data", {}) for output in cell.outputs)
             cell.outputs = list(filter(is_static, cell.outputs))
             for data in (output.data for output in cell.outputs if "image/png" in output.get("data", {})):
                 data["image/png"] = with_palette(data["image/png"])

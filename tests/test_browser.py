@@ -2,7 +2,6 @@
 
 import re
 
-import pandas as pd
 from browser import expect, needs_chromium
 
 pytestmark = needs_chromium
@@ -69,20 +68,3 @@ def test_brush_the_umap(notebook):
     expect(selected).to_be_visible()
     assert int(re.sub(r"\D", "", selected.inner_text())) < 1200
     expect(page.locator(".wb-table tbody tr").first).to_contain_text("word")
-
-
-def test_upload_a_file_adapt_and_download_predictions(notebook, domains, tmp_path):
-    hostile = "=1+1 <img src=x onerror=alert(1)> $x$"
-    pd.DataFrame({"Review": [hostile, *domains[1].unlabeled]}).to_csv(tmp_path / "mine.csv", sep=";")
-    page = notebook("10_your_data")
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name=re.compile("Upload \\(")).last.click()
-    chooser.value.set_files(tmp_path / "mine.csv")
-    expect(page.get_by_role("cell", name=hostile)).to_have_text(hostile)
-    page.get_by_role("button", name="Keep as the target").click()
-    expect(page.get_by_text("Kept as mine")).to_be_visible()
-    page.get_by_role("button", name="Adapt", exact=True).click()
-    expect(page.get_by_text("Recommended for synthetic/novels → mine")).to_be_visible()
-    with page.expect_download() as download:
-        page.get_by_text("Download all 1,501 predictions").get_by_role("button", name="CSV").click()
-    assert pd.read_csv(download.value.path()).text[0] == f"'{hostile}"

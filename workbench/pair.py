@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
+from workbench.corpora.joining import rows_of
 from workbench.features.folds import apart, split, take
 from workbench.features.problem import Problem, encode_labels, label_array
 from workbench.features.text import Tokenizer
@@ -98,7 +99,9 @@ class Pair:
     """
 
     def __init__(self, source: Domain | str, target: Domain | str, fold: int | None = 0) -> None:
+        self._has_names = isinstance(source, str) and isinstance(target, str)
         source, self.target = (load_domain(side) if isinstance(side, str) else side for side in (source, target))
+        self.domains = source, self.target  # as they were given
         _check_pair(source, self.target)
         self.source, self.fold = apart(source, self.target), fold
         rows = (np.arange(len(self.source.texts)), np.arange(0)) if fold is None else split(self.source, fold)
@@ -117,6 +120,22 @@ class Pair:
     def summary(self) -> pd.DataFrame:
         return pd.concat([self.source.summary(), self.target.summary()], axis=1).fillna(0).astype(int)
 
+    def code(self, *models: Fitted) -> str:
+        """The call that makes this pair with these models in another notebook. Empty if one call cannot."""
+        if not self._has_names or any(model.name in self._added or model.code == "model" for model in models):
+            return ""
+        return f"wb.Pair({self.source.name!r}, {self.target.name!r}{f', fold={self.fold}' * (self.fold != 0)})"
+
+    def with_columns(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table of texts, with the other columns of the user's files. With no "domain", they are the target's."""
+        sides, parts = table.get("domain", pd.Series("target", table.index)), []
+        for side, domain in zip(("source", "target"), self.domains, strict=True):
+            if domain.origin:
+                texts, rows = table.text[sides == side], rows_of(domain, others=True)
+                rows = rows.set_axis(domain.texts + domain.unlabeled).loc[:, ~rows.columns.duplicated()]
+                parts.append(rows[~rows.index.duplicated()].reindex(texts).set_axis(texts.index).astype(object))
+        return table.join(pd.concat(parts), rsuffix=" (file)") if parts else table
+
     def problem(self, tokenizer: Tokenizer = None) -> Problem:
         """What a method with this tokeniser learns from."""
         classes, y = encode_labels(self.training[1])
@@ -131,14 +150,21 @@ class Pair:
         To add a model that is fitted already, and leave it so, wrap it in scikit-learn's FrozenEstimator.
         """
         self._check_name(name)
-        self._added[name] = self._fit(self._unfitted(estimator))
+        self._added[name] = self._fit(self.unfitted(estimator))
         self._announce(name)
         return self.model(name)
 
     def keep(self, name: str, method: str, **parameters: Any) -> Any:
-        """As `add`, for a method and plain settings. Those are stored, so later notebooks on this pair have it too."""
+        """As `add`, for a method and plain settings. Those are stored, so later notebooks on this pair have it too.
+
+        `method` may be a kept name. It may be an added one, but such a model lasts only as long as this Pair.
+        """
+        if method in self._added:
+            return self.add(name, self.unfitted(method).set_params(**parameters))
         self._check_name(name)
-        self._fit(create(method, **parameters))
+        self._fit(self.unfitted(method).set_params(**parameters))
+        if base := self._kept().get(method):
+            method, parameters = base["method"], base["parameters"] | parameters
         self._store(self._kept() | {name: {"method": method, "parameters": parameters}})
         self._added.pop(name, None)
         self._announce(name)
@@ -192,7 +218,8 @@ class Pair:
 
     # Getting models
 
-    def _unfitted(self, model: Any) -> Any:
+    def unfitted(self, model: Any) -> Any:
+        """A new estimator with the settings of a name or a model."""
         if isinstance(model, str) and model not in self._added:
             if model in METHODS:
                 return create(model)
@@ -228,7 +255,7 @@ class Pair:
         if isinstance(model, Fitted) and not parameters:
             return model
         if isinstance(model, str):
-            unfitted = self._unfitted(model)
+            unfitted = self.unfitted(model)
             own = unfitted.get_params()
             given = {k: v for k, v in parameters.items() if not (isinstance(v, str | int | float) and v == own.get(k))}
             found = (

@@ -20,6 +20,7 @@ MAX_TEXTS = 50_000
 MAX_SEARCHED = 2000  # pairs are looked for among this many texts, and ranked among all
 TAIL = 0.05  # the share of pairs whose pivots count as similar, and as dissimilar
 GROUPS = ("same class, similar pivots", "opposite class, similar pivots", "same class, dissimilar pivots")
+AS_TEXTS = {"first": "text A", "second": "text B", "first pivots": "pivots of A", "second pivots": "pivots of B"}
 
 
 def pair_ranks(vectors: Any, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -62,7 +63,7 @@ def group_pairs(present: np.ndarray, pivot_vectors: np.ndarray, labels: np.ndarr
 
 
 def cosine_pairs(
-    pair: Pair, first: Any = "ae-scl", second: Any = "ae-scl-sr", n_pivots: int = 100, dim: int = 100
+    pair: Pair, first: Any = "ae-scl", second: Any = "ae-scl-sr", n_pivots: int | None = None, dim: int | None = None
 ) -> pd.DataFrame:
     """Pairs of test texts, ranked under two models. A positive difference means that `second` puts them closer.
 
@@ -72,10 +73,9 @@ def cosine_pairs(
     if first is second or first == second:
         raise ValueError("Pick two different methods to compare.")
     texts, labels = pair.target.texts, pair.answers
+    settings = {name: value for name, value in [("n_pivots", n_pivots), ("dim", dim)] if value}
     models = pair.several(
-        pair.fitted(model, **supported(model, n_pivots=n_pivots, dim=dim))
-        if isinstance(model, str) and model in METHODS
-        else model
+        pair.fitted(model, **supported(model, **settings)) if isinstance(model, str) and model in METHODS else model
         for model in (first, second)
     )
     vectors = [model.represent(texts) for model in models]
@@ -107,7 +107,11 @@ def cosine_pairs(
     return pair.about(table, "Cosine ranks", *models)
 
 
-compare = cosine_pairs  # as released notebooks call it
+def compare(
+    pair: Pair, first: Any = "ae-scl", second: Any = "ae-scl-sr", n_pivots: int = 100, dim: int = 100
+) -> pd.DataFrame:
+    """`cosine_pairs` with both methods at the same size, as the paper has them."""
+    return cosine_pairs(pair, first, second, n_pivots, dim)
 
 
 def examples(table: pd.DataFrame, top: int = 8, group: str = GROUPS[0]) -> pd.DataFrame:

@@ -30,7 +30,9 @@ def outcomes(pairs: Pair | Sequence[Pair], first: Any, second: Any) -> pd.DataFr
     return table
 
 
-def class_gains(pair: Pair | pd.DataFrame, first: Any = "ae-scl-sr", second: Any = "ae-scl") -> pd.DataFrame:
+def class_gains(
+    pair: Pair | Sequence[Pair] | pd.DataFrame, first: Any = "ae-scl-sr", second: Any = "ae-scl"
+) -> pd.DataFrame:
     """By class, the distinct test texts that only one of two models gets right. It also takes a table of `outcomes`."""
     table = pair if isinstance(pair, pd.DataFrame) else outcomes(pair, first, second)
     gains = significance.class_gains(

@@ -9,13 +9,14 @@ import pandas as pd
 import regex
 from sklearn.preprocessing import normalize
 
+from workbench.analysis.correspondences import counterparts, predictors, telling_word
 from workbench.features.pivots import Pivots, candidates, class_counts, listed, mutual_information
 from workbench.features.problem import Problem, encode_labels
 from workbench.features.text import Tokenizer, excerpt, split_text
 from workbench.methods import estimators
 from workbench.pair import Fitted, Pair
 
-COMMON = 0.005  # the weights of n-grams in a smaller share of a pool are mostly noise
+__all__ = ["counterparts", "failed_pivots", "in_use", "neighbours", "pivot_table", "predictors", "telling_word"]
 
 
 def _describe(pair: Pair, problem: Problem, names: list[str]) -> pd.DataFrame:
@@ -116,57 +117,12 @@ def in_use(
     return pair.about(pd.DataFrame(rows, columns=["domain", "before", "n-gram", "after"]), f"Uses of “{ngram}”")
 
 
-def _position(names: list[str], name: str, kind: str) -> int:
-    if name not in names and (name := " ".join(name.lower().split())) not in names:
-        raise ValueError(f"{name!r} is not a {kind} of this model. Try another word.")
-    return names.index(name)
-
-
 def neighbours(model: Any, pivot: str, top: int = 8) -> pd.DataFrame:
     """The pivots nearest to one in the decoder: for AE-SCL-SR, among its word vectors."""
     if "decoder" not in getattr(model := estimators.chosen(model), "weights_", {}):
         raise ValueError(f"{estimators.title(model)} has no vectors for pivots. AE-SCL and AE-SCL-SR do.")
-    vectors, position = normalize(model.weights_["decoder"]), _position(model.pivots_, pivot, "pivot")
+    if pivot not in model.pivots_ and (pivot := " ".join(split_text(pivot, model.tokenizer))) not in model.pivots_:
+        raise ValueError(f"{pivot!r} is not a pivot of this model. Its `pivots_` lists them.")
+    vectors, position = normalize(model.weights_["decoder"]), model.pivots_.index(pivot)
     table = pd.DataFrame({"pivot": model.pivots_, "cosine": vectors @ vectors[position]})
     return table.drop(position).nlargest(top, "cosine").reset_index(drop=True)
-
-
-def _own_words(pair: Pair, model: Any) -> pd.DataFrame:
-    """The non-pivots, with the side whose texts use each at least three times as often, if either does.
-
-    A bigram that holds a pivot word gives that pivot away, and is marked.
-    """
-    problem, pivots = pair.problem(model.tokenizer), set(model.pivots_)
-    source = problem.source_ngrams.frequency(model.non_pivots_) / len(problem.source)
-    target = problem.target_ngrams.frequency(model.non_pivots_) / len(problem.target)
-    side = np.select([source > 3 * target, target > 3 * source], ["source", "target"], "both")
-    side[np.maximum(source, target) < COMMON] = "rare"
-    leaks = [not pivots.isdisjoint(name.split()) for name in model.non_pivots_]
-    return pd.DataFrame({"n-gram": model.non_pivots_, "domain": side, "holds a pivot": leaks})
-
-
-def predictors(pair: Pair, model: Any, pivot: str, top: int = 10, giveaways: bool = False) -> pd.DataFrame:
-    """Each domain's own non-pivots that most raise a pivot's logit, with the hidden units at their steepest."""
-    pull = model.weights_["encoder"] @ model.weights_["decoder"][_position(model.pivots_, pivot, "pivot")] / 4
-    table = _own_words(pair, model).assign(weight=pull).sort_values("weight", ascending=False)
-    table = table[(table.domain.isin(["source", "target"])) & (giveaways | ~table["holds a pivot"])]
-    return table.groupby("domain").head(top).sort_values("domain", kind="stable").reset_index(drop=True)
-
-
-def counterparts(pair: Pair, model: Any, word: str, top: int = 10) -> pd.DataFrame:
-    """The other domain's own non-pivots that predict the pivots most as `word` does."""
-    position, table = _position(model.non_pivots_, word, "non-pivot"), _own_words(pair, model)
-    profiles = model.weights_["encoder"] @ model.weights_["decoder"].T  # non-pivots × pivots
-    profiles = normalize(profiles - profiles.mean(axis=0))
-    table["cosine"] = profiles @ profiles[position]
-    other = "source" if table.domain[position] == "target" else "target"
-    found = table[(table.domain == other) & ~table["holds a pivot"]].nlargest(top, "cosine")
-    return found.drop(columns="holds a pivot").reset_index(drop=True)
-
-
-def telling_word(pair: Pair, model: Any) -> str:
-    """The source's own word that says most about the label: a good one to find counterparts for."""
-    table, problem = _own_words(pair, model), pair.problem(model.tokenizer)
-    table["information"] = mutual_information(problem.labeled_ngrams.binary(model.non_pivots_), problem.y)
-    table["suits"] = (table.domain == "source") & ~table["n-gram"].str.contains(" ")
-    return table.sort_values(["suits", "information"])["n-gram"].iloc[-1]

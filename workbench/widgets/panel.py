@@ -1,20 +1,27 @@
-"""A panel is some controls and a function that draws. This file adds the progress, the errors and the redrawing."""
+"""A panel is some controls and a function that draws. It keeps what is on the screen true:
 
-import datetime
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+a result is headed by what made it; when a control moves, it is drawn again or marked as out of date; and what the
+user typed or chose inside it survives the redraw.
+"""
+
+import warnings
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 import ipywidgets as w
 import pandas as pd
-from IPython.display import DisplayHandle
+import traitlets as t
 
 from workbench import progress
-from workbench.charts import figures
 from workbench.charts.theme import TITLES
 from workbench.methods import available_methods
-from workbench.widgets.parts import Table, as_widget, note, picture, row
+from workbench.widgets.memory import recall, remembering
+from workbench.widgets.parts import WARNING, as_widget, close, note, paragraph, row
 from workbench.widgets.save import save_buttons, sentence
+from workbench.widgets.status import Status
+from workbench.widgets.stills import Live, reading
+from workbench.widgets.table import Table
 
 WIDE = {"description_width": "initial"}
 Draw = Callable[..., Iterable[Any]]
@@ -40,105 +47,150 @@ def text_box(description: str, value: str = "", width: str = "280px") -> w.Text:
     return w.Text(value, description=description, style=WIDE, continuous_update=False, layout={"width": width})
 
 
-def close(widget: w.Widget) -> None:
-    for child in getattr(widget, "children", ()):
-        close(child)
-    widget.close()
+def checkbox(description: str, value: bool = False) -> w.Checkbox:
+    return w.Checkbox(value, description=description, indent=False, layout={"width": "auto"})
 
 
-class Status(w.VBox):
-    """A progress bar with the name of the step, and a live chart of any losses. Hidden when nothing runs."""
+class Panel(Live):
+    """Shows what `draw(**values of the controls)` yields: at once and at every change, or else on its `button`.
 
-    def __init__(self, curves: bool = False) -> None:
-        self.bar, self.text, self.chart = w.FloatProgress(max=1), w.HTML(), w.Box()
-        self.curves, self.history = curves, list[dict[str, float]]()
-        super().__init__([row(self.bar, self.text), self.chart], layout={"display": "none"})
+    `subject` gives the start of the heading, such as the pair. The changed settings follow it.
+    """
 
-    def update(self, step: progress.Step) -> None:
-        self.layout.display, self.bar.value = "flex", step.done / max(step.total, 1)
-        count = f": {step.done:,} of {'at most ' * ('validation' in step.values)}{step.total:,}" if step.total else "…"
-        left = step.values.get("seconds_left")
-        self.text.value = (
-            step.task.replace("<", "&lt;")
-            + count
-            + (f", {datetime.timedelta(seconds=round(left))} left" if left else "")
-        )
-        if self.curves and "validation" in step.values:
-            self.history = [*self.history[: step.done - 1], {"epoch": step.done, **step.values}]
-            old, self.chart.children = (
-                self.chart.children,
-                [picture(figures.training(self.history, f"{step.task}: loss so far"))],
-            )
-            for image in old:
-                image.close()
-
-    @contextmanager
-    def following(self) -> Iterator[None]:
-        try:
-            with progress.listen(self.update):
-                yield
-        finally:
-            self.layout.display, self.chart.children = "none", []
-
-
-@contextmanager
-def working() -> Iterator[None]:
-    """Show the progress of the long work in a notebook cell."""
-    status, output = Status(), DisplayHandle()
-    output.display(status)
-    try:
-        with status.following():
-            yield
-    finally:
-        output.update({}, raw=True)  # or a saved notebook would point to a widget that is gone
-        close(status)
-
-
-class Panel(w.VBox):
-    """Shows what `draw(**values of the controls)` yields: at once and at every change, or else on its `button`."""
+    is_headed = True
 
     def __init__(
-        self, draw: Draw, controls: dict[str, Any] | None = None, button: str = "", curves: bool = False
+        self,
+        draw: Draw,
+        controls: dict[str, Any] | None = None,
+        button: str = "",
+        curves: bool = False,
+        subject: Callable[[], str] | None = None,
     ) -> None:
-        self.draw, self.controls = draw, controls or {}
-        self.status, self.body = Status(curves), w.VBox()
+        self.draw, self.subject = draw, subject
+        self.memory = recall(getattr(draw, "__qualname__", ""))
+        self.status, self.heading, self.body, self.bar = Status(curves), w.HTML(), w.VBox(), row()
         self.button = w.Button(description=button, button_style="primary", layout={"width": "auto"})
         self.button.on_click(self.refresh)
-        super().__init__([row(*self.controls.values(), *[self.button] * bool(button)), self.status, self.body])
-        for control in [] if button else self.controls.values():
-            control.observe(self.refresh, "value")
-        self.reset()
+        super().__init__([self.bar, self.status, self.heading, self.body])
+        self.made_with: dict[str, Any] | None = None  # the values behind the result, if there is one
+        self.made_by, self.lapsed, self.is_drawing, self.remarks = "", "", False, list[str]()
+        self.controls: dict[str, Any] = {}
+        self.usual: dict[str, Any] = {}
+        self.set_controls(controls or {})
+        if not button:
+            self.refresh()
 
-    def reset(self, *_: Any) -> None:
-        """What is shown no longer holds: draw again or, if that is for the button to do, show nothing."""
+    def set_controls(self, controls: dict[str, Any]) -> None:
+        """Each new one gets the value that the user last gave to its namesake, if it can take that."""
+        for name, control in controls.items():
+            if control is self.controls.get(name):
+                continue
+            self.usual[name] = control.value
+            if name in self.memory:
+                with suppress(t.TraitError):
+                    control.value = self.memory[name]
+                if control.value != self.memory[name]:
+                    self.remarks.append(f"“{self.memory[name]}” is not on offer here, so this has {reading(control)}.")
+            control.observe(lambda change, name=name: self._moved(name, change), "value")
+        self.controls = controls
+        self.bar.children = [*controls.values(), *[self.button] * bool(self.button.description)]
+
+    def values(self) -> dict[str, Any]:
+        return {name: control.value for name, control in self.controls.items()}
+
+    def _moved(self, name: str, change: Any) -> None:
+        if getattr(change.owner, "is_refilling", False):
+            return
+        if change.new is None or isinstance(change.new, str | int | float) or reading(change.owner):  # so, no upload
+            self.memory[name] = change.new
+        self.remarks.clear()
+        self.revise()
+
+    def revise(self, lapsed: str = "") -> None:
+        """Something has changed: draw again or, if that is for the button to do, mark the result."""
         if self.button.description:
-            self._replace([])
+            self.lapsed = self.lapsed or lapsed
+            self._head()
         else:
             self.refresh()
+
+    def reset(self, *_: Any, why: str = "") -> None:
+        """What is shown no longer holds: draw again or, if that is for the button to do, clear it."""
+        if not self.button.description:
+            self.refresh()
+        elif not self.is_drawing:
+            told = [note(f"{why} Press “{self.button.description}”.")] if why and self.body.children else []
+            self.made_with, self.made_by = None, ""
+            self._replace(told)
+
+    @property
+    def is_stale(self) -> bool:
+        return self.made_with is not None and (bool(self.lapsed) or self.made_with != self.values())
+
+    def _describe(self) -> str:
+        if not self.is_headed or not (self.subject or self.button.description):
+            return ""  # the result says it all, or follows the controls just above it
+        named = [
+            reading(control)
+            for name, control in self.controls.items()
+            if getattr(control, "is_always_named", False) or control.value != self.usual[name]
+        ]
+        return " · ".join(filter(None, [self.subject() if self.subject else "", *named]))
+
+    def _head(self) -> None:
+        stale = f"Out of date: {self.lapsed or 'the settings have changed'}. Press “{self.button.description}”."
+        remarks = [*self.remarks, *(getattr(control, "remark", "") for control in self.controls.values())]
+        self.heading.value = "".join(
+            [
+                *(paragraph(text, WARNING) for text in [*remarks, stale * self.is_stale]),
+                paragraph(self.made_by, "font-weight: bold;"),
+            ]
+        )
+        self.body.layout.border_left = "4px solid var(--jp-warn-color1)" if self.is_stale else ""
+        self.update_stills()
 
     def _replace(self, children: list[w.Widget]) -> None:
         old, self.body.children = self.body.children, children
         for child in old:
             close(child)
+        self._head()
 
     def refresh(self, *_: Any) -> None:
+        if self.is_drawing:
+            return
         drawn: list[w.Widget] = []
-        self.button.disabled, self.body.layout.visibility = True, "hidden"
+        self.is_drawing = self.button.disabled = True
+        self.body.layout.visibility, self.heading.value = "hidden", ""
         try:
-            with self.status.following():
+            with self.status.following(), remembering(self.memory), warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always", UserWarning)
                 self.status.update(progress.Step("Working"))
-                for thing in self.draw(**{name: control.value for name, control in self.controls.items()}):
+                self.prepare()
+                for thing in self.draw(**self.values()):
                     drawn.append(as_widget(thing))
         except (Exception, KeyboardInterrupt) as error:
             drawn.append(note(sentence(error), problem=True))
         finally:
-            self._replace(drawn)
-            self.button.disabled, self.body.layout.visibility = False, "visible"
+            self.is_drawing = self.button.disabled = False
+            said = dict.fromkeys(str(one.message) for one in caught if issubclass(one.category, UserWarning))
+            self.made_with, self.made_by, self.lapsed = self.values(), self._describe(), ""
+            self._replace([*(w.HTML(paragraph(text, WARNING)) for text in said), *drawn])
+            self.body.layout.visibility = None
+
+    def prepare(self) -> None:
+        """Whatever must happen before the controls are read."""
 
 
 def drill_down(frame: pd.DataFrame, detail: Callable[[dict[str, Any]], Iterable[Any]], hint: str) -> w.VBox:
     """A table, and under it whatever `detail` yields for the row that was clicked."""
+
+    def draw() -> Iterable[Any]:
+        if table.selected < 0:
+            return [f"The row that you had selected ({table.lost}) is not in this table. " * bool(table.lost) + hint]
+        return detail(frame.iloc[[table.selected]].to_dict("records")[0])
+
     table = Table(frame, clickable=True)
-    below = Panel(lambda: [hint] if table.selected < 0 else detail(frame.iloc[[table.selected]].to_dict("records")[0]))
+    below = Panel(draw)
     table.observe(below.refresh, "selected")
     return w.VBox([table, save_buttons(frame), below])

@@ -1,55 +1,65 @@
-"""The pieces that panels are drawn with: sentences, tables and charts."""
+"""The pieces that panels are drawn with: sentences, tables, charts and code."""
 
 import html
 import struct
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-import anywidget
 import ipywidgets as w
 import pandas as pd
-import traitlets as t
-from IPython.display import HTML, Image, display
 
 from workbench.charts import export
+from workbench.pair import Fitted, Pair
+from workbench.widgets.kernel import Notebook
 from workbench.widgets.save import save_buttons
+from workbench.widgets.table import MAX_CELL, Table
 
-HERE = Path(__file__).parent
-MAX_ROWS, STATIC_ROWS = 2000, 80
-MAX_CELL = 6000  # characters
+PLAIN = "mathjax_ignore tex2jax_ignore"  # or MathJax would set what lies between two dollar signs
+PROBLEM, WARNING = "color: var(--jp-error-color1);", "color: var(--jp-warn-color0);"
+
+
+def paragraph(text: str, style: str = "") -> str:
+    style = f"line-height: 1.5; margin: 4px 0; max-width: 100ch; {style}"
+    return f'<p class="{PLAIN}" style="{style}">{html.escape(text)}</p>' * bool(text)
 
 
 def note(text: str, problem: bool = False) -> w.HTML:
-    style = "line-height: 1.5; margin: 4px 0; max-width: 100ch;" + "color: var(--jp-error-color1);" * problem
-    return w.HTML(f'<p class="mathjax_ignore tex2jax_ignore" style="{style}">{html.escape(text)}</p>')
+    return w.HTML(paragraph(text, PROBLEM * problem))
 
 
 def row(*children: w.Widget) -> w.Box:
     return w.Box(children, layout={"flex_flow": "row wrap", "align_items": "flex-start", "grid_gap": "2px 14px"})
 
 
-class Table(anywidget.AnyWidget):
-    """Sortable and searchable. If it is clickable, `selected` is the position of the clicked row."""
+def descendants(widget: w.Widget) -> Iterator[Any]:
+    yield widget
+    for child in getattr(widget, "children", ()):
+        yield from descendants(child)
 
-    _esm = (HERE / "table.js").read_text(encoding="utf-8")
-    _css = (HERE / "table.css").read_text(encoding="utf-8")
-    columns, rows, order, numeric = (t.Any().tag(sync=True) for _ in range(4))
-    total, selected = t.Int().tag(sync=True), t.Int(-1).tag(sync=True)
-    clickable = t.Bool().tag(sync=True)
 
-    def __init__(self, frame: pd.DataFrame, clickable: bool = False) -> None:
-        table = export.flat(frame).head(MAX_ROWS)
-        numeric = [pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes]
-        keys = table.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(str))
+def close(widget: w.Widget) -> None:
+    for part in list(descendants(widget)):
+        part.close()
+
+
+class Code(w.HTML):
+    """The `text` of a cell that gives what a view shows. `lines` may use `wb`, `pair` and its `models`."""
+
+    def __init__(self, pair: Pair | None, lines: str, *models: Fitted) -> None:
+        self.text = "\n".join(["import workbench as wb", *([self._opening(pair, models)] if pair else []), lines])
+        style = "line-height: 1.4; margin: 2px 0; padding: 6px; white-space: pre-wrap; user-select: all;"
         super().__init__(
-            columns=list(map(str, table.columns)),
-            rows=[[export.shown(value)[:MAX_CELL] for value in cells] for cells in table.itertuples(index=False)],
-            order=keys.rank(method="min", na_option="top").to_numpy().tolist(),
-            numeric=numeric,
-            total=len(frame),
-            clickable=clickable,
+            f'<details open class="{PLAIN}"><summary>The same in code</summary>'
+            f'<pre style="{style} background: var(--jp-layout-color2);">{html.escape(self.text)}</pre></details>'
         )
+
+    @staticmethod
+    def _opening(pair: Pair, models: Iterable[Fitted]) -> str:
+        if code := pair.code(*models):
+            return f"pair = {code}"
+        if Notebook.picker and Notebook.picker.chosen is pair:
+            return f"pair = picker.pair  # {pair}, with the models that you added"
+        return f"# pair is your {pair}"
 
 
 def png(chart: Any) -> tuple[bytes, int]:
@@ -75,8 +85,8 @@ def as_widget(thing: Any) -> w.Widget:
     return w.VBox([body, save_buttons(thing)], layout={"max_width": "100%"})
 
 
-def _page(frame: pd.DataFrame) -> str:
-    """Numbers to the right and words to the left, in styles that an untrusted notebook keeps."""
+def static_table(frame: pd.DataFrame, rows: int) -> str:
+    """Its first rows as HTML, with numbers to the right, in styles that an untrusted notebook keeps."""
     table = export.flat(frame)
     sides = ["right" if pd.api.types.is_numeric_dtype(kind) else "left" for kind in table.dtypes]
 
@@ -87,21 +97,6 @@ def _page(frame: pd.DataFrame) -> str:
     def line(tag: str, values: Iterable[Any]) -> str:
         return f"<tr>{''.join(cell(tag, side, export.shown(v)) for side, v in zip(sides, values, strict=True))}</tr>"
 
-    body = "".join(line("td", values) for values in table.head(STATIC_ROWS).itertuples(index=False))
-    rest = f"<p>Showing {min(len(table), STATIC_ROWS)} of {len(table):,} rows.</p>" * (
-        not 0 < len(table) <= STATIC_ROWS
-    )
+    body = "".join(line("td", values) for values in table.head(rows).itertuples(index=False))
+    rest = f"<p>Showing {min(len(table), rows)} of {len(table):,} rows.</p>" * (not 0 < len(table) <= rows)
     return f"<table><thead>{line('th', table.columns)}</thead><tbody>{body}</tbody></table>{rest}"
-
-
-def show(*things: Any) -> None:
-    """Sentences, charts and tables as plain outputs, which outlive the kernel, with buttons for saving."""
-    for thing in things:
-        if isinstance(thing, str | pd.DataFrame):
-            page = f"<p>{html.escape(thing)}</p>" if isinstance(thing, str) else _page(thing)
-            display(HTML(f'<div class="mathjax_ignore tex2jax_ignore">{page}</div>'))
-        else:
-            content, width = png(thing)
-            display(Image(content, width=width))
-        if not isinstance(thing, str):
-            display(save_buttons(thing))

@@ -7,6 +7,7 @@ import ipywidgets as w
 
 from workbench import progress
 from workbench.charts import figures
+from workbench.methods.propagation import PredictionPropagation
 from workbench.methods.self_training import SelfTraining
 from workbench.pair import Pair
 from workbench.results import stored
@@ -14,9 +15,14 @@ from workbench.studies import benchmark, beyond, thesis
 from workbench.studies.gallery import LIVE
 from workbench.studies.reports import recompute
 from workbench.studies.thesis import SHIFT_PAIR
-from workbench.widgets.panel import Panel, choice, close, method_choice, slider, text_box
-from workbench.widgets.parts import Table
+from workbench.widgets.panel import Panel, checkbox, choice, method_choice, slider, text_box
+from workbench.widgets.parts import Code, Table, close
 from workbench.widgets.picker import PairPicker
+from workbench.widgets.stills import Live
+
+STORED = "from workbench.results import stored\n"
+THESIS = "from workbench.studies import thesis\n"
+RECOMPUTE = "from workbench.studies.reports import recompute\n"
 
 
 def benchmark_explorer() -> Panel:
@@ -26,6 +32,8 @@ def benchmark_explorer() -> Panel:
         yield figures.against_published(benchmark.against_published(scores), method)
         if method != "no-da":
             yield figures.gain_matrix(benchmark.gains(scores, method), method)
+        call = f"wb.figures.against_published(benchmark.against_published(stored('standard')), {method!r})"
+        yield Code(None, f"{STORED}from workbench.studies import benchmark\n{call}")
 
     methods = benchmark.in_order(benchmark.against_published(scores).method)
     return Panel(draw, {"method": method_choice("Method", "scl-mi", methods)})
@@ -33,13 +41,14 @@ def benchmark_explorer() -> Panel:
 
 def cell_recomputer(picker: PairPicker) -> Panel:
     def draw(pair: Pair, method: str, fold: int) -> Iterator[Any]:
-        yield recompute("standard", method, (pair.source.name, pair.target.name), fold=fold)
+        yield recompute("standard", method, names := (pair.source.name, pair.target.name), fold=fold)
+        yield Code(None, f"{RECOMPUTE}table = recompute('standard', {method!r}, {names}, fold={fold})")
 
     methods = method_choice("Method", "ae-scl", benchmark.in_order(stored("standard").method))
     return picker.follow(draw, {"method": methods, "fold": choice("Fold", range(5), 0)}, button="Recompute")
 
 
-def phase_trainer(picker: PairPicker) -> w.VBox:
+def phase_trainer(picker: PairPicker) -> Live:
     so_far = w.VBox()
 
     def draw(pair: Pair, **settings: Any) -> Iterator[Any]:
@@ -49,52 +58,66 @@ def phase_trainer(picker: PairPicker) -> w.VBox:
 
         try:
             with progress.listen(after_phase):
-                model = pair.model(thesis.OURS, **settings)
+                found = pair.fitted(thesis.OURS, **settings)
         finally:
             finished, so_far.children = so_far.children, []
             for table in finished:
                 close(table)
         yield f"Trained all five phases on {pair}."
-        yield thesis.phases(pair, model)
+        yield thesis.phases(pair, found.model)
+        yield Code(pair, f"{THESIS}table = thesis.phases(pair, pair.model({thesis.OURS!r}, **{settings}))")
 
     controls = {
         "k": choice("k", [1, 3, 5], 3),
         "global_dim": choice("l", [0, 4, 8, 16], 8),
         "max_length": choice("Tokens read", [30, 60, 120, 240], LIVE[thesis.OURS]["max_length"]),
-        "stop_gradient": w.Checkbox(description="Stop the gradient at ŷ", indent=False, layout={"width": "auto"}),
+        "stop_gradient": checkbox("Stop the gradient at ŷ"),
     }
-    return w.VBox([picker.follow(draw, controls, button="Train", curves=True), so_far])
+    return Live([picker.follow(draw, controls, button="Train", curves=True), so_far])
 
 
 def blank_filler(picker: PairPicker) -> Panel:
-    def draw(pair: Pair, sentence: str, y_hat: float) -> Iterator[Any]:
-        model = pair.model(thesis.OURS, **LIVE[thesis.OURS])
-        yield f"ŷ is the probability of the class {model.classes_[-1]}."
-        yield thesis.blank_candidates(model, sentence, y_hat)
+    def draw(pair: Pair, model: str, sentence: str, y_hat: float) -> Iterator[Any]:
+        found = pair.fitted(model, **LIVE.get(model, {}))
+        if not isinstance(found.model, PredictionPropagation):
+            raise ValueError(f"{found.title} fills no blanks. Prediction Propagation and models made from it do.")
+        yield f"Under {found.title}, ŷ is the probability of the class {found.model.classes_[-1]}."
+        yield thesis.blank_candidates(found.model, sentence, y_hat)
+        call = f"thesis.blank_candidates(pair.model({found.code}), {sentence!r}, {y_hat})"
+        yield Code(pair, f"{THESIS}table = {call}", found)
 
-    sentence = text_box("Sentence", "this is a very _ product .", "420px")
-    return picker.follow(draw, {"sentence": sentence, "y_hat": slider("ŷ", 0.9, 0.0, 1.0, 0.05)})
+    controls = {
+        "model": picker.models("Model", thesis.OURS, lambda method: isinstance(method, PredictionPropagation)),
+        "sentence": text_box("Sentence", "this is a very _ product .", "420px"),
+        "y_hat": slider("ŷ", 0.9, 0.0, 1.0, 0.05),
+    }
+    return picker.follow(draw, controls)
 
 
-def shift_explorer() -> w.VBox:
+def shift_explorer() -> Panel:
     scores = stored("label-shift")
     shares = [(f"{share:.0%}", share) for share in sorted(set(scores.target_share))]
-    share = w.SelectionSlider(description="Positives", options=shares, value=shares[-1][1], continuous_update=False)
 
-    def inspect(share: float) -> Iterator[Any]:
+    def draw(share: float) -> Iterator[Any]:
+        def again(method: str) -> Iterator[Any]:
+            yield recompute("label-shift", method, SHIFT_PAIR, target_share=share, seed=0)
+            call = f"recompute('label-shift', {method!r}, {SHIFT_PAIR}, target_share={share}, seed=0)"
+            yield Code(None, f"{RECOMPUTE}table = {call}")
+
         point = scores[scores.target_share == share].groupby("method")[["auc", "accuracy", "predicted positive"]]
         yield point.mean().reset_index()
+        yield Code(None, f"{STORED}stored('label-shift').query('target_share == {share}')")
+        method = method_choice("Method", "dann", benchmark.in_order(scores.method))
+        yield Panel(again, {"method": method}, button="Recompute this point")
 
-    def again(method: str) -> Iterator[Any]:
-        yield recompute("label-shift", method, SHIFT_PAIR, target_share=share.value, seed=0)
-
-    method = method_choice("Method", "dann", benchmark.in_order(scores.method))
-    return w.VBox([Panel(inspect, {"share": share}), Panel(again, {"method": method}, button="Recompute this point")])
+    share = w.SelectionSlider(description="Positives", options=shares, value=shares[-1][1], continuous_update=False)
+    return Panel(draw, {"share": share}, subject=lambda: f"Stored scores of {' → '.join(SHIFT_PAIR)}")
 
 
 def erasure_demo(picker: PairPicker) -> Panel:
     def draw(pair: Pair, share: float) -> Iterator[Any]:
         yield thesis.erasure(pair, share)
+        yield Code(pair, f"{THESIS}table = thesis.erasure(pair, {share})")
 
     return picker.follow(
         draw, {"share": slider("Positives in the pool", 0.9, 0.1, 0.9, 0.1)}, button="Train both", curves=True
@@ -102,8 +125,16 @@ def erasure_demo(picker: PairPicker) -> Panel:
 
 
 def round_explorer(picker: PairPicker) -> Panel:
-    def draw(pair: Pair, number: int) -> Iterator[Any]:
-        table = beyond.learned_words(pair.model("self-training"), number)
-        yield figures.polar_words(table, f"What the student knows after round {number} that the source could not teach")
+    def draw(pair: Pair, model: str) -> Iterator[Any]:
+        def words(number: int) -> Iterator[Any]:
+            title = f"What the student knows after round {number} that the source could not teach, {pair}"
+            yield figures.polar_words(beyond.learned_words(found.model, number), title)
+            call = f"beyond.learned_words(pair.model({model!r}), {number})"
+            yield Code(pair, f"from workbench.studies import beyond\ntable = {call}", found)
 
-    return picker.follow(draw, {"number": slider("Round", 1, 1, SelfTraining.rounds)})
+        if not isinstance((found := pair.fitted(model)).model, SelfTraining):
+            raise ValueError(f"{found.title} has no rounds. Self-training and models made from it do.")
+        yield Panel(words, {"number": slider("Round", 1, 1, found.model.rounds)})
+
+    models = picker.models("Model", "self-training", lambda method: isinstance(method, SelfTraining))
+    return picker.follow(draw, {"model": models})

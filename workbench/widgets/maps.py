@@ -1,0 +1,90 @@
+"""The map of texts under two models."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import altair as alt
+import ipywidgets as w
+import pandas as pd
+
+from workbench.analysis import projection
+from workbench.charts import figures, theme
+from workbench.pair import Pair
+from workbench.widgets.panel import Panel, choice, slider, text_box
+from workbench.widgets.parts import Code, picture
+from workbench.widgets.picker import PairPicker, as_picker
+from workbench.widgets.save import save_buttons
+from workbench.widgets.stills import Live, still
+
+MEASURES = (
+    "Of each text's ten nearest neighbours in the full space: how far they are from the other domain (1 is chance), "
+    "of its class, and of its class among the source's texts alone. Last, 1 if the map invents no neighbour."
+)
+
+
+class Brushable(w.Box):
+    """A live chart. Its still is drawn once, when it is first asked for."""
+
+    def __init__(self, chart: Any) -> None:
+        alt.JupyterChart.enable_offline()
+        options = {"debounce_wait": 200, "max_wait": False, "embed_options": {"actions": False}}
+        self.chart, self.view, self.picture = chart, alt.JupyterChart(theme.styled(chart), **options), ""
+        super().__init__([self.view])
+
+    def still(self) -> str:
+        self.picture = self.picture or still(picture(self.chart))
+        return self.picture
+
+
+class UmapExplorer(Live):
+    """`selection` is the brushed texts, as a data frame, with any other columns of your files."""
+
+    def __init__(self, picker: PairPicker | Pair) -> None:
+        picker = as_picker(picker)
+        self.selection = pd.DataFrame()
+        self.box: dict[str, list[float]] = {}
+        self.places = pd.DataFrame()  # the points that the box was drawn on
+        controls = {
+            "before": picker.models("Left", "no-da"),
+            "method": picker.models("Right", "ae-scl-sr"),
+            "by": choice("Colour by", [("domain", "domain"), ("class", "class"), ("right and wrong", "outcome")]),
+            "layout": choice("Layout", [("UMAP", "umap"), ("PCA", "pca")]),
+            "seed": choice("Seed", range(10), 0),
+            "points": choice("Texts per domain", [300, 600, 1000, projection.MAX_POINTS], 600),
+            "neighbours": slider("Neighbours", 15, 2, 100),
+            "min_distance": slider("Minimum distance", 0.1, 0.0, 1.0, 0.05),
+            "typed": text_box("Place a text", width="96%"),
+        }
+        self.panel = picker.follow(self._draw, controls)
+        super().__init__([self.panel])
+
+    def _draw(self, pair: Pair, before: str, method: str, by: str, typed: str, **options: Any) -> Iterator[Any]:
+        self.selection = pd.DataFrame()
+        options |= {"before": before} | ({"typed": typed} if typed.strip() else {})
+        table = projection.text_map(pair, method, **options)
+        places = table.loc[table.domain != projection.TYPED, ["x", "y", "x0", "y0"]]
+        if self.box and not places.equals(self.places):
+            self.box = {}
+            yield "The points have moved, so your box is cleared."
+        self.places, plot = places, Brushable(figures.umap(table, by, self.box))
+
+        def read() -> Iterator[Any]:
+            self.selection = pair.with_columns(projection.within(table, self.box))
+            count = f"{len(self.selection):,} texts selected."
+            yield count if self.box else "Drag a box in either panel to read its texts."
+            yield from [pair.about(self.selection, "Selected texts")] * bool(self.box)
+
+        def brushed(change: Any) -> None:
+            columns = ("x0", "y0") if change.name == "left" else ("x", "y")
+            self.box = {column: ends for column, ends in self.box.items() if column not in columns} | change.new.value
+            reader.refresh()
+
+        reader = Panel(read)
+        plot.view.selections.observe(brushed, ["left", "right"])
+        yield from (plot, save_buttons(lambda: figures.umap(table, by, self.box)))
+        if "typed" in options:
+            yield f"{table.attrs['method']} calls your text {table.predicted.iloc[-1]}."
+        yield from (reader, projection.measures(table), MEASURES)
+        settings = "".join(f", {name}={value!r}" for name, value in options.items())
+        lines = f"table = wb.text_map(pair, {method!r}{settings})\nwb.figures.umap(table, by={by!r})"
+        yield Code(pair, lines, *pair.several([before, method]))

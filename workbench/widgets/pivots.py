@@ -1,0 +1,97 @@
+"""Pivots, and the words that they tie together."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import ipywidgets as w
+
+from workbench.analysis import pivots
+from workbench.charts import figures
+from workbench.features.pivots import RULES
+from workbench.features.text import TOKENIZERS
+from workbench.methods.ae_scl import AESCL
+from workbench.pair import Fitted, Pair
+from workbench.widgets.panel import Panel, checkbox, choice, drill_down, slider, text_box
+from workbench.widgets.parts import Code
+from workbench.widgets.picker import PairPicker
+
+IMPORT = "from workbench.analysis import pivots\n"
+
+
+def _has_decoder(method: Any) -> bool:
+    return isinstance(method, AESCL)
+
+
+def _pivot_choice(pair: Pair, model: Fitted) -> w.Dropdown:
+    """It opens on the second pivot, because the cell above it shows the first."""
+    names = list(pivots.pivot_table(pair, model)["n-gram"])
+    return choice("Pivot", names, names[min(1, len(names) - 1)])
+
+
+def pivot_explorer(picker: PairPicker) -> Panel:
+    """The pivots that a rule would choose, or those of a model."""
+
+    def draw(pair: Pair, model: str, n_pivots: int, floor: int, rule: str, tokenizer: str) -> Iterator[Any]:
+        for name in ("n_pivots", "floor", "rule", "tokenizer"):
+            controls[name].layout.display = "none" if model else None
+        if models := [pair.fitted(model)] if model else []:
+            table, failed = pivots.pivot_table(pair, models[0]), pivots.failed_pivots(pair, model=models[0])
+            shared, tokenizer = f"model={models[0].code}", models[0].tokenizer
+            chosen = shared
+        else:
+            table = pivots.pivot_table(pair, n_pivots=n_pivots, floor=floor, pivots=rule, tokenizer=tokenizer)
+            failed = pivots.failed_pivots(pair, floor, tokenizer=tokenizer)
+            shared = f"floor={floor}, tokenizer={tokenizer!r}"
+            chosen = f"n_pivots={n_pivots}, pivots={rule!r}, {shared}"
+            if len(table) < n_pivots:
+                yield f"Only {len(table)} n-grams reach this floor in both domains."
+        yield drill_down(
+            table,
+            lambda row: [pivots.in_use(pair, row["n-gram"], tokenizer=tokenizer)],
+            "Click a pivot to read it in both domains.",
+        )
+        yield "These say much about the label, but are too rare in one domain to be pivots:"
+        yield failed
+        lines = f"table = wb.pivot_table(pair, {chosen})\nfailed = pivots.failed_pivots(pair, {shared})"
+        yield Code(pair, IMPORT + lines, *models)
+
+    controls = {
+        "model": picker.models("Pivots of", "", lambda method: hasattr(method, "pivots"), [("a rule", "")]),
+        "n_pivots": slider("Pivots", 100, 10, 1000, 10),
+        "floor": slider("Floor", 10, 1, 200),
+        "rule": choice("Rule", RULES),
+        "tokenizer": choice("Tokeniser", TOKENIZERS),
+    }
+    return picker.follow(draw, controls)
+
+
+def neighbour_explorer(picker: PairPicker) -> Panel:
+    def draw(pair: Pair, model: str) -> Iterator[Any]:
+        def nearest(pivot: str) -> Iterator[Any]:
+            yield pair.about(pivots.neighbours(found.model, pivot), f"Pivots nearest to “{pivot}”", found)
+            yield Code(pair, f"{IMPORT}table = pivots.neighbours(pair.model({model!r}), {pivot!r})", found)
+
+        found = pair.fitted(model)
+        yield Panel(nearest, {"pivot": _pivot_choice(pair, found)})
+
+    return picker.follow(draw, {"model": picker.models("Model", "ae-scl-sr", _has_decoder)})
+
+
+def correspondences(picker: PairPicker) -> Panel:
+    def draw(pair: Pair, method: str) -> Iterator[Any]:
+        def predictors(pivot: str, giveaways: bool) -> Iterator[Any]:
+            table = pivots.predictors(pair, found, pivot, 8, giveaways)
+            yield figures.predictors(table, pivot), table
+            call = f"pivots.predictors(pair, {found.code}, {pivot!r}, 8, giveaways={giveaways})"
+            yield Code(pair, f"{IMPORT}table = {call}", found)
+
+        def counterparts(word: str) -> Iterator[Any]:
+            yield pivots.counterparts(pair, found, word)
+            yield Code(pair, f"table = wb.counterparts(pair, {found.code}, {word!r})", found)
+
+        found = pair.fitted(method)
+        giveaways = checkbox("Include bigrams that hold a pivot")
+        yield Panel(predictors, {"pivot": _pivot_choice(pair, found), "giveaways": giveaways})
+        yield Panel(counterparts, {"word": text_box("Counterparts of", pivots.telling_word(pair, found))})
+
+    return picker.follow(draw, {"method": picker.models("Model", "ae-scl-sr", _has_decoder)})

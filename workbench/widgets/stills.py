@@ -1,0 +1,70 @@
+"""Widgets end with their kernel. A still is a plain output that stays in the saved notebook in their place."""
+
+import base64
+import html
+from typing import Any, ClassVar
+
+import ipywidgets as w
+from IPython.display import DisplayHandle, display
+
+from workbench.widgets.parts import PLAIN, descendants, static_table
+from workbench.widgets.table import Table
+
+STILL = "wb-still"  # its class in HTML
+VIEW = "application/vnd.jupyter.widget-view+json"
+ROWS = 8
+
+
+def display_live(widget: w.Widget) -> None:
+    """With no text to stand for it, which would be its Python repr."""
+    display({VIEW: {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}, "text/plain": ""}, raw=True)
+
+
+def reading(control: Any) -> str:
+    """A control as "Name: value". It is empty for one that is hidden, has no name or holds more than a few words."""
+    value = getattr(control, "label", None) or getattr(control, "value", None)
+    parts = value if isinstance(value, tuple) else (value,)
+    if not getattr(control, "description", "") or not all(isinstance(part, str | int | float) for part in parts):
+        return ""
+    words = ("yes" if value else "no") if isinstance(value, bool) else ", ".join(map(str, parts)) or "none"
+    return f"{control.description}: {words[:80]}{'…' * (len(words) > 80)}" * (control.layout.display != "none")
+
+
+def still(widget: Any) -> str:
+    """A widget as HTML. Only sentences, pictures, tables and settings are in it, and what has a `still` method."""
+    if getattr(getattr(widget, "layout", None), "display", None) == "none":
+        return ""
+    if hasattr(widget, "still"):
+        return widget.still()
+    if isinstance(widget, w.Box):
+        return f"<div>{''.join(map(still, widget.children))}</div>"
+    if isinstance(widget, w.HTML):
+        return widget.value
+    if isinstance(widget, w.Image):
+        source = f"data:image/png;base64,{base64.b64encode(widget.value).decode()}"
+        return f'<img alt="A chart" width="{widget.width}" src="{source}">'
+    if isinstance(widget, Table):
+        return static_table(widget.frame.iloc[widget.found()], ROWS)
+    return f'<span style="margin-right: 1.5em;">{html.escape(text)}</span> ' if (text := reading(widget)) else ""
+
+
+class Live(w.VBox):
+    """As a cell's output it is followed by its still, which it hides for as long as it is alive."""
+
+    displayed: ClassVar[list[tuple["Live", DisplayHandle]]] = []
+
+    def _still(self) -> dict[str, str]:
+        return {"text/html": f'<div class="{STILL} {STILL}-{self.model_id} {PLAIN}">{still(self)}</div>'}
+
+    def _ipython_display_(self) -> None:
+        mine, handle = f".{STILL}-{self.model_id}", DisplayHandle()
+        hiding = f"<style>{mine}, .jp-OutputArea-child:has({mine}) {{ display: none !important; }}</style>"
+        display_live(w.VBox([w.HTML(hiding, layout={"display": "none"}), self]))
+        handle.display(self._still(), raw=True)
+        self.displayed.append((self, handle))
+
+    def update_stills(self) -> None:
+        """Those of the outputs that hold this widget."""
+        for output, handle in self.displayed:
+            if any(part is self for part in descendants(output)):
+                handle.update(output._still(), raw=True)
