@@ -5,9 +5,10 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from workbench.charts.theme import HEIGHT, SHAPES, TITLES, WIDTH, colour, finish, printable
+from workbench.charts.theme import HEIGHT, WIDTH, colour, finish, printable, shape, titles
 
 ROW = 18  # pixels for each bar or dot
+FEW = 3  # series that colour alone tells apart; more also differ by shape
 CROSS = "M-1,-1L1,1M-1,1L1,-1"
 
 
@@ -15,7 +16,7 @@ def titled(table: pd.DataFrame) -> pd.DataFrame:
     """Methods by their printed names, and every category as text."""
     table = printable(table)
     for name in {"method", "only right"} & set(table):
-        table[name] = table[name].map(lambda method: TITLES[method])
+        table[name] = titles(table[name])
     return table.astype(dict.fromkeys({"class", "leans"} & set(table), str))
 
 
@@ -36,12 +37,16 @@ def dots(
 ) -> Any:
     """A dot for each row, with the interval from `low` to `high` and a cross at `published`, where there are any."""
     table = titled(table).astype({by: str, label: str})
+    if by == "method" != label and table[label].nunique() == 1:  # then the models are named on the axis
+        subtitle, label = ". ".join(filter(None, [table[label].iloc[0], subtitle])), by
     y = alt.Y(f"{label}:N", sort=list(dict.fromkeys(table[label])), title=None)
-    base = alt.Chart(table).encode(y)
+    base, series, height = alt.Chart(table).encode(y), table[by].nunique(), (ROW + 4) * len(table)
     if by != label and table[label].duplicated().any():
         offset = alt.YOffset(f"{by}:N", sort=list(dict.fromkeys(table[by])))
-        base = base.encode(y.axis(tickBand="extent", grid=True), offset)
+        y = y.axis(tickBand="extent", grid=True).scale(paddingInner=1 / (series + 1), paddingOuter=0.5 / (series + 1))
+        base, height = base.encode(y, offset), 12 * (series + 1) * table[label].nunique()
     shade = colour(by, table[by], legend=by != label)
+    shapes = [shape(by, table[by])] if by != label and series > FEW else []
 
     def x(column: str) -> alt.X:
         return alt.X(
@@ -51,7 +56,7 @@ def dots(
             axis=alt.Axis(tickCount=6),
         )
 
-    layers = [base.mark_circle(size=55, opacity=1).encode(x(value), shade)]
+    layers = [base.mark_point(size=55, opacity=1, filled=True).encode(x(value), shade, *shapes)]
     if value == "difference":
         layers.insert(0, alt.Chart().mark_rule(color="#888888").encode(x=alt.datum(0)))
     if "low" in table:
@@ -63,7 +68,7 @@ def dots(
             shape=CROSS, size=40, opacity=1, strokeWidth=1.5
         )
         layers.append(crosses.encode(x("published"), key))
-    return finish(alt.layer(*layers).properties(width=WIDTH, height=(ROW + 4) * len(table)), title, subtitle)
+    return finish(alt.layer(*layers).properties(width=WIDTH, height=max(height, ROW)), title, subtitle)
 
 
 def lines(
@@ -102,7 +107,9 @@ def lines(
         alt.Y("mean:Q", title=up).scale(zero=False, padding=6, nice=False),
     )
     base = alt.Chart(table).encode(side, shade)
-    chart = base.mark_line(point=table[x].nunique() <= 20).encode(height)
+    dotted = table[x].nunique() <= 20
+    shapes = [shape(by, [*table[by], *marks[by]])] if dotted and table[by].nunique() > FEW else []
+    chart = base.mark_line(point={"size": 50} if shapes else dotted).encode(height, *shapes)
     if table["sem"].notna().any():
         chart += base.mark_area(opacity=0.15).encode(alt.Y("low:Q", title=up), alt.Y2("high:Q"))
     if len(marks):
@@ -113,11 +120,9 @@ def lines(
 
 
 def scatter(table: pd.DataFrame, x: alt.X, y: alt.Y, by: str, title: str, subtitle: str = "", *extra: Any) -> Any:
-    """Points differ by shape as well, because nobody can match more than a few colours to a legend."""
     table = titled(table).astype({by: str})
-    names = list(dict.fromkeys(table[by]))
-    shape = alt.Shape(f"{by}:N", title=None).scale(domain=names, range=SHAPES)
-    points = alt.Chart(table).mark_point(size=60, opacity=0.85, filled=True).encode(x, y, colour(by, names), shape)
+    points = alt.Chart(table).mark_point(size=60, opacity=0.85, filled=True)
+    points = points.encode(x, y, colour(by, table[by]), shape(by, table[by]))
     if "dodge" in table:  # pixels to the right, to part points that share an x
         points.mark.xOffset = alt.ExprRef("datum.dodge")
     return finish(alt.layer(*extra, points).properties(width=WIDTH, height=HEIGHT), title, subtitle)

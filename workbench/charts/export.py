@@ -33,12 +33,19 @@ def _specification(chart: Any) -> specs.Spec:
     return spec
 
 
+def _rows(layers: list[specs.Layer]) -> list[specs.Spec]:
+    """A plot's largest table, and any further rows of its kind, such as the texts typed onto a map."""
+    rows = max((layer.rows for layer in layers), key=lambda rows: sum(map(len, rows)))
+    known = set(map(repr, rows))
+    alike = (row for layer in layers for row in layer.rows if rows and row.keys() == rows[0].keys())
+    return rows + list({repr(row): row for row in alike if repr(row) not in known}.values())
+
+
 def chart_data(chart: Any) -> pd.DataFrame:
-    """The rows that a chart draws: the largest table of each of its plots."""
+    """The rows that a chart draws. If its plots draw different ones, the column `plot` numbers them."""
     spec = _specification(chart)
-    found = [specs.layers(plot, spec.get("datasets", {})) for plot in specs.plots(spec)]
-    largest = [max((layer.rows for layer in plot), key=lambda rows: sum(map(len, rows))) for plot in found]
-    tables = {number: pd.DataFrame(rows) for number, rows in enumerate(largest, 1) if rows not in largest[: number - 1]}
+    found = [_rows(specs.layers(plot, spec.get("datasets", {}))) for plot in specs.plots(spec)]
+    tables = {number: pd.DataFrame(rows) for number, rows in enumerate(found, 1) if rows not in found[: number - 1]}
     return pd.concat(tables, names=["plot"]).reset_index(0).reset_index(drop=True) if len(tables) > 1 else tables[1]
 
 

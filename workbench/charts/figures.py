@@ -5,24 +5,25 @@ from typing import Any
 import altair as alt
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from workbench.analysis.cosine import GROUPS
-from workbench.charts.basic import bars, dots, lines, scatter, titled
-from workbench.charts.theme import HEIGHT, TITLES, WIDTH, colour, finish, printable
-from workbench.features.text import excerpt
+from workbench.charts.basic import ROW, bars, dots, lines, scatter, titled
+from workbench.charts.maps import umap as umap
+from workbench.charts.theme import HEIGHT, TITLES, WIDTH, colour, finish, in_order, titles
 
 FREE = alt.Scale(zero=False, padding=12)
-TYPED = "typed"  # the `domain` of a text that the user placed on a map
-UNADAPTED = "Unadapted features"
 
 
 def accuracies(table: pd.DataFrame, pair: object) -> Any:
-    error = 1.96 * np.sqrt(table.accuracy * (1 - table.accuracy) / table.texts)
+    """With Wilson's intervals, unless the table brings its own `low` and `high`."""
     if "low" not in table:
-        table = table.assign(low=(table.accuracy - error).clip(lower=0), high=(table.accuracy + error).clip(upper=1))
-    return dots(
-        table, "method", "accuracy", "tested on", f"Accuracy at home and on the target, {pair}", "95% intervals"
-    )
+        counts = zip((table.accuracy * table.texts).round().astype(int), table.texts, strict=True)
+        ends = [stats.binomtest(right, int(texts)).proportion_ci(method="wilson") for right, texts in counts]
+        table = table.assign(low=[end.low for end in ends], high=[end.high for end in ends])
+    sides = {"source": "at home", "target": "on the target"}
+    title = f"Accuracy {' and '.join(sides.get(side, side) for side in table['tested on'].unique())}, {pair}"
+    return dots(table, "method", "accuracy", "tested on", title, "95% intervals over the test texts")
 
 
 def pivots(table: pd.DataFrame, pair: object) -> Any:
@@ -37,24 +38,30 @@ def training(history: list[dict[str, float]], title: str) -> Any:
 
 
 def predictors(table: pd.DataFrame, pivot: str) -> Any:
-    return bars(
-        table, "n-gram", "weight", "domain", f"Each domain's own words that predict “{pivot}”", "rise in its logit"
-    )
+    title = f"Each domain's own words that predict “{pivot}”"
+    chart = bars(table, "n-gram", "weight", "domain", title, "rise in its logit")
+    return finish(chart, title, table.attrs.get("about") or table.attrs.get("pair", ""))
 
 
 def class_gains(table: pd.DataFrame, where: object) -> Any:
     table = titled(table)
-    table["cell"] = table["class"] + ": " + table["only right"]
-    title = f"Texts that only one of two methods gets right, {where}"
-    return bars(
-        table.sort_values("class", kind="stable"), "cell", "percent", "only right", title, "% of all test texts"
+    models, classes = list(dict.fromkeys(table["only right"])), in_order(table["class"])
+    chart = alt.Chart(table, width=WIDTH, height=ROW * (len(table) + len(classes))).mark_bar()
+    chart = chart.encode(
+        alt.X("percent:Q", title="% of all distinct test texts", axis=alt.Axis(tickCount=5)),
+        alt.Y("class:N", sort=classes, title=None),
+        alt.YOffset("only right:N", sort=models),
+        colour("only right", models),
     )
+    return finish(chart, f"Texts that only one of two models gets right, by class, {where}")
 
 
-def rank_differences(histogram: pd.DataFrame, pair: object, first: str = "ae-scl", second: str = "ae-scl-sr") -> Any:
-    """`attrs["medians"]` gives each group a dashed line, and its median in the legend."""
-    axes = f"rank difference, % of all pairs (right of 0: closer under {TITLES[second]})", "share of the group's pairs"
-    title = f"Cosine rank under {TITLES[first]} minus that under {TITLES[second]}, {pair}"
+def rank_differences(histogram: pd.DataFrame, pair: object, first: str = "", second: str = "") -> Any:
+    """The models are those that the table names. `attrs["medians"]` gives each group a dashed line."""
+    about = {"first": "ae-scl", "second": "ae-scl-sr"} | histogram.attrs
+    first, second = titles([first or about["first"], second or about["second"]])
+    axes = f"rank difference, % of all pairs (right of 0: closer under {second})", "share of the group's pairs"
+    title = f"Cosine rank under {first} minus that under {second}, {pair}"
     medians = histogram.attrs.get("medians", {})
     groups = [group for group in dict.fromkeys([*GROUPS, *histogram.group]) if group in set(histogram.group)]
     names = {group: f"{group} (median {medians[group]:+z.1f})" if group in medians else group for group in groups}
@@ -62,46 +69,6 @@ def rank_differences(histogram: pd.DataFrame, pair: object, first: str = "ae-scl
     marks = pd.DataFrame([(names[g], medians[g]) for g in groups if g in medians], columns=["group", "percent"])
     return lines(
         table, "percent", "share", "group", title, "Vertical lines: the medians" * len(marks[:1]), axes, marks=marks
-    )
-
-
-def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | None = None) -> Any:
-    """Two linked panels: a box dragged in either lights the same texts in both. The brushes are "left" and "right".
-
-    `box` is where they start, as in {"x": [0, 2], "y": [-1, 3]}, or with x0 and y0 for the left panel.
-    """
-    data = printable(table.assign(text=table.text.map(excerpt))).astype({by: str}).round(3)
-    typed, data = data[data.domain == TYPED], data[data.domain != TYPED].sample(frac=1, random_state=0)
-    first, box = table.attrs.get("first", UNADAPTED), box or {}
-    sides = {"left": (first, "x0", "y0"), "right": (table.attrs["method"], "x", "y")}
-    brushes, outline = [], alt.BrushConfig(fillOpacity=0.05, stroke="#444444")
-    for name, (_, x, y) in sides.items():
-        start = {axis: sorted(map(float, box[column])) for axis, column in (("x", x), ("y", y)) if column in box}
-        brushes.append(
-            alt.selection_interval(name=name, encodings=["x", "y"], value=start or alt.Undefined, mark=outline)
-        )
-    panels = []
-    for brush, (name, x, y) in zip(brushes, sides.values(), strict=True):
-        bare = {
-            "scale": alt.Scale(zero=False, nice=False, padding=5),
-            "axis": alt.Axis(labels=False, ticks=False, grid=False),
-        }
-        place = alt.X(f"{x}:Q", title="UMAP 1", **bare), alt.Y(f"{y}:Q", title="UMAP 2", **bare)
-        lit = alt.when(brushes[0] & brushes[1]).then(alt.value(0.7)).otherwise(alt.value(0.07))
-        panel = alt.Chart(data).mark_circle(size=np.clip(20_000 // max(len(data), 1), 7, 30))
-        panel = panel.encode(*place, colour(by, sorted(set(data[by]))), opacity=lit)
-        panel = panel.encode(tooltip=["domain:N", "class:N", "predicted:N", "text:N"]).add_params(brush)
-        if len(typed):
-            yours = alt.Chart(typed.assign(number=range(1, len(typed) + 1))).encode(*place)
-            panel += yours.mark_point(shape="diamond", size=260, fill="white", stroke="black", opacity=1).encode(
-                tooltip=["predicted:N", "text:N"]
-            )
-            panel += yours.mark_text(fontWeight="bold", tooltip=None).encode(text="number:N")
-        panels.append(panel.properties(title=alt.Title(printable(name), fontWeight="normal"), width=330, height=330))
-    compared = "before and after adaptation" if first == UNADAPTED else "under two models"
-    notes = [table.attrs["sample"], *(f"{n}: “{excerpt(text, 40)}”" for n, text in enumerate(typed.text, 1))]
-    return finish(
-        alt.hconcat(*panels, spacing=8), f"{table.attrs['pair']} {compared}, by {by}", ". Typed text ".join(notes)
     )
 
 
@@ -173,7 +140,7 @@ def polar_words(table: pd.DataFrame, title: str) -> Any:
 def label_shift(scores: pd.DataFrame, measure: str = "auc") -> Any:
     name = "AUC" if measure == "auc" else measure
     pair = f"{scores.source.iloc[0]} → {scores.target.iloc[0]}".replace("amazon/", "")
-    note = f"{pair}, balanced test set. Mean and standard error over seeds: {scores.seed.nunique()}"
+    note = f"{pair}, balanced test set. Mean and standard error over {scores.seed.nunique()} seeds"
     axes = "share of positives in the target pool", f"target {name}"
     return lines(scores, "target_share", measure, "method", f"Target {name} under label shift", note, axes)
 
@@ -206,21 +173,16 @@ def target_labels(scores: pd.DataFrame) -> Any:
 def estimates(table: pd.DataFrame, estimator: str) -> Any:
     table = table[table.estimator == estimator]
     kind, ends = table.estimate.iloc[0], [table.truth.min(), table.truth.max()]
+    note = f"{len(table.groupby(['source', 'target']))} pairs, first fold. On the grey line the estimate is exact."
     if table.truth.nunique() < 10:
+        note += f" The methods of one true {kind} stand side by side."
         table = table.assign(dodge=6 * (pd.factorize(table.method)[0] - (table.method.nunique() - 1) / 2))
     x, y = alt.X("truth:Q", title=f"true {kind}", scale=FREE), alt.Y("value:Q", title=f"estimated {kind}", scale=FREE)
     diagonal = alt.Chart(pd.DataFrame({"truth": ends, "value": ends})).mark_line(color="#BBBBBB").encode(x, y)
-    return scatter(
-        table,
-        x,
-        y,
-        "method",
-        f"The {kind} estimated by {estimator}, beside the truth",
-        f"{len(table.groupby(['source', 'target']))} pairs, first fold. On the grey line the estimate is exact.",
-        diagonal,
-    )
+    return scatter(table, x, y, "method", f"The {kind} estimated by {estimator}, beside the truth", note, diagonal)
 
 
 def word_effects(table: pd.DataFrame) -> Any:
     table, verdict = table.assign(pull=np.where(table.effect > 0, "for it", "against it")), table.attrs["verdict"]
-    return bars(table, "word", "effect", "pull", verdict, "log-odds lost without the word", width=260)
+    axis = f"{table.attrs.get('unit', 'log-odds')} lost without the word"
+    return bars(table, "word", "effect", "pull", verdict, axis, width=260)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from workbench.charts.sizes import points
 from workbench.charts.spreadsheets import csv_bytes, excel_bytes
-from workbench.charts.theme import TITLES, printable
+from workbench.charts.theme import TITLES, printable, titles
 
 TABLE_FORMATS = ("csv", "xlsx", "md", "tex")
 NAMING_METHODS = ("method", "model", "first", "second", "only right", "comparison", "AUC of", "teacher")
@@ -84,14 +84,22 @@ def _words(value: Any) -> str:
     return " ".join(printable(shown(value)).split())
 
 
+def _is_interval(three: pd.DataFrame) -> bool:
+    """Two models may be called "low" and "high" too."""
+    value, low, high = three.to_numpy(float, na_value=np.nan).T
+    return not (low > high).any() and ((value < low) | (value > high)).sum() <= len(three) / 2
+
+
 def _columns(table: pd.DataFrame) -> list[tuple[list[str], list[str], bool]]:
     """Each column's headings, its cells, and whether they are numbers. `low` and `high` join the column before."""
     table = _with_row_names(table)
     names = [list(map(_words, name if table.columns.nlevels > 1 else [name])) for name in table.columns]
     numeric = [pd.api.types.infer_dtype(column) in NUMBERS for _, column in table.items()]
+    methods = dict(zip(every := sum(names, []), titles(every), strict=True))
     columns, at = [], 0
     while at < len(names):
         interval = [name[-1] for name in names[at + 1 : at + 3]] == ["low", "high"] and all(numeric[at : at + 3])
+        interval = interval and _is_interval(table.iloc[:, at : at + 3])
         if numeric[at]:
             cells, *ends = _numbers(table.iloc[:, at : at + 1 + 2 * interval].infer_objects(), names[at][-1])
             if interval:
@@ -100,9 +108,9 @@ def _columns(table: pd.DataFrame) -> list[tuple[list[str], list[str], bool]]:
                 ]
         else:
             cells = list(map(_words, table.iloc[:, at]))
-            cells = list(map(TITLES.__getitem__, cells)) if names[at][0] in NAMING_METHODS else cells
+            cells = titles(cells) if names[at][0] in NAMING_METHODS else cells
             cells = list(map(_titles, cells)) if names[at][0] in ("comparison", "AUC of") else cells
-        columns.append(([TITLES[name] for name in names[at]], cells, numeric[at] and not interval))
+        columns.append(([methods[name] for name in names[at]], cells, numeric[at] and not interval))
         at += 1 + 2 * interval
     return columns
 
@@ -173,11 +181,14 @@ def latex(table: pd.DataFrame, width: float) -> str:
     sides = ["r" if numeric else "l" for *_, numeric in columns]
     lengths = [max(map(len, [*cells, *head[-1].split(), ""])) for head, cells, _ in columns]
     prose = [length > 30 for length in lengths]
+    lengths = [max(length, min(len(head[-1]) // 3, 16)) for length, head in zip(lengths, heads, strict=True)]
     fixed = sum(length for length, wraps in zip(lengths, prose, strict=True) if not wraps)
     fits = (style for style in TYPE if (fixed + 30 * sum(prose)) * style[1] + 2 * style[2] * len(columns) <= width)
     command, letter, gap = (fitting := next(fits, None)) or TYPE[-1]
     spare = int((width - 2 * gap * len(columns)) / letter) - fixed
-    lengths = [min(n, max(spare // sum(prose), 12)) if wraps else n for n, wraps in zip(lengths, prose, strict=True)]
+    room = max(spare // max(sum(prose), 1), 12)
+    prose = [wraps and length > room for length, wraps in zip(lengths, prose, strict=True)]
+    lengths = [room if wraps else length for length, wraps in zip(lengths, prose, strict=True)]
     whole = [max(length, len(head[-1])) for length, head in zip(lengths, heads, strict=True)]
     lengths = whole if sum(whole) <= fixed + spare else lengths
     layout = [f"p{{{n * letter:.0f}pt}}" if wraps else s for n, wraps, s in zip(lengths, prose, sides, strict=True)]

@@ -4,6 +4,7 @@ A chart holds no configuration, because Altair cannot join charts that do. The l
 """
 
 import itertools
+import math
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -85,15 +86,37 @@ def _lab(shades: list[str]) -> np.ndarray:
 
 def shades(names: list[str]) -> list[str]:
     """A name's own colour, else the palette's next, and when that runs out the colour farthest from those in use."""
-    grid = ["#" + "".join(parts) for parts in itertools.product(["22", "4A", "72", "9A", "C2"], repeat=3)]
-    chosen: dict[str, str] = {}
-    for name in sorted(names, key=lambda name: (name not in COLOURS, name)):
-        offers = [COLOURS.get(name, PALETTE[0]), *PALETTE, *grid]
-        taken = _lab(["#FFFFFF", *chosen.values()])
-        gaps = np.linalg.norm(_lab(offers)[:, None] - taken, axis=2).min(axis=1)
-        liked = gaps[: len(PALETTE) + 1] >= APART * np.array([1 if name in COLOURS else 1.5, *[1.5] * len(PALETTE)])
-        chosen[name] = offers[liked.argmax() if liked.any() else gaps.argmax()]
+    levels = np.linspace(0x22, 0xC2, max(5, math.ceil(np.cbrt(2 * len(names))))).round().astype(int)
+    grid = ["#{:02X}{:02X}{:02X}".format(*parts) for parts in itertools.product(levels, repeat=3)]
+    offers = [*PALETTE, *grid, *COLOURS.values()]
+    places, chosen = _lab(offers), {}
+    gaps = np.linalg.norm(places - _lab(["#FFFFFF"]), axis=1)  # from each offer to the paper or a chosen colour
+    for name in sorted(in_order(names), key=lambda name: name not in COLOURS):
+        own = [offers.index(COLOURS[name])] if name in COLOURS else []
+        liked = [at for at in own if gaps[at] >= APART] or [at for at in range(len(PALETTE)) if gaps[at] >= 1.5 * APART]
+        at = liked[0] if liked else int(gaps[: len(PALETTE) + len(grid)].argmax())
+        chosen[name], gaps = offers[at], np.minimum(gaps, np.linalg.norm(places - places[at], axis=1))
     return [chosen[name] for name in names]
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """The distinct names, sorted as a reader would.
+
+    >>> in_order(["topic 10", "topic 2", "topic 10"])
+    ['topic 2', 'topic 10']
+    """
+    return sorted(set(names), key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name))
+
+
+def titles(names: Iterable[Any]) -> list[str]:
+    """Methods by their printed names, unless that would make two models one.
+
+    >>> titles(["tfidf", "no-da", "No-DA"])
+    ['tf-idf', 'no-da', 'No-DA']
+    """
+    written = list(map(str, names))
+    taken = set(written)
+    return [name if TITLES[name] in taken else TITLES[name] for name in written]
 
 
 def printable(thing: Any) -> Any:
@@ -117,6 +140,11 @@ def colour(field: str, values: Iterable[Any], legend: bool = True) -> alt.Color:
     names = list(dict.fromkeys(printable(str(value)) for value in values))
     scale = alt.Scale(domain=names, range=shades(names))
     return alt.Color(f"{field}:N", scale=scale, legend=alt.Legend(title=None) if legend else None)
+
+
+def shape(field: str, values: Iterable[Any]) -> alt.Shape:
+    """To go with `colour`, because nobody can match more than a few colours to a legend."""
+    return alt.Shape(f"{field}:N", title=None).scale(domain=list(dict.fromkeys(values)), range=SHAPES)
 
 
 def look(size: int = 11) -> dict[str, Any]:
