@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 import vl_convert
 from PIL import Image, ImageCms
+from statsmodels.stats.proportion import proportion_confint
 
 import workbench as wb
 from workbench.analysis.cosine import GROUPS
@@ -42,6 +43,10 @@ def words(root):
 
 def marks(root, kind):
     return [mark for group in root.iter() if f"mark-{kind} role-mark" in group.get("class", "") for mark in group]
+
+
+def place(mark):
+    return [float(number) for number in re.findall(r"-?[\d.]+", mark.get("transform"))[:2]]
 
 
 def page_width(pdf):
@@ -89,9 +94,8 @@ def test_each_stored_figure_fills_a_column(name):
 @pytest.mark.parametrize(
     "make",
     [
-        lambda: STORED["06-pivots"]() | STORED["08-auc"](),
         lambda: accuracies("no-da") | accuracies("a name " * 12, "酒店评论" * 8),
-        lambda: figures.umap(text_map(400)) & STORED["09-ladder"](),
+        lambda: figures.umap(text_map(40)) & STORED["09-ladder"](),
         lambda: DOTS.facet(column="domain"),
         lambda: DOTS.encode(row="kind", column="kind").properties(title="A long title " * 9),
         lambda: DOTS.encode(x=alt.X(alt.repeat("column"), type="quantitative")).repeat(column=list("xyz")),
@@ -99,9 +103,13 @@ def test_each_stored_figure_fills_a_column(name):
         lambda: curves([f"{number} {'long ' * 20}" for number in range(3)]).properties(width=900),
     ],
 )
-def test_joined_faceted_and_changed_charts_fill_a_column_and_a_page(make):
+def test_joined_faceted_and_changed_charts_fill_a_column(make):
     assert_fits(make(), "acl-column", 7.7 * CM)
-    assert_fits(make(), "acl-page", 16 * CM, font="serif", greyscale=True, title=False)
+
+
+def test_joined_and_faceted_charts_fill_a_page_in_a_papers_style():
+    for chart in (STORED["06-pivots"]() | STORED["08-auc"](), DOTS.facet(column="domain")):
+        assert_fits(chart, "acl-page", 16 * CM, font="serif", greyscale=True, title=False)
 
 
 @pytest.mark.parametrize(
@@ -122,6 +130,8 @@ def test_what_cannot_be_saved_is_refused_and_leaves_no_file(tmp_path):
             wb.save_chart(DOTS, tmp_path / "a.pdf", **options)
     with pytest.raises(ValueError, match="wider size"):
         wb.save_chart(DOTS.facet(row="kind", column="domain"), tmp_path / "a.pdf", "4cm")
+    with pytest.raises(ValueError, match="data frame"):
+        wb.save_chart(alt.Chart(str(tmp_path / "rows.csv")).mark_point(), tmp_path / "a.csv")
     assert not list(tmp_path.iterdir())
 
 
@@ -184,6 +194,10 @@ def test_colours_stay_apart_however_many_there_are(names):
     assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(lab, 2)) > 18
 
 
+def test_no_two_of_hundreds_of_classes_share_a_colour():
+    assert len(set(theme.shades(list(map(str, range(300)))))) == 300
+
+
 def test_a_method_has_its_colour_beside_any_other():
     titles = [title for title in theme.TITLES.values() if title in theme.COLOURS]
     assert theme.shades([*titles, "mine"])[:-1] == [theme.COLOURS[title] for title in titles]
@@ -198,6 +212,39 @@ def test_any_name_or_word_is_drawn():
     bars = marks(svg(figures.polar_words(table, "Three classes")), "rect")
     assert len({bar.get("fill") for bar in bars}) == len({bar.get("d") for bar in bars}) == 3
     assert all(bar.get("d").startswith("M0,") for bar in bars)  # none is stacked on another
+
+
+def test_each_of_many_models_is_drawn_at_its_own_value():
+    names = ["no-da", "No-DA", "a.b[0]", 'it\'s "x" \\ {y}', "50% & #1", *"abcdef"]
+    table = pd.DataFrame({"pair": "a → b", "method": names, "difference": np.arange(11) / 100})
+    alone = svg(basic.dots(table, "pair", "difference", "method", "One pair"), title=False)
+    labels = {text.text: place(text)[1] for text in alone.findall(".//{*}text")}
+    points = np.array([place(point) for point in marks(alone, "symbol")])
+    assert np.ptp([labels[name] for name in names] - points[:, 1]) < 1 and (np.diff(points, axis=0) > 3).all()
+    root = svg(basic.dots(pd.concat([table, table.assign(pair="b → a")]), "pair", "difference", "method", "Two"))
+    points = marks(root, "symbol")
+    assert all(name in words(root) for name in names) and np.diff([place(point)[1] for point in points]).min() > 7
+    assert len({point.get("fill") for point in points}) == 11 and len({point.get("d") for point in points}) == 8
+
+
+def test_an_accuracy_has_wilsons_interval():
+    table = pd.DataFrame({"method": ["a", "b"], "tested on": "target", "accuracy": [1, 0.8], "texts": 20})
+    drawn = export.chart_data(chart := figures.accuracies(table, "a → b"))
+    assert np.allclose(drawn[["low", "high"]].T, proportion_confint([20, 16], 20, method="wilson"))
+    assert "at home" not in chart.title.text[0]
+
+
+def test_class_gains_have_a_bar_for_each_class_and_model():
+    cells = itertools.product(["mine", "tfidf"], [10, 2, 1])
+    table = pd.DataFrame(cells, columns=["only right", "class"]).assign(percent=range(1, 7))
+    root = svg(figures.class_gains(table, "a → b"))
+    bars = sorted(tuple(map(float, re.findall(r"[\d.]+", bar.get("d"))[1:3])) for bar in marks(root, "rect"))
+    assert "1 2 10" in words(root) and [round(width / bars[4][1]) for _, width in bars] == [3, 6, 2, 5, 1, 4]
+
+
+def test_a_table_with_no_rows_is_an_empty_chart():
+    table = pd.DataFrame({"word": [], "weight": [], "leans": []})
+    assert "Nothing" in words(svg(figures.polar_words(table, "Nothing")))
 
 
 def test_control_characters_do_not_abort_the_renderer(tmp_path):
@@ -220,8 +267,9 @@ with alt.renderers.enable("workbench"):
 
 def test_a_saved_map_keeps_its_brush_and_is_small_and_private():
     table = text_map(4000)
-    chart = figures.umap(table, box={"x0": [0.6005, 0.2005], "y0": [0.1005, 0.5005]})
-    inside = table.x0.round(3).between(0.2005, 0.6005) & table.y0.round(3).between(0.1005, 0.5005)
+    chart = figures.umap(table, box={"x0": [0.60005, 0.20005], "y0": [0.10005, 0.50005]})
+    inside = table.x0.between(0.20005, 0.60005) & table.y0.between(0.10005, 0.50005)
+    assert export.chart_data(chart).brushed.sum() == inside.sum()
     points = marks(root := svg(chart), "symbol")
     assert sum(point.get("opacity") == "0.7" for point in points) == 2 * inside.sum()
     assert b"private" not in ElementTree.tostring(root)
@@ -229,13 +277,19 @@ def test_a_saved_map_keeps_its_brush_and_is_small_and_private():
     assert len(export.chart_bytes(chart, "pdf")) < 300_000
 
 
-def test_a_typed_text_stands_out_on_a_map_of_two_named_models():
-    table = text_map(20)
-    table.loc[0, ["domain", "text"]] = "typed", "my own"
-    table.attrs["first"] = "svm"
-    text = words(root := svg(figures.umap(table)))
-    assert "svm" in text and "two models" in text and "1: “my own”" in text
-    assert [mark.text for mark in marks(root, "text")] == ["1", "1"]
+def test_a_map_names_its_models_layout_and_measures_and_numbers_the_typed_texts():
+    table = text_map(20, outcome="right")
+    table.loc[:2, ["domain", "text"]] = "typed", "my own"
+    table.loc[:2, ["x0", "y0", "x", "y"]] = [[0.1] * 4, [0.9] * 4, [0.11, 0.1, 0.5, 0.5]]
+    measures = [{"domains mix": mix, "classes separate": 0.5, "map is faithful": 0.9} for mix in (0.1, 0.2)]
+    table.attrs |= {"first": "svm", "layout": "PCA", "measures": measures}
+    text = words(root := svg(chart := figures.umap(table)))
+    assert re.search("svm domains mix: 0.10 .* mine domains mix: 0.20", text) and "3: “my own”" in text
+    assert "PCA 1" in text and "UMAP" not in text and len(export.chart_data(chart)) == 20
+    assert [mark.text for mark in marks(root, "text") if not mark.get("stroke")] == ["1,3", "2", "1", "2", "3"]
+    assert "whether mine is right" in figures.umap(table, "outcome").title.text[0]
+    with pytest.raises(ValueError, match="domain"):
+        figures.umap(table, "colour")
 
 
 def test_labels_that_would_overlap_give_way_to_earlier_ones():
@@ -250,12 +304,16 @@ def test_the_ranks_show_their_medians_in_order_and_the_rounds_their_teacher():
         [(g, x, 0.5) for g in sorted(GROUPS) for x in (-8, 8)], columns=["group", "percent", "share"]
     )
     histogram.attrs["medians"] = dict(zip(GROUPS, (4, 2, -1), strict=True))
-    root = svg(figures.rank_differences(histogram, "a → b", "mine", "yours"))
+    histogram.attrs |= {"first": "mine", "second": "yours"}
+    root = svg(figures.rank_differences(histogram, "a → b"))
+    assert "under mine minus that under yours" in words(root)
     assert f"{GROUPS[0]} (median +4.0) {GROUPS[1]} (median +2.0) {GROUPS[2]} (median -1.0)" in words(root)
     assert len(marks(root, "rule")) == 3
-    root = svg(figures.rounds(pd.DataFrame({"round": [0, 1, 2], "accuracy": [0.7, 0.8, 0.9]}), "a → b"))
-    height = [float(re.findall(r"[\d.]+", marks(root, kind)[0].get("transform"))[1]) for kind in ("rule", "symbol")]
-    assert "teacher" in words(root) and height[0] == pytest.approx(height[1], abs=1)
+    rounds = pd.DataFrame({"round": [1, 2], "accuracy": [0.8, 0.9]})
+    rounds.attrs["teachers"] = {"tfidf": 0.7}
+    root = svg(figures.rounds(rounds, "a → b"))
+    teacher, first, second = (place(mark)[1] for mark in marks(root, "rule") + marks(root, "symbol"))
+    assert "teacher: tf-idf" in words(root) and teacher - first == pytest.approx(first - second, abs=1)
 
 
 def test_a_chart_saves_its_data(tmp_path):

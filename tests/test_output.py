@@ -64,6 +64,11 @@ def test_a_column_has_one_format_and_an_interval_one_cell():
     assert list(pd.read_csv(io.BytesIO(export.table_bytes(table, "csv"))).columns) == list(table.columns)
 
 
+def test_models_keep_a_column_each_whatever_their_names():
+    table = pd.DataFrame({"no-da": [0.7], "No-DA": [0.6], "low": [0.8], "high": [0.9], "tfidf": [0.5]})
+    assert cells(table) == [["no-da", "No-DA", "low", "high", "tf-idf"], ["0.700", "0.600", "0.800", "0.900", "0.500"]]
+
+
 def test_the_legend_is_printed_and_the_provenance_is_a_comment():
     table = pd.DataFrame({"ae-scl": ["0.800†*"]})
     table.attrs = {"legend": "† beats No-DA", "provenance": "seeds 0\nand 1 --> x"}

@@ -21,7 +21,14 @@ def titled(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def bars(
-    table: pd.DataFrame, label: str, value: str, by: str, title: str, axis: str | None = None, width: int = WIDTH
+    table: pd.DataFrame,
+    label: str,
+    value: str,
+    by: str,
+    title: str,
+    axis: str | None = None,
+    width: int = WIDTH,
+    subtitle: str = "",
 ) -> Any:
     """A bar for each row, in the table's order, coloured by the column `by`."""
     table = titled(table).astype({by: str, label: str})
@@ -29,7 +36,7 @@ def bars(
         table[label] = table[label].mask(table[label].duplicated(keep=False), table[label] + " (" + table[by] + ")")
     chart = alt.Chart(table, width=width, height=ROW * max(len(table), 1)).mark_bar()
     x = alt.X(f"{value}:Q", title=axis or value, axis=alt.Axis(tickCount=5))
-    return finish(chart.encode(x, alt.Y(f"{label}:N", sort=None, title=None), colour(by, table[by])), title)
+    return finish(chart.encode(x, alt.Y(f"{label}:N", sort=None, title=None), colour(by, table[by])), title, subtitle)
 
 
 def dots(

@@ -30,6 +30,8 @@ def _specification(chart: Any) -> specs.Spec:
     with alt.data_transformers.enable("default", max_rows=None):
         spec = theme.printable(chart if isinstance(chart, dict) else chart.to_dict(validate=False))
     specs.hand_down(spec)
+    if any("url" in (node.get("data") or {}) for node in specs.nodes(spec)):
+        raise ValueError("This chart reads its data from a file or an address. Give it a data frame instead.")
     return spec
 
 

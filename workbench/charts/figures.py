@@ -15,6 +15,10 @@ from workbench.charts.theme import HEIGHT, TITLES, WIDTH, colour, finish, in_ord
 FREE = alt.Scale(zero=False, padding=12)
 
 
+def _origin(table: pd.DataFrame) -> str:
+    return table.attrs.get("about") or table.attrs.get("pair", "")
+
+
 def accuracies(table: pd.DataFrame, pair: object) -> Any:
     """With Wilson's intervals, unless the table brings its own `low` and `high`."""
     if "low" not in table:
@@ -27,9 +31,9 @@ def accuracies(table: pd.DataFrame, pair: object) -> Any:
 
 
 def pivots(table: pd.DataFrame, pair: object) -> Any:
-    return bars(
-        table, "n-gram", "mutual information", "leans", f"The best pivots of {pair}", "mutual information (nats)"
-    )
+    title, axis = f"Pivots of {pair}", "mutual information (nats)"
+    origin = _origin(table).removesuffix(f", {pair}")
+    return bars(table, "n-gram", "mutual information", "leans", title, axis, subtitle=origin)
 
 
 def training(history: list[dict[str, float]], title: str) -> Any:
@@ -39,8 +43,7 @@ def training(history: list[dict[str, float]], title: str) -> Any:
 
 def predictors(table: pd.DataFrame, pivot: str) -> Any:
     title = f"Each domain's own words that predict “{pivot}”"
-    chart = bars(table, "n-gram", "weight", "domain", title, "rise in its logit")
-    return finish(chart, title, table.attrs.get("about") or table.attrs.get("pair", ""))
+    return bars(table, "n-gram", "weight", "domain", title, "rise in its logit", subtitle=_origin(table))
 
 
 def class_gains(table: pd.DataFrame, where: object) -> Any:
@@ -134,7 +137,7 @@ def paired_differences(table: pd.DataFrame) -> Any:
 
 
 def polar_words(table: pd.DataFrame, title: str) -> Any:
-    return bars(table, table.columns[0], table.columns[1], "leans", title)
+    return bars(table, table.columns[0], table.columns[1], "leans", title, subtitle=_origin(table))
 
 
 def label_shift(scores: pd.DataFrame, measure: str = "auc") -> Any:
@@ -153,13 +156,13 @@ def error_floor(table: pd.DataFrame) -> Any:
 
 
 def rounds(table: pd.DataFrame, pair: object) -> Any:
-    """Round 0, if the table has it, is the teacher."""
+    """`attrs["teachers"]` gives each teacher a dashed line at its accuracy."""
     measure = "accuracy" if "accuracy" in table else table.columns[1]
-    name = f"teacher: {table.attrs['teacher']} (dashed)" if "teacher" in table.attrs else "teacher (dashed)"
-    table = table.assign(method="self-training", value=table[measure])
-    teacher = table[table["round"] == 0].assign(method=name)[["method", "value"]].dropna()
+    teachers = table.attrs.get("teachers", {})
+    marks = pd.DataFrame({"method": [f"teacher: {name} (dashed)" for name in titles(teachers)]})
+    table, marks = table.assign(method="self-training", value=table[measure]), marks.assign(value=[*teachers.values()])
     title = f"Self-training round by round, {pair}"
-    return lines(table, "round", "value", "method", title, axes=("round", measure), marks=teacher)
+    return lines(table, "round", "value", "method", title, axes=("round", measure), marks=marks)
 
 
 def target_labels(scores: pd.DataFrame) -> Any:

@@ -62,7 +62,9 @@ def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | 
         "axis": alt.Axis(labels=False, ticks=False, grid=False),
     }
     dots = alt.Chart(data).mark_circle(size=np.clip(30_000 // max(len(data), 1), 7, 30))
-    dots = dots.encode(colour(by, in_order(data[by])), opacity=lit)
+    names = in_order(data[by])
+    columns = max(2 * SIDE // (30 + 6 * max(map(len, names))), 1)  # a live chart does not wrap its legend
+    dots = dots.encode(colour(by, names).legend(title=None, columns=columns), opacity=lit)
     dots = dots.encode(tooltip=["domain:N", "class:N", "predicted:N", "text:N"])
     panels = []
     for number, (brush, (model, x, y)) in enumerate(zip(brushes, PANELS.values(), strict=True)):

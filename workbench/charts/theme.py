@@ -72,8 +72,8 @@ COLOURS = {TITLES[name]: colour for name, colour in _METHOD_COLOURS.items()} | {
     "no clear change": "#AAAAAA",
     "differs": "#E69F00",
     "flips": "#CC3311",
-    "for it": "#0072B2",
-    "against it": "#E69F00",
+    "for it": "#882255",
+    "against it": "#AAAAAA",
 }
 
 
@@ -136,10 +136,10 @@ def printable(thing: Any) -> Any:
 
 
 def colour(field: str, values: Iterable[Any], legend: bool = True) -> alt.Color:
-    """The legend keeps the order of the values."""
+    """The legend keeps the order of the values. An empty one is left out, because Vega draws it infinitely wide."""
     names = list(dict.fromkeys(printable(str(value)) for value in values))
     scale = alt.Scale(domain=names, range=shades(names))
-    return alt.Color(f"{field}:N", scale=scale, legend=alt.Legend(title=None) if legend else None)
+    return alt.Color(f"{field}:N", scale=scale, legend=alt.Legend(title=None) if legend and names else None)
 
 
 def shape(field: str, values: Iterable[Any]) -> alt.Shape:
