@@ -83,6 +83,10 @@ def candidates(problem: Problem, floor: int, rule: Callable[..., Any] | str | No
     return [shared[column] for column in np.argsort(-scores, kind="stable")]  # NaN sorts last
 
 
+def is_list(pivots: Pivots) -> bool:
+    return not (pivots is None or isinstance(pivots, str) or callable(pivots))
+
+
 def listed(problem: Problem, names: Iterable[str]) -> list[str]:
     """The user's own pivots, in their order, spelled as the tokeniser spells them."""
     if isinstance(names, pd.DataFrame):  # such as some rows of `pivot_table`
@@ -117,7 +121,7 @@ def split_features(problem: Problem, model: Any, seed: int) -> tuple[list[str], 
     Those are all other n-grams in at least `floor` documents of their own domain.
     """
     frequent = {*problem.source_ngrams.frequent(model.floor), *problem.target_ngrams.frequent(model.floor)}
-    if model.pivots is None or isinstance(model.pivots, str) or callable(model.pivots):
+    if not is_list(model.pivots):
         ranked = candidates(problem, model.floor, model.pivots, seed)
         pivots = ranked[: model.n_pivots]
         if len(ranked) < model.n_pivots:

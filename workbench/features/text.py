@@ -3,7 +3,7 @@
 An n-gram is named by its words: "good", "very good".
 """
 
-import array
+import itertools
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -20,7 +20,7 @@ Tokenizer = Callable[[str], Iterable[str]] | str | None  # a function, a name in
 FEW = 100  # so few texts are quicker to process again than to look up
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _WORD = regex.compile(rf"(?V1)[\w--[{UNSPACED}]]+|[{UNSPACED}]")
-_ASCII_WORD = regex.compile(r"[a-z0-9_]+")
+_ASCII_WORDS = bytes(ord(c.lower() if c.isalnum() or c == "_" else " ") for c in map(chr, range(128))).ljust(256)
 _SOCIAL = regex.compile(
     r"""(?V1) (?<![:/]) (?: [:;=]['\-^]?[()\[\]dpo/\\|*] | </?3+ | \^_*\^ | -_+- ) (?![\w/])   # emoticons
     | (?=[\p{Extended_Pictographic}\p{Regional_Indicator}]) \X                              # emoji, whole
@@ -35,7 +35,7 @@ PADDING, UNKNOWN = 0, 1
 def words(text: str) -> list[str]:
     """Lower-cased runs of word characters. In a script without spaces, each character is a word."""
     if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
+        return text.encode().translate(_ASCII_WORDS).decode().split()
     return _WORD.findall(unicodedata.normalize("NFC", text).lower())
 
 
@@ -90,7 +90,8 @@ class Tokens:
 def _tokens(texts: list[str], tokenizer: Tokenizer) -> Tokens:
     index: defaultdict[str, int] = defaultdict()
     index.default_factory = index.__len__
-    ids, offsets = array.array("i"), [0]
+    ids: list[int] = []
+    offsets = [0]
     for text in texts:
         ids.extend(map(index.__getitem__, split_text(text, tokenizer)))
         offsets.append(len(ids))
@@ -114,33 +115,32 @@ class NGrams:
 
     vocabulary: list[str]
     codes: np.ndarray
-    counts: sparse.csr_array
+    counts: sparse.csc_array
     frequencies: np.ndarray  # the number of documents that each column is found in
 
     def frequent(self, floor: int) -> list[str]:
         """The n-grams found in at least `floor` documents, in alphabetical order."""
-        base = len(self.vocabulary) + 1
-
-        def name(code: int) -> str:
-            word = self.vocabulary[code % base - 1]
-            return f"{name(code // base)} {word}" if code >= base else word
-
-        return sorted(map(name, self.codes[self.frequencies[:-1] >= floor].tolist()))
+        rest, digits = np.divmod(self.codes[self.frequencies[:-1] >= floor], base := len(self.vocabulary) + 1)
+        spelled = np.array(["", *self.vocabulary], object)
+        names = spelled[digits]
+        while (longer := rest > 0).any():
+            rest, digits = np.divmod(rest, base)
+            names[longer] = spelled[digits[longer]] + " " + names[longer]
+        return sorted(names.tolist())
 
     def _columns(self, names: Sequence[str]) -> np.ndarray:
-        digits, base = {word: i + 1 for i, word in enumerate(self.vocabulary)}, len(self.vocabulary) + 1
-
-        def code(name: str) -> int:
-            number = 0
-            for word in name.split(" "):
-                if word not in digits:
-                    return 0
-                number = number * base + digits[word]
-            return number if number < 2**63 else 0
-
-        codes = np.array(list(map(code, names)), np.int64)
+        base = len(self.vocabulary) + 1
+        index = dict(zip(self.vocabulary, range(1, base), strict=True))
+        digits = np.fromiter(map(index.get, " ".join(names).split(" "), itertools.repeat(0)), np.int64)
+        lengths = np.fromiter(map(str.count, names, itertools.repeat(" ")), np.int64) + 1
+        starts, codes, known = lengths.cumsum() - lengths, np.zeros_like(lengths), np.ones(len(lengths), bool)
+        for place in range(lengths.max(initial=0)):
+            going = known & (lengths > place)
+            digit = digits[starts[going] + place]
+            known[going] = (digit > 0) & (base ** (place + 1) < 2**63)
+            codes[going] = codes[going] * base + digit
         columns = np.searchsorted(self.codes, codes)
-        return np.where(np.append(self.codes, -1)[columns] == codes, columns, len(self.codes))
+        return np.where(known & (np.append(self.codes, -1)[columns] == codes), columns, len(self.codes))
 
     def frequency(self, names: Sequence[str]) -> np.ndarray:
         """The number of documents that hold each n-gram."""
@@ -148,39 +148,60 @@ class NGrams:
 
     def tally(self, names: Sequence[str]) -> sparse.csr_array:
         """Documents × `names`: how often each occurs."""
-        return self.counts[:, self._columns(names)].astype(np.float32).sorted_indices()
+        return self.counts[:, self._columns(names)].tocsr()
 
     def binary(self, names: Sequence[str]) -> sparse.csr_array:
         """Documents × `names`: 1 where it occurs."""
-        return self.tally(names).sign()
+        found = self.tally(names)
+        found.data[:] = 1
+        return found
 
 
-def _count(vocabulary: list[str], ids: np.ndarray, offsets: np.ndarray, longest: int) -> NGrams:
-    base = len(vocabulary) + 1
+def _in_order(codes: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Both, by code and then by row. Sorting them as one number, where that fits, is ten times quicker."""
+    bits = int(rows.max(initial=0)).bit_length()
+    if int(codes.max(initial=0)).bit_length() + bits > 64:
+        order = np.lexsort((rows, codes))
+        return codes[order], rows[order]
+    packed = codes.view(np.uint64) << bits
+    packed |= rows.view(np.uint32)
+    packed.sort()
+    return (packed >> bits).view(np.int64), (packed & (1 << bits) - 1).astype(np.int32)
+
+
+def _count(tokens: Tokens, longest: int) -> NGrams:
+    base, n_texts = len(tokens.vocabulary) + 1, len(tokens.offsets) - 1
     if base**longest >= 2**63:
         raise ValueError(f"These texts have {base - 1:,} different words, which is too many to count. Use a sample.")
-    owner = np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
-    starts = Tokens(vocabulary, ids, offsets).pair_starts()
-    grams, rows = [ids.astype(np.int64) + 1], [owner]
-    for n in range(1, longest):
-        starts = starts[starts + n < offsets[owner[starts] + 1]]
-        grams.append(sum((grams[0][starts + i] * base ** (n - i) for i in range(n)), start=grams[0][starts + n]))
-        rows.append(owner[starts])
-    codes, columns = np.unique(np.concatenate(grams), return_inverse=True)
-    counts = sparse.csr_array(
-        (np.ones(len(columns), np.int32), (np.concatenate(rows), columns.astype(np.int32))),
-        shape=(len(offsets) - 1, len(codes) + 1),
-    )
-    return NGrams(vocabulary, codes, counts, np.bincount(counts.indices, minlength=len(codes) + 1))
+    owner = np.repeat(np.arange(n_texts, dtype=np.int32), np.diff(tokens.offsets))
+    grams, parts = np.zeros(len(owner) + 1, np.int64), []
+    for n in range(longest):
+        grams = grams[:-1] * base + (tokens.ids[n:] + 1)  # of the n + 1 words from each position on
+        whole = owner[: len(grams)] == owner[n:]
+        codes, rows = _in_order(grams[whole], owner[n:][whole])
+        new_code, new_row = np.ones((2, len(codes)), bool)
+        new_code[1:], new_row[1:] = codes[1:] != codes[:-1], rows[1:] != rows[:-1]
+        cells = np.flatnonzero(new_code | new_row)  # the first mention of each n-gram in each text
+        columns = np.flatnonzero(new_code[cells])
+        mentions, found_in = np.diff(cells, append=len(codes)), np.diff(columns, append=len(cells))
+        parts.append((codes[cells[columns]], rows[cells], mentions.astype(np.float32), found_in))
+    codes, rows, mentions, found_in = map(np.concatenate, zip(*parts, strict=True))
+    frequencies = np.append(found_in, 0)
+    starts = np.append(0, frequencies.cumsum()).astype(np.int32)
+    counts = sparse.csc_array((mentions, rows, starts), shape=(n_texts, len(frequencies)))
+    return NGrams(tokens.vocabulary, codes, counts, frequencies)
 
 
-_cached_count = stage(version=3)(_count)
+@stage(version=4)
+def _counted(texts: list[str], tokenizer: Tokenizer, longest: int) -> NGrams:
+    return _count(tokenize(texts, tokenizer), longest)
 
 
 def ngrams(texts: Sequence[str], tokenizer: Tokenizer = None, longest: int = 2) -> NGrams:
     """The n-grams of one to `longest` words."""
-    tokens = tokenize(texts, tokenizer)
-    return (_count if len(texts) < FEW else _cached_count)(tokens.vocabulary, tokens.ids, tokens.offsets, longest)
+    if len(texts) < FEW or callable(tokenizer):
+        return _count(tokenize(texts, tokenizer), longest)
+    return _counted(list(texts), tokenizer, longest)
 
 
 def inverse_frequencies(counts: sparse.csr_array) -> np.ndarray:
@@ -191,11 +212,13 @@ def inverse_frequencies(counts: sparse.csr_array) -> np.ndarray:
 
 def tfidf(counts: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
     """(1 + log count) × weight, in rows of unit length."""
-    rows = counts.copy()
-    rows.data = (1 + np.log(rows.data)) * weights[rows.indices]
-    lengths = np.sqrt(rows.multiply(rows).sum(axis=1))
-    rows.data /= np.repeat(np.maximum(lengths, 1e-12), np.diff(rows.indptr))
-    return rows
+
+    def filled(values: np.ndarray) -> sparse.csr_array:
+        return sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
+
+    values = (1 + np.log(counts.data)) * weights.take(counts.indices)
+    values /= np.repeat(np.maximum(np.sqrt(filled(values * values).sum(axis=1)), 1e-12), np.diff(counts.indptr))
+    return filled(values)
 
 
 def _thesis_words(texts: list[str], max_length: int) -> list[list[str]]:

@@ -6,16 +6,21 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from workbench import progress
 from workbench.cache import stage
 from workbench.features.text import Tokens
 
 WORD_BUDGET = 5_000_000
+RECIPES = ("compiled", "gensim-quick", "paper")
 
 
-def rewrite(tokens: Tokens, bigrams: Sequence[str]) -> list[list[str]]:
-    """Put each chosen bigram between its two words: "very good" becomes "very", "very good", "good"."""
+def with_bigrams(tokens: Tokens, bigrams: Sequence[str]) -> Tokens:
+    """Put each chosen bigram between its two words: "very good" becomes "very", "very good", "good".
+
+    Those that occur get the next ids, in their order.
+    """
     index = {word: i for i, word in enumerate(tokens.vocabulary)}
     known = {
         index[first] << 32 | index[second]: name
@@ -23,14 +28,52 @@ def rewrite(tokens: Tokens, bigrams: Sequence[str]) -> list[list[str]]:
         for first, second in [name.split(" ")]
         if first in index and second in index
     }
-    chosen = np.array(sorted(known), np.int64)
-    starts = tokens.pair_starts()
-    codes = tokens.ids[starts].astype(np.int64) << 32 | tokens.ids[starts + 1]
-    hits = np.isin(codes, chosen)
-    ids = np.insert(tokens.ids, starts[hits] + 1, len(index) + np.searchsorted(chosen, codes[hits]))
-    offsets = tokens.offsets + np.searchsorted(starts[hits], tokens.offsets)
-    stream = np.array(tokens.vocabulary + [known[code] for code in chosen], dtype=object)[ids]
-    return [stream[start:end].tolist() for start, end in itertools.pairwise(offsets)]
+    chosen, starts = pd.Index(list(known), np.int64), tokens.pair_starts()
+    which = chosen.get_indexer(tokens.ids[starts].astype(np.int64) << 32 | tokens.ids[starts + 1])
+    found, numbers = np.unique(which[which >= 0], return_inverse=True)
+    hits = starts[which >= 0]
+    ids, offsets = np.insert(tokens.ids, hits + 1, len(index) + numbers), np.searchsorted(hits, tokens.offsets)
+    return Tokens(tokens.vocabulary + [known[code] for code in chosen[found]], ids, tokens.offsets + offsets)
+
+
+def rewrite(tokens: Tokens, bigrams: Sequence[str]) -> list[list[str]]:
+    """`with_bigrams`, as the lists of words that gensim reads."""
+    tokens = with_bigrams(tokens, bigrams)
+    stream = np.array(tokens.vocabulary, dtype=object)[tokens.ids]
+    return [stream[start:end].tolist() for start, end in itertools.pairwise(tokens.offsets)]
+
+
+def _joined(corpora: Sequence[Tokens]) -> Tokens:
+    """All their texts, over one vocabulary."""
+    index: dict[str, int] = {}
+    ids, lengths = [], []
+    for tokens in corpora:
+        ids.append(np.array([index.setdefault(word, len(index)) for word in tokens.vocabulary], np.int32)[tokens.ids])
+        lengths.append(np.diff(tokens.offsets))
+    return Tokens(list(index), np.concatenate(ids), np.append(0, np.concatenate(lengths).cumsum()))
+
+
+@stage(version=1)
+def _layers(ids: np.ndarray, offsets: np.ndarray, *settings: int) -> tuple[np.ndarray, np.ndarray]:
+    from workbench.features import cbow
+
+    return cbow.fit_words(ids, offsets, *settings)
+
+
+def _compiled(
+    corpora: Sequence[Tokens], trained: list[str], added: list[str], dim: int, floor: int, passes: int, seed: int
+) -> tuple[list[str], np.ndarray]:
+    from workbench.features import cbow
+
+    plain = _joined(corpora)
+    tokens = with_bigrams(plain, trained)
+    vectors, outputs = _layers(tokens.ids, tokens.offsets, dim, floor, passes, seed)
+    if added:
+        tokens = with_bigrams(plain, trained + added)
+        vectors = cbow.fit_added(tokens.ids, tokens.offsets, vectors, outputs, floor, passes, seed)
+    counts = np.bincount(tokens.ids)
+    commonest = np.argsort(-counts, kind="stable")[: (counts >= floor).sum()]
+    return [tokens.vocabulary[i] for i in commonest], vectors[commonest]
 
 
 @stage(version=1)
@@ -53,18 +96,30 @@ def _word2vec(corpora: list[tuple], bigrams: list[str], options: dict[str, float
 
 
 def word2vec(
-    corpora: Sequence[Tokens], bigrams: Sequence[str], dim: int, seed: int, floor: int = 5, quick: bool = True
+    corpora: Sequence[Tokens],
+    bigrams: Sequence[str],
+    dim: int,
+    seed: int,
+    floor: int = 5,
+    recipe: str = "compiled",
+    usual: Sequence[str] | None = None,
 ) -> tuple[list[str], np.ndarray]:
     """CBOW: the words and given bigrams seen five times, or `floor` if that is less, and a vector for each.
 
-    gensim's default settings take most of an AE-SCL-SR fit. `quick` draws three negative samples instead of five,
-    doubles the learning rate, and makes between two and five passes: as many as come to five million words.
+    "paper"         gensim's default settings.
+    "gensim-quick"  Three negative samples instead of five, twice the learning rate, and between two and five passes:
+                    as many as come to five million words.
+    "compiled"      The same settings in `cbow`. If `usual` bigrams are given, it trains with those, and then fits any
+                    other bigram among the finished vectors. So one training serves every edit of a list.
     """
-    options: dict[str, float] = {"vector_size": dim, "min_count": min(floor, 5), "seed": seed}
-    if quick:
-        passes = round(WORD_BUDGET / sum(len(tokens.ids) for tokens in corpora))
-        options |= {"negative": 3, "alpha": 0.05, "epochs": min(max(passes, 2), 5)}
-    return _trained(corpora, bigrams, options)
+    if recipe not in RECIPES:
+        raise ValueError(f"recipe must be one of {RECIPES}, not {recipe!r}.")
+    passes = min(max(round(WORD_BUDGET / sum(len(tokens.ids) for tokens in corpora)), 2), 5)
+    if recipe == "compiled":
+        trained, wanted = ({name for name in names if " " in name} for names in (usual or bigrams, bigrams))
+        return _compiled(corpora, sorted(trained), sorted(wanted - trained), dim, min(floor, 5), passes, seed)
+    quick = {"negative": 3, "alpha": 0.05, "epochs": passes} if recipe == "gensim-quick" else {}
+    return _trained(corpora, bigrams, {"vector_size": dim, "min_count": min(floor, 5), "seed": seed} | quick)
 
 
 def skip_gram(corpora: Sequence[Tokens], bigrams: Sequence[str]) -> tuple[list[str], np.ndarray]:

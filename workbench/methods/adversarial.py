@@ -187,7 +187,7 @@ class AAN(SourceOnly):
             Tokens(names, ids[ids != PADDING], np.append(0, (ids != PADDING).sum(axis=1).cumsum()))
             for ids in (data.source, data.target)
         ]
-        vectors = rows_for(names, *word2vec(corpora, [], SIZES[self.size].aan_embedding, data.seed, floor=1))
+        vectors = rows_for(names, *word2vec(corpora, [], SIZES[self.size].aan_embedding, data.seed, 1, "gensim-quick"))
         initial = torch.tensor(vectors, device=data.device)
         network.embedding.weight.data.copy_(initial)
 

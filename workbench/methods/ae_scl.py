@@ -21,10 +21,10 @@ from torch.nn import functional as F
 
 from workbench import progress
 from workbench.cache import stage
-from workbench.features.pivots import Pivots, split_features
+from workbench.features.pivots import Pivots, candidates, is_list, split_features
 from workbench.features.problem import Problem
 from workbench.features.text import NGrams, Tokenizer, ngrams, tokenize
-from workbench.features.vectors import look_up, rows_for, word2vec
+from workbench.features.vectors import RECIPES, look_up, rows_for, word2vec
 from workbench.methods.base import Method
 from workbench.methods.training import (
     History,
@@ -178,12 +178,16 @@ class AESCLSR(AESCL):
     vectors   By default word2vec, trained on both pools. Your own KeyedVectors or dictionary replace it, and set `dim`:
               `features.vectors.look_up` has the rule for bigrams and missing words. Two controls take the similarity
               away: "shuffled" deals word2vec's rows to the wrong pivots, and "random" draws rows of their mean length.
+    word2vec  How it is trained: see `features.vectors.word2vec`. "paper" is gensim with its defaults.
     """
 
     title = "AE-SCL-SR"
+    choices = AESCL.choices | {"word2vec": RECIPES}
 
     vectors: Any = None
-    learning_rate: float = 1e-3
+    word2vec: str = "compiled"
+    learning_rate: float = 2e-3
+    batch_size: int = 512
 
     def _frozen_decoder(self, problem: Problem, seed: int) -> np.ndarray:
         if not isinstance(self.vectors, str | None):
@@ -193,7 +197,9 @@ class AESCLSR(AESCL):
                 f"vectors must be KeyedVectors, a dictionary, 'shuffled' or 'random', not {self.vectors!r}."
             )
         corpora = [tokenize(pool, self.tokenizer) for pool in (problem.source, problem.target)]
-        trained = word2vec(corpora, self.pivots_, self.dim, seed, self.floor, quick=self.schedule != "paper")
+        recipe = "paper" if self.schedule == "paper" else self.word2vec
+        usual = candidates(problem, self.floor)[: self.n_pivots] if is_list(self.pivots) else None
+        trained = word2vec(corpora, self.pivots_, self.dim, seed, self.floor, recipe, usual)
         w_r, rng = rows_for(self.pivots_, *trained), np.random.default_rng(seed)
         if self.vectors == "random":
             noise = rng.standard_normal(w_r.shape, np.float32)

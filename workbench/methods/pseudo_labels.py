@@ -46,8 +46,9 @@ def predicted_shares(logits: np.ndarray) -> np.ndarray:
 def bias_for_shares(logits: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """The bias with which each class wins its share of the rows."""
     bias, temperature, floor = np.zeros(len(shares)), spread(logits) / 10, 0.5 / len(logits)
+    by_class = np.ascontiguousarray(logits.T)  # NumPy sums far more quickly over rows than over a few columns
     for _ in range(300):
-        won = softmax((logits + bias) / temperature, axis=1).mean(axis=0)
+        won = softmax((by_class + bias[:, None]) / temperature, axis=0).mean(axis=1)
         bias += temperature * np.log((shares + floor) / (won + floor))
     return bias - bias.mean()
 

@@ -106,7 +106,8 @@ def _teach(
 class SelfTraining(Method):
     """`teacher` is a method's name, any unfitted classifier of texts, or a list of those.
 
-    A source classifier always joins them. They take on a `tokenizer` or a `device` that is given here.
+    A source classifier always joins them. They take on a `tokenizer` or a `device` that is given here, and any
+    `teacher_options`, such as {"n_pivots": 300}.
     Each round keeps the surest `keep` of each predicted class. The threshold assumes the source's class shares,
     or `class_shares` ({label: share}) if you give them.
     """
@@ -114,6 +115,7 @@ class SelfTraining(Method):
     title = "Self-training"
 
     teacher: Any = "ae-scl-sr"
+    teacher_options: dict[str, Any] | None = None
     rounds: int = 4
     keep: float = 1.0
     C: float = 100.0
@@ -128,6 +130,7 @@ class SelfTraining(Method):
             model = create(teacher, random_state=seed) if isinstance(teacher, str) else clone(teacher)
             shared = estimators.changed(self).items()
             model.set_params(**{k: v for k, v in shared if k in ("tokenizer", "device") and k in model.get_params()})
+            model.set_params(**self.teacher_options or {})
             try:
                 with warnings.catch_warnings(action="error", category=TooFewPivots):  # so few would teach little
                     estimators.fit(model, problem.texts, labels, problem.source_unlabeled, problem.target)

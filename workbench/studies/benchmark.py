@@ -13,7 +13,7 @@ from workbench.analysis import cosine
 from workbench.corpora.public import REVIEW_DOMAINS
 from workbench.experiments import scores as scoring
 from workbench.experiments.jobs import CEILING, Result
-from workbench.experiments.plans import Block, Study, Tables, grid, means, variants
+from workbench.experiments.plans import Block, Grid, Study, Tables, grid, means, variants
 from workbench.features.folds import N_FOLDS
 from workbench.methods import METHODS
 from workbench.pair import Pair
@@ -109,12 +109,15 @@ def gains(scores: pd.DataFrame, method: str, baseline: str = "no-da") -> pd.Data
     return (100 * (by_pair[method] - by_pair[baseline])).rename("gain").reset_index()
 
 
-def table_2(pairs: Sequence[tuple[str, str]] = TABLE_2_PAIRS) -> pd.DataFrame:
-    """For each setup, on its first fold: one example pair, and the median over all pairs and over the two controls."""
+def table_2(pairs: Sequence[tuple[str, str]] = TABLE_2_PAIRS, **settings: Any) -> pd.DataFrame:
+    """For each setup, on its first fold: one example pair, and the median over all pairs and over the two controls.
+
+    `settings` are those of AE-SCL-SR.
+    """
     rows = []
     for done, names in enumerate(pairs):
         progress.announce("Table 2", done, len(pairs))
-        table = cosine.cosine_pairs(Pair(*names))
+        table = cosine.cosine_pairs(pair := Pair(*names), pair.model("ae-scl-sr", **settings))
         medians = cosine.summary(table).set_index("group")["median"].add_prefix("median %: ")
         rows.append({"pair": " → ".join(names), **cosine.examples(table).iloc[0, :5], **medians})
     return pd.DataFrame(rows)
@@ -194,6 +197,20 @@ def _pools(size: int, share: float) -> dict[str, Any]:
     return {"pool_size": size, "source_share": share, "target_share": share}
 
 
+# The dearer studies were run with these settings of AE-SCL-SR, and keep them, so that each command gives its figures.
+GENSIM_RECIPE = {"word2vec": "gensim-quick", "batch_size": 256, "learning_rate": 1e-3}
+_PINS: dict[str, dict[str, Any]] = {"ae-scl-sr": GENSIM_RECIPE, "self-training": {"teacher_options": GENSIM_RECIPE}}
+
+
+def pinned(study: Study) -> Study:
+    """The study with `GENSIM_RECIPE` for AE-SCL-SR, also where that is self-training's teacher."""
+
+    def grids(block: Block) -> dict[str, Grid]:
+        return block.grids | {name: [one | pin for one in block.grids.get(name, [{}])] for name, pin in _PINS.items()}
+
+    return replace(study, blocks=[replace(block, grids=grids(block)) for block in study.blocks])
+
+
 STUDIES = {
     "quick": Study([replace(_TABLE_1, pairs=RING[::2], folds=[0])], _paper_tables, _tested),
     "standard": Study([replace(_TABLE_1, grids=_STANDARD)], _paper_tables, _tested),
@@ -243,4 +260,6 @@ STUDIES = {
         _tested,
     ),
 }
+PINNED = [name for name in STUDIES if name not in ("quick", "defaults", "beyond")]
+STUDIES |= {name: pinned(STUDIES[name]) for name in PINNED}
 WITH_TABLE_2 = [name for name, study in STUDIES.items() if study.tables is _paper_tables]

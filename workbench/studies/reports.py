@@ -98,7 +98,8 @@ def report(name: str | Path | Run = "quick", *, cosine_pairs: bool = True) -> Re
     data = {"scores": scores} | PRESETS.get(preset, Study([])).measure(results)
     if cosine_pairs and preset in benchmark.WITH_TABLE_2:
         done = {(row.source, row.target) for row in scores[scores.method == "ae-scl-sr"].itertuples()}
-        data["cosine-pairs"] = benchmark.table_2([pair for pair in benchmark.TABLE_2_PAIRS if pair in done])
+        recipe = benchmark.GENSIM_RECIPE if preset in benchmark.PINNED else {}
+        data["cosine-pairs"] = benchmark.table_2([pair for pair in benchmark.TABLE_2_PAIRS if pair in done], **recipe)
     measured = {name: table for name, table in data.items() if len(table.columns)}
     return Report(measured, {"preset": preset} | scoring.provenance(results))
 

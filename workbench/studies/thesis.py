@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.analysis import shift
+from workbench.analysis.correspondences import target_only_polarity as target_only_polarity
 from workbench.analysis.significance import mean_interval
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.revealed import resample_pool
@@ -20,7 +21,7 @@ from workbench.features.text import word_lists
 from workbench.methods import estimators
 from workbench.pair import Pair
 from workbench.results import published
-from workbench.studies.benchmark import in_order
+from workbench.studies.benchmark import in_order, pinned
 
 THESIS_METHODS = ["source-only", "dann", "aan", "deep-coral", "prediction-propagation"]
 NATURAL_SHARES = {"amazon/books": 0.93, "amazon/movies-and-tv": 0.91, "amazon/clothing-shoes-and-jewelry": 0.86}
@@ -165,15 +166,6 @@ def _target_only(source: list[str], pool: list[str], max_length: int) -> set[str
         {word for text in word_lists(side, max_length) for word in text} for side in (source, pool)
     )
     return pool_words - source_words
-
-
-def target_only_polarity(pair: Pair, model: Any, top: int = 12) -> pd.DataFrame:
-    """The most polar words that no labeled source text has."""
-    polarity = model.word_polarity()
-    polarity = polarity[polarity.index.isin(_target_only(pair.training[0], pair.target.unlabeled, model.max_length))]
-    table = pd.concat([polarity.nlargest(top), polarity.nsmallest(top)[::-1]]).rename_axis("word")
-    table = table.reset_index(name="polarity").drop_duplicates("word")
-    return table.assign(leans=np.where(table.polarity > 0, str(model.classes_[-1]), str(model.classes_[0])))
 
 
 def blank_candidates(model: Any, sentence: str, y_hat: float, top: int = 10) -> pd.DataFrame:
@@ -341,3 +333,4 @@ STUDIES = {
         _shift_tables,
     ),
 }
+STUDIES["label-shift"] = pinned(STUDIES["label-shift"])
