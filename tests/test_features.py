@@ -11,7 +11,7 @@ import workbench as wb
 from workbench import cache
 from workbench.corpora.synthetic import PLANTED
 from workbench.features import cbow
-from workbench.features.pivots import mutual_information, split_features
+from workbench.features.pivots import candidates, mutual_information, split_features
 from workbench.features.problem import Problem
 from workbench.features.text import Tokens, _count, inverse_frequencies, ngrams, tfidf, tokenize, words
 from workbench.features.vectors import rewrite, rows_for, word2vec
@@ -72,10 +72,11 @@ def test_words_of_other_scripts():
 
 
 def test_counts_stay_right_when_a_code_and_its_row_do_not_fit_one_number():
-    vocabulary = [str(number) for number in range(2_000_000)]  # cubed, that takes all 63 bits
-    ids = np.array([0, 1, 2, *[1_999_999] * 4, 0, 1, 2, *[1_999_999] * 3], np.int32)
-    counts = _count(Tokens(vocabulary, ids, np.array([0, 3, 7, 7, 10, 13])), 3)
-    assert counts.tally(["0 1 2", "1999999 1999999 1999999"]).T.toarray().tolist() == [[1, 0, 0, 1, 0], [0, 2, 0, 0, 1]]
+    vocabulary = list(map(str, range(50_000)))  # four of these words take all 63 bits
+    ids = np.array([0, 1, 2, 3, *[49_999] * 5, 0, 1, 2, 3, *[49_999] * 4], np.int32)
+    counts = _count(Tokens(vocabulary, ids, np.array([0, 4, 9, 9, 13, 17])), 4)
+    found = counts.tally(["0 1 2 3", "49999 49999 49999 49999"])
+    assert found.T.toarray().tolist() == [[1, 0, 0, 1, 0], [0, 2, 0, 0, 1]]
 
 
 @pytest.mark.parametrize("frozen", [0, 6])
@@ -124,7 +125,7 @@ def test_a_further_bigram_lands_in_its_topic_and_moves_no_other_vector(topics):
 
 def test_an_edit_of_the_pivots_trains_only_the_encoder_again(pair):
     usual = pair.model("ae-scl-sr")
-    bigram = next(name for name in usual.non_pivots_ if " " in name)
+    bigram = next(name for name in candidates(pair.problem(), 10)[100:] if " " in name)
     with cache.ledger() as book:
         edited = pair.model("ae-scl-sr", pivots=[*usual.pivots_[1:], bigram])
     assert book.computed == ["fit_autoencoder"]

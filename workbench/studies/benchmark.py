@@ -117,7 +117,7 @@ def table_2(pairs: Sequence[tuple[str, str]] = TABLE_2_PAIRS, **settings: Any) -
     rows = []
     for done, names in enumerate(pairs):
         progress.announce("Table 2", done, len(pairs))
-        table = cosine.cosine_pairs(pair := Pair(*names), pair.model("ae-scl-sr", **settings))
+        table = cosine.cosine_pairs(pair := Pair(*names), second=pair.model("ae-scl-sr", **settings))
         medians = cosine.summary(table).set_index("group")["median"].add_prefix("median %: ")
         rows.append({"pair": " → ".join(names), **cosine.examples(table).iloc[0, :5], **medians})
     return pd.DataFrame(rows)
