@@ -1,6 +1,5 @@
 """Maps of the same texts under two models, with the numbers that keep such a picture honest."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ from sklearn.manifold import trustworthiness
 from sklearn.metrics.pairwise import cosine_distances
 from sklearn.preprocessing import normalize
 
-from workbench import progress
+from workbench.analysis.compiled import umap
 from workbench.cache import stage
 from workbench.features.problem import as_texts
 from workbench.pair import Pair
@@ -28,12 +27,7 @@ def project(vectors: Any, seed: int = 0, neighbours: int = 15, min_distance: flo
     distances = cosine_distances(vectors).astype(np.float32)
     if len(distances) < 5:  # too few for a graph of neighbours: each point stands at its distances from the first two
         return np.pad(distances, ((0, 0), (0, 1)))[:, :2]
-    progress.announce("UMAP (the first one also compiles it)")
-    with warnings.catch_warnings(action="ignore"):  # about threads, and about features that are not used here
-        from umap import UMAP
-
-        options = {"n_neighbors": min(neighbours, len(distances) - 1), "min_dist": min_distance, "random_state": seed}
-        return UMAP(metric="precomputed", init="random", n_epochs=200, **options).fit_transform(distances)
+    return umap(distances, seed, neighbours, min_distance)
 
 
 def _principal(vectors: Any) -> np.ndarray:

@@ -16,6 +16,7 @@ from sklearn.base import clone
 from workbench import progress
 from workbench.analysis.significance import mean_over_runs
 from workbench.charts import basic, export
+from workbench.charts.theme import TITLES
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
 from workbench.corpora.duplicates import exact_groups
@@ -93,7 +94,7 @@ class Comparison:
     def differences(self) -> pd.DataFrame:
         """The same for each model minus the baseline, paired by text, fold and seed, with the p-value of a tie."""
         table = self._estimates("difference", self.baseline)
-        table.attrs["about"] = f"Accuracy minus that of {self.baseline}, with paired 95% intervals"
+        table.attrs["about"] = f"Accuracy minus that of {TITLES[self.baseline]}, with paired 95% intervals"
         return table
 
     @property
@@ -106,12 +107,13 @@ class Comparison:
         cells: dict[str, dict[str, str]] = {}
         for row in self.accuracies.itertuples():
             cells.setdefault(row.pair, {})[row.method] = f"{row.accuracy:.3f}{marks.get((row.pair, row.method), '')}"
-        table = pd.DataFrame(list(cells.values()), columns=self.models).fillna("")
+        table = pd.DataFrame(list(cells.values()), columns=self.models, dtype=object).fillna("")
         table.insert(0, "pair", list(cells), allow_duplicates=True)
         made = self.provenance
+        table.attrs["about"] = "Target accuracy"
         table.attrs["legend"] = (
             f"Target accuracy, the mean of {len(made['seeds'])} seed(s) × {len(made['folds'])} fold(s). "
-            f"{BETTER} better and {WORSE} worse than {self.baseline} (paired, p < 0.05, uncorrected)."
+            f"{BETTER} better and {WORSE} worse than {TITLES[self.baseline]} (paired, p < 0.05, uncorrected)."
         )
         return self._noted(table)
 
@@ -125,7 +127,7 @@ class Comparison:
         note = "95% intervals over the test texts, seeds and folds"
         if (differences := self.differences).empty:
             return basic.dots(self.accuracies, "pair", "accuracy", "method", "Target accuracy", note)
-        title = f"Target accuracy minus that of {self.baseline}"
+        title = f"Target accuracy minus that of {TITLES[self.baseline]}"
         return basic.dots(
             differences, "pair", "difference", "method", title, f"Paired {note}", "difference in accuracy"
         )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.pipeline import Pipeline
 
 from workbench.corpora.domain import Domain
@@ -94,15 +95,19 @@ def scores(model: Any, texts: Sequence[str]) -> np.ndarray:
     return np.outer(margins, [-0.5, 0.5]) if margins.ndim == 1 else margins
 
 
+def _as_array(vectors: Any) -> Any:
+    return sparse.csr_array(vectors) if sparse.issparse(vectors) else np.asarray(vectors)
+
+
 def represent(model: Any, texts: Sequence[str]) -> Any | None:
     """Texts × dimensions: the model's `transform`, or what a pipeline hands to its last step. Otherwise None."""
     model, inputs = chosen(model), list(texts)
     while isinstance(model, Pipeline):
         model, inputs = chosen(model[-1]), model[:-1].transform(inputs) if len(model) > 1 else inputs
         if getattr(inputs, "ndim", 1) == 2:  # no longer texts
-            return inputs.to_numpy() if hasattr(inputs, "to_numpy") else inputs
+            return _as_array(inputs)
     try:
-        return model.transform(inputs) if hasattr(model, "transform") else None
+        return _as_array(model.transform(inputs)) if hasattr(model, "transform") else None
     except NotImplementedError:
         return None
 

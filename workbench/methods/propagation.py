@@ -144,7 +144,10 @@ def run_phase(
     def loss(domain: int, rows: np.ndarray, sampling: torch.Tensor | None) -> torch.Tensor:
         ids = trimmed(domains[domain][0][rows], data.device)
         labels = F.one_hot(data.labels(rows), network.head.out_features).float() if phase == 1 else None
-        return network.word_loss(network.codes(ids, labels, stop_gradient), ids[ids != PADDING], sampling)
+        words = network.word_loss(network.codes(ids, labels, stop_gradient), ids[ids != PADDING], sampling)
+        # The thesis has two classes. With more, ŷ has room to drift to topics unless the source's labels hold it.
+        is_held = phase == 5 and domain == 0 and network.head.out_features > 2
+        return words + F.cross_entropy(network(ids), data.labels(rows)) if is_held else words
 
     def losses(epoch: int) -> Iterator[torch.Tensor]:  # an epoch is one pass over the source
         for _ in range(-(-len(data.training) // data.batch_size)):
