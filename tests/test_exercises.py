@@ -16,6 +16,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from workbench import course
+from workbench.course.desk import answer
 from workbench.course.exercises import everything, find
 
 every_exercise = pytest.mark.parametrize("exercise", everything(), ids=lambda exercise: exercise.name)
@@ -214,13 +215,13 @@ def test_an_endless_loop_is_stopped():
 
 def test_the_solution_stands_in_for_an_answer_that_does_not_pass(capsys):
     right, stub = written(find("auc").cell(True), "auc"), written(find("mcnemar").cell(), "mcnemar")
-    assert course.answer(right, stub) == [right, find("mcnemar").solution]
+    assert answer(right, stub) == [right, find("mcnemar").solution]
     assert "your `auc`. **The solution stands in** for `mcnemar` (not attempted)" in capsys.readouterr().out
 
 
 def test_hints_lead_to_the_solution_and_wrong_calls_are_explained():
     assert "Hint 2" not in course.hint("mcnemar").data and "hint(mcnemar, 2)" in course.hint("mcnemar").data
-    assert "solution(mcnemar)" in course.hint("mcnemar", 9).data and "math.comb" in course.solution("mcnemar").data
+    assert "solution(mcnemar)" in course.hint("mcnemar", 9).data and "comb(" in course.solution("mcnemar").data
     with pytest.raises(ValueError, match="Did you mean 'mcnemar'"):
         course.hint("mcnemars")
     with pytest.raises(TypeError, match="no quotes"):

@@ -27,9 +27,11 @@ def mark(
     import workbench as wb
     from workbench.charts.export import TABLE_FORMATS
     from workbench.course import marking
+    from workbench.files import check_writable
 
     if out.suffix[1:].lower() not in TABLE_FORMATS:
         raise typer.BadParameter(f"The name must end in .{', .'.join(TABLE_FORMATS)}.", param_hint="--out")
+    check_writable(out)
     _say(RUNS_THEIR_CODE)
     table = marking.mark(folder, seconds, workers)
     typer.echo(table.groupby("student", sort=False)[["passed", "of"]].sum().reset_index().to_string(index=False))

@@ -2,10 +2,10 @@
 
 import html
 import inspect
+import pkgutil
 import re
 import textwrap
 from collections.abc import Callable
-from pathlib import Path
 
 import pandas as pd
 from IPython.display import Markdown, display
@@ -50,14 +50,23 @@ def solution(exercise: Callable | str) -> Page:
 
 
 def answer(*functions: Callable) -> list[Callable]:
-    """Each of your functions if it passes, and otherwise the solution, so that a later cell runs either way."""
-    verdicts = [check(function) for function in functions]
-    yours = ", ".join(f"`{verdict.exercise}`" for verdict in verdicts if verdict)
-    ours = ", ".join(f"`{verdict.exercise}` ({verdict.status})" for verdict in verdicts if not verdict)
-    display(Page(f"Running your {yours}. " * bool(yours) + f"**The solution stands in** for {ours}." * bool(ours)))
-    return [
-        own if verdict else find(verdict.exercise).solution for own, verdict in zip(functions, verdicts, strict=True)
-    ]
+    """Each of your functions if it passes, and otherwise the solution, so that a later cell runs either way.
+
+    A function of your own invention, which answers no exercise, is taken as it is.
+    """
+    exercises = {exercise.name: exercise for exercise in everything()}
+    chosen, yours, ours = [], [], []
+    for function in functions:
+        name = getattr(function, "__name__", "function")
+        if name not in exercises or (verdict := exercises[name].check(function)):
+            chosen.append(function)
+            yours.append(f"`{name}`")
+        else:
+            chosen.append(exercises[name].solution)
+            ours.append(f"`{name}` ({verdict.status})")
+    said = [f"Running your {', '.join(yours)}."] * bool(yours)
+    display(Page(" ".join(said + [f"**The solution stands in** for {', '.join(ours)}."] * bool(ours))))
+    return chosen
 
 
 def overview() -> pd.DataFrame:
@@ -66,12 +75,12 @@ def overview() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["notebook", "exercise", "difficulty", "minutes"])
 
 
-def source(*things: Callable) -> Page:
-    """The package's own code for these functions or classes, as it is now."""
+def source(*names: str) -> Page:
+    """The package's own code, as it is now, for functions or classes such as "methods.ae_scl.forward"."""
     parts = []
-    for thing in map(inspect.unwrap, things):
-        path = Path(inspect.getfile(thing))
-        where = path.relative_to(PACKAGE.parent).as_posix() if path.is_relative_to(PACKAGE) else path.name
+    for name in names:
+        thing = inspect.unwrap(pkgutil.resolve_name(f"workbench.{name}"))
+        where = f"{thing.__module__.replace('.', '/')}.py"
         parts.append(f"```python\n# {where}\n{textwrap.dedent(inspect.getsource(thing))}```")
     return Page("\n\n".join(parts))
 

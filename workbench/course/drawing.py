@@ -60,7 +60,7 @@ def scene_chart(scene: Scene) -> Any:
     return finish(alt.hconcat(*panels), scene.title, f"{SHOWN} of each domain's {len(scene.source[1]):,} points")
 
 
-def bound_chart(table: pd.DataFrame, title: str = "Ben-David's bound, and the error that it bounds") -> Any:
+def bound_chart(table: pd.DataFrame) -> Any:
     """The three terms end to end for each `case`, and a mark at the target's true error."""
     y = alt.Y("case:N", sort=None, title=None)
     parts = table.melt("case", TERMS, "term").assign(order=lambda rows: rows.term.map(TERMS.index))
@@ -74,4 +74,4 @@ def bound_chart(table: pd.DataFrame, title: str = "Ben-David's bound, and the er
     )
     chart = bars + truth.encode(alt.X("target error:Q", title="error"), y)
     note = "Diamonds: the true target error. A bound above 0.5 promises less than a coin does."
-    return finish(chart.properties(width=WIDTH, height=26 * len(table)), title, note)
+    return finish(chart.properties(width=WIDTH, height=26 * len(table)), table.attrs["about"], note)

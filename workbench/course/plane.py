@@ -34,7 +34,9 @@ class Scene:
             (name, *(np.mean(_calls(line, x) == y) for x, y in (self.source, self.target)))
             for name, line in self.lines.items()
         ]
-        return pd.DataFrame(rows, columns=["line", "source accuracy", "target accuracy"])
+        table = pd.DataFrame(rows, columns=["line", "source accuracy", "target accuracy"])
+        table.attrs["about"] = self.title
+        return table
 
 
 def _calls(lines: np.ndarray, x: np.ndarray) -> np.ndarray:
@@ -135,4 +137,6 @@ def bound_row(source: float, half_distance: float, joint: float, target: float) 
 def alignment_terms(move: float = 2.0, share: float = 0.5, turn: float = 0) -> pd.DataFrame:
     """The bound's terms before and after aligning."""
     cases = {"not aligned": False, "aligned": True}
-    return pd.DataFrame([{"case": name} | terms(aligned(move, share, turn, align)) for name, align in cases.items()])
+    table = pd.DataFrame([{"case": name} | terms(aligned(move, share, turn, align)) for name, align in cases.items()])
+    table.attrs["about"] = f"Ben-David's bound: moved {move:g}, {share:.0%} positive, turned {turn:g}°"
+    return table

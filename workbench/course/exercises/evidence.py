@@ -17,8 +17,10 @@ def only_first_right(labels: list[str], first: list[str], second: list[str]) -> 
 
 def mcnemar(first_right: np.ndarray, second_right: np.ndarray) -> float:
     """The exact two-sided p-value. Each array is True for the texts that its method gets right."""
+    from math import comb
+
     wins, losses = int(np.sum(first_right & ~second_right)), int(np.sum(second_right & ~first_right))
-    tail = sum(math.comb(wins + losses, k) for k in range(min(wins, losses) + 1)) / 2 ** (wins + losses)
+    tail = sum(comb(wins + losses, k) for k in range(min(wins, losses) + 1)) / 2 ** (wins + losses)
     return min(1.0, 2 * tail)
 
 

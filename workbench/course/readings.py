@@ -1,0 +1,114 @@
+"""Sentences that are computed from the table above them, and so are true on any pair and for any stored run."""
+
+import numpy as np
+import pandas as pd
+
+from workbench.charts.theme import TITLES
+
+MARGIN = 0.01  # of accuracy, by which a project must beat a baseline
+
+
+def _points(difference: float) -> str:
+    size = f"{abs(100 * difference):.1f}"
+    return "level with" if size == "0.0" else f"{size} points {'above' if difference > 0 else 'below'}"
+
+
+def _on(table: pd.DataFrame) -> str:
+    return f"{table.attrs['pair']}: " if "pair" in table.attrs else ""
+
+
+def read_accuracies(table: pd.DataFrame) -> str:
+    """Of `pair.accuracies`: one model at home and away, or each of several against the first."""
+    found = {side: part.set_index("method") for side, part in table.groupby("tested on")}
+    if "target" not in found:
+        return f"{_on(table)}the target has no labels, so nothing can be scored there."
+    (first, base), *others = found["target"].accuracy.items()
+    opening = f"{_on(table)}{TITLES[first]} scores {base:.1%} on the target"
+    if not others and "source" in found:
+        return f"{opening}, {_points(base - found['source'].accuracy[first])} its score at home."
+    leads = "".join(f"; {TITLES[name]} is {_points(value - base)} it" for name, value in others)
+    error = 196 * np.sqrt(base * (1 - base) / found["target"].texts[first])
+    return f"{opening} (±{error:.1f} points of test-set luck){leads}."
+
+
+def read_seeds(table: pd.DataFrame) -> str:
+    """Of `seed_table`."""
+    p, first, second = table["p (McNemar)"], *table.columns[1:3]
+    ahead = f"{first} is ahead of {second} with {(table[first] > table[second]).sum()} of {len(table)} seeds"
+    return (
+        f"{_on(table)}{ahead}. "
+        f"The p-value runs from {p.min():.2g} to {p.max():.2g}, and is below 0.05 with {(p < 0.05).sum()} of them."
+    )
+
+
+def read_ranks(table: pd.DataFrame) -> str:
+    """Of `cosine.summary`: the groups' medians."""
+    medians = "; ".join(f"{value:+.1f} ({group})" for group, value in zip(table.group, table["median"], strict=True))
+    move = f"from {table.attrs['first']} to {table.attrs['second']}"
+    return f"{_on(table)}{move}, the median rank difference in percent of all pairs is {medians}."
+
+
+def read_phases(table: pd.DataFrame) -> str:
+    """Of `thesis.phases`: what each phase did to the target's accuracy."""
+    if "accuracy" not in table:
+        return f"{_on(table)}the target has no labels, so only the reconstruction can be scored."
+    changes = 100 * table.set_index("phase").accuracy.diff().dropna()
+    steps = ", ".join(f"phase {phase} by {change:+.1f}" for phase, change in changes.items())
+    best = f"phase {changes.idxmax()} gains most" if changes.max() > 0 else "no phase gains"
+    return f"{_on(table)}in this run {best}. In points, the target's accuracy is changed in {steps}."
+
+
+def read_means(table: pd.DataFrame) -> str:
+    """Of `benchmark.headline`: who leads and, if it has published figures, how that compares."""
+    rivals = table[table.method != "target-labels"].sort_values("accuracy", ascending=False)
+    rivals = rivals.set_index(rivals.method.map(lambda name: TITLES[name]))
+    (best, top), *others = rivals.accuracy.items()
+    gaps = "; ".join(f"{name} is {_points(value - top)} it" for name, value in others)
+    said = f"{best} leads with {top:.1%}{': ' * bool(others)}{gaps}."
+    if "published" in rivals and (published := rivals.published.dropna()).size:
+        short = published.index[rivals.accuracy[published.index] < published]
+        reach = f"{', '.join(short)} fell short of" if short.size else "every method reaches"
+        said += f" In the paper {published.idxmax()} leads. Here {reach} the published mean."
+    return said
+
+
+def _named(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of intervals, with its words as the index and the estimate in the column before `low`."""
+    names = table.select_dtypes(exclude="number").agg(" ".join, axis=1)
+    estimate = table.columns[table.columns.get_loc("low") - 1]
+    return table[[estimate, "low", "high"]].set_axis(["estimate", "low", "high"], axis=1).set_index(names)
+
+
+def read_intervals(table: pd.DataFrame) -> str:
+    """Of differences with `low` and `high`: those whose interval leaves out zero."""
+    rows = _named(table)
+    sides = {"above": rows.index[rows.low > 0], "below": rows.index[rows.high < 0]}
+    said = [f"Clearly {side} zero: {'; '.join(names)}." for side, names in sides.items() if names.size]
+    open_ = len(rows) - sum(map(len, sides.values()))
+    return " ".join([*said, f"Of the {len(rows)} intervals, {open_} cannot tell a gain from a loss."])
+
+
+def read_claim(claim: str, table: pd.DataFrame, row: str) -> str:
+    """Judge the `claim` that a difference is above zero, by the interval in the first row whose name holds `row`."""
+    rows = _named(table)
+    if not (names := [name for name in rows.index if row in name]):
+        raise ValueError(f"No row is called {row!r}. There are: {'; '.join(rows.index)}.")
+    estimate, low, high = rows.loc[names[0]]
+    verdict = "holds" if low > 0 else "is contradicted" if high < 0 else "is not shown"
+    return f"The claim that {claim} {verdict}: the difference is {estimate:+.3f} ({low:+.3f} to {high:+.3f})."
+
+
+def standing(scores: pd.DataFrame, yours: str = "mine") -> str:
+    """Of `wb.compare(...).scores`. To beat a baseline is to lead it in every run, and by a point on average."""
+    runs = scores.pivot_table("accuracy", ["source", "target", "fold", "seed"], "method", sort=False)
+    if yours not in runs or len(runs.columns) < 2:
+        raise ValueError(f"The scores need a method called {yours!r} and a baseline. They have {list(runs.columns)}.")
+    said = []
+    for baseline in runs.columns.drop(yours):
+        lead = runs[yours] - runs[baseline]  # a failed run is NaN, and no lead
+        is_beaten = (lead > 0).all() and lead.mean() >= MARGIN - 1e-9
+        said.append(
+            f"{TITLES[baseline]} is {'beaten' if is_beaten else 'not beaten yet'}: "
+            f"{yours} is {_points(lead.mean())} it, and ahead in {(lead > 0).sum()} of {len(lead)} runs."
+        )
+    return f"{', '.join(dict.fromkeys(scores.source + ' → ' + scores.target))}: {' '.join(said)}"
