@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
 import workbench as wb
 from workbench import course
@@ -55,6 +56,14 @@ def test_each_remedy_cures_its_own_kind_of_shift_and_no_other(seed):
         none, *others = course.shifted(kind, 0.7, seed).accuracies()["target accuracy"]
         gained[kind] = [other - none > 0.05 for other in others]  # weights, EM, and the ceiling
     assert gained == {"covariate": [True, False, True], "label": [False, True, True], "concept": [False, False, True]}
+
+
+@pytest.mark.parametrize("kind", plane.KINDS)
+def test_the_drawn_border_is_where_the_classes_are_equally_likely(kind):
+    scene = course.shifted(kind, 0.7)
+    for (x, y), border in zip((scene.source, scene.target), scene.borders, strict=True):
+        nearest = np.argsort(cdist(x, border).min(axis=1))[:150]
+        assert y[nearest].mean() == pytest.approx(0.5, abs=0.12)
 
 
 def test_aligning_cures_a_move_harms_a_lopsided_target_and_misses_a_turn():
@@ -108,6 +117,30 @@ def test_the_computed_sentences_follow_their_tables():
     table = pd.DataFrame({"method": ["no-da", "x"], "tested on": "target", "accuracy": [0.8, 0.75], "texts": 100})
     assert "No-DA scores 80.0% on the target (±7.8" in course.read_accuracies(table)
     assert "x is 5.0 points below it" in course.read_accuracies(table)
+
+
+def test_a_claim_is_judged_by_its_interval_and_a_ranking_by_its_means():
+    rows = [("up", 3, 0.02, 0.01, 0.03), ("down", 3, -0.02, -0.03, -0.01), ("either", 3, 0.02, -0.01, 0.05)]
+    table = pd.DataFrame(rows, columns=["task", "seeds", "difference", "low", "high"])
+    assert course.read_intervals(table).startswith("Clearly above zero: up. Clearly below zero: down. Of the 3 inter")
+    verdicts = [course.read_claim("it gains", table, task).split(":")[0] for task in table.task]
+    assert verdicts == [f"The claim that it gains {end}" for end in ("holds", "is contradicted", "is not shown")]
+    rows = [("msda", 0.78, 0.79), ("target-labels", 0.9, np.nan), ("scl-mi", 0.8, 0.74)]
+    assert course.read_means(pd.DataFrame(rows, columns=["method", "accuracy", "published"])) == (
+        "SCL-MI leads with 80.0%: mSDA is 2.0 points below it. "
+        "In the paper mSDA leads. Here mSDA fell short of the published mean."
+    )
+
+
+def test_what_a_lesson_measures_names_its_pair_and_needs_no_labels_where_it_can(domains):
+    source, target = domains[::-1]
+    pair, unlabeled = wb.Pair(source, target), wb.Pair(source, wb.Domain("mine", [], [], target.unlabeled))
+    accuracies = pair.accuracies("no-da", "tfidf")
+    assert course.read_accuracies(accuracies).startswith("synthetic/gadgets → synthetic/novels: No-DA scores")
+    assert "no labels" in course.read_accuracies(unlabeled.accuracies("no-da"))
+    table = course.neighbourhoods(unlabeled, *solutions("nearest", "agreement"), "no-da")
+    assert "gadgets → mine" in table.attrs["about"] and list(table) == ["model", "same domain"]
+    assert table["same domain"].tolist() == pytest.approx([1, 0.5], abs=0.15)
 
 
 @pytest.mark.parametrize(

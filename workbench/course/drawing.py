@@ -1,5 +1,6 @@
 """The course's own charts."""
 
+import itertools
 from typing import Any
 
 import altair as alt
@@ -40,7 +41,8 @@ def scene_chart(scene: Scene) -> Any:
         )
     )
     panels = []
-    for side, (points, classes), weights in [("source", scene.source, scene.weights), ("target", scene.target, None)]:
+    sides = [("source", scene.source, scene.weights), ("target", scene.target, None)]
+    for (side, (points, classes), weights), border in itertools.zip_longest(sides, scene.borders):
         table = pd.DataFrame(points.round(2), columns=["x1", "x2"])
         table["class"] = np.array(["negative", "positive"])[classes]
         table["area"] = 16.0 if weights is None else np.clip(16 * weights / weights.mean(), 2, 900)
@@ -55,9 +57,13 @@ def scene_chart(scene: Scene) -> Any:
                 alt.Size("area:Q", scale=None),
             )
         )
+        if border is not None:
+            curve = alt.Chart(pd.DataFrame(border.round(2), columns=["x1", "x2"]).reset_index())
+            dots = curve.mark_line(clip=True, color="#DDDDDD", strokeWidth=6).encode(x, y, order="index:Q") + dots
         heading = alt.Title(side, fontSize=12, fontWeight="normal")
         panels.append(alt.layer(dots, lines).properties(width=SIDE, height=SIDE, title=heading))
-    return finish(alt.hconcat(*panels), scene.title, f"{SHOWN} of each domain's {len(scene.source[1]):,} points")
+    note = f"{SHOWN} of each domain's {len(scene.source[1]):,} points" + ". Grey: the true border" * bool(scene.borders)
+    return finish(alt.hconcat(*panels), scene.title, note)
 
 
 def bound_chart(table: pd.DataFrame) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import linalg
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
@@ -28,6 +28,7 @@ class Scene:
     target: Sample
     lines: dict[str, np.ndarray]
     weights: np.ndarray | None = None  # of the source's points
+    borders: tuple[np.ndarray, ...] = ()  # for each domain, points along the curve where both classes are as likely
 
     def accuracies(self) -> pd.DataFrame:
         rows = [
@@ -60,6 +61,12 @@ def _world(rng: np.random.Generator, n: int, move: float = 0, turn: float = 0) -
     return x, (rng.random(n) < expit(2 * (seen[:, 1] - 0.45 * seen[:, 0] ** 2 + 1))).astype(int)
 
 
+def _border(turn: float = 0, log_odds: float = 0) -> np.ndarray:
+    """That parabola, in a world that is turned, or whose odds of a positive are changed."""
+    across = np.linspace(-6, 6, 61)
+    return CENTRE + _turned(np.column_stack([across, 0.45 * across**2 - 1 - log_odds / 2]) - CENTRE, -turn)
+
+
 def _samples(kind: str, amount: float, seed: int) -> tuple[Sample, Sample]:
     if kind not in KINDS or not 0 <= amount <= 1:
         raise ValueError(f"The kind is one of {KINDS} and the amount is from 0 to 1, not {kind!r} and {amount!r}.")
@@ -88,7 +95,9 @@ def shifted(kind: str = "covariate", amount: float = 0.7, seed: int = 0) -> Scen
     corrected = unadapted + [0, 0, np.diff(np.log(estimated / shares))[0]]
     lines = [unadapted, _line(x, y, _weights(x, target[0])), corrected, _line(*target)]
     title = f"{kind.capitalize()} shift of {amount:g}: {y.mean():.0%} positive, then {target[1].mean():.0%}"
-    return Scene(title, (x, y), target, dict(zip(REMEDIES, lines, strict=True)))
+    odds = logit(target[1].mean()) - logit(y.mean())
+    borders = _border(), _border(90 * amount * (kind == "concept"), odds * (kind == "label"))
+    return Scene(title, (x, y), target, dict(zip(REMEDIES, lines, strict=True)), borders=borders)
 
 
 def weighted(amount: float = 0.7, power: float = 1.0, seed: int = 0) -> Scene:
@@ -97,7 +106,8 @@ def weighted(amount: float = 0.7, power: float = 1.0, seed: int = 0) -> Scene:
     weights = _weights(x, target[0]) ** power
     lines = {REMEDIES[0]: _line(x, y), REMEDIES[1]: _line(x, y, weights), REMEDIES[3]: _line(*target)}
     worth = f"{len(x):,} source points are worth {effective_size(weights):,.0f}"
-    return Scene(f"Shift of {amount:g}, weights to the power {power:g}: {worth}", (x, y), target, lines, weights)
+    title = f"Shift of {amount:g}, weights to the power {power:g}: {worth}"
+    return Scene(title, (x, y), target, lines, weights, (_border(), _border()))
 
 
 def aligned(move: float = 2.0, share: float = 0.5, turn: float = 0, align: bool = True, seed: int = 0) -> Scene:
