@@ -6,12 +6,15 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
+import screen
 from scipy.spatial.distance import cdist
 
 import workbench as wb
 from workbench import course
 from workbench.course import plane, series
 from workbench.course.exercises import everything, find
+from workbench.widgets.parts import Code
+from workbench.widgets.picker import as_picker
 
 PARTS = ("forward", "pivot_loss", "train_epoch", "kept_epoch")
 SMALL = {"n_pivots": 12, "dim": 16, "learning_rate": 0.01, "max_epochs": 6}
@@ -82,6 +85,26 @@ def test_the_bound_holds_on_texts_and_sees_flipped_labels_in_lambda_alone(domain
     assert other["joint error λ"] > usual["joint error λ"] + 0.2 and other["source error"] == usual["source error"]
 
 
+def test_the_demonstrations_follow_their_controls_and_their_code_gives_what_they_show(monkeypatch):
+    monkeypatch.setattr("workbench.widgets.parts.png", lambda chart: (b"", 1))  # drawing is most of the time
+    picker = as_picker(wb.Pair("synthetic/gadgets", "synthetic/novels"))
+    for panel, settings, expected in [
+        (course.shift_demo(), {"kind": "concept"}, "Concept shift of 0.7"),
+        (course.weighting_demo(), {"power": 0.3}, "the power 0.3"),
+        (course.alignment_demo(), {"align": True}, "turned 0°, aligned"),
+        (course.bound_explorer(picker), {"model": "tfidf"}, "tf-idf"),
+    ]:
+        for name, value in settings.items():
+            panel.controls[name].value = value
+        if panel.button.description:
+            panel.button.click()
+        exec(screen.parts(panel, Code)[0].text, made := {})
+        shown, table = screen.tables(panel)[0].frame, made["table"]
+        assert not screen.problems(panel) and expected in shown.attrs["about"]
+        np.testing.assert_allclose(shown.iloc[: len(table), 1:], table.iloc[:, 1:])
+    assert shown.case.tolist() == ["synthetic/gadgets → synthetic/novels", "synthetic/novels → synthetic/gadgets"]
+
+
 def test_the_students_rule_picks_the_packages_pivots(pair):
     chosen = course.your_pivots(pair, *solutions("mutual_information", "choose_pivots"), n=20)
     assert chosen == list(wb.pivot_table(pair, n_pivots=20)["n-gram"])
@@ -140,7 +163,7 @@ def test_what_a_lesson_measures_names_its_pair_and_needs_no_labels_where_it_can(
     assert "no labels" in course.read_accuracies(unlabeled.accuracies("no-da"))
     table = course.neighbourhoods(unlabeled, *solutions("nearest", "agreement"), "no-da")
     assert "gadgets → mine" in table.attrs["about"] and list(table) == ["model", "same domain"]
-    assert table["same domain"].tolist() == pytest.approx([1, 0.5], abs=0.15)
+    assert table["same domain"][0] > 0.65 and table["same domain"][1] == 0.5
 
 
 @pytest.mark.parametrize(

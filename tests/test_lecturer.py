@@ -16,6 +16,7 @@ from workbench.corpora import download
 from workbench.course import classroom, series
 from workbench.course.commands import app
 from workbench.course.exercises import find
+from workbench.widgets.stills import VIEW
 
 ONE, OTHER = find("only_first_right"), find("mcnemar")
 OPENING = "import math\nimport numpy as np\nimport workbench as wb\nTWO = 2\npicker = wb.widgets.pair_picker()"
@@ -71,12 +72,26 @@ def test_the_pages_have_figures_and_formulas_and_need_nothing_else(tmp_path):
     command("export", "--out", tmp_path)
     for path in series.paths():
         page = BeautifulSoup((tmp_path / f"{path.stem}.html").read_text(encoding="utf-8"), "html.parser")
-        assert page("img") and all(image["src"].startswith("data:") for image in page("img"))
+        assert len(page("img")) == path.read_text(encoding="utf-8").count('"image/png": "')
+        assert all(image["src"].startswith("data:") for image in page("img"))
         assert not page(["script", "link", "iframe"]) and "Solution" not in [fold.text for fold in page("summary")]
         links = [link["href"] for link in page.select("a[href]") if not link["href"].startswith(("#", "http"))]
         assert all((tmp_path / link.split("#")[0]).exists() for link in links)
         assert bool(page.select("math[display=block]")) == any("$$" in cell.source for cell in series.read(path).cells)
         assert not [word.text for word in page.select("math *") if word.text.startswith("\\")]
+
+
+def test_a_saved_notebook_keeps_its_figures_and_stills_and_loses_its_widgets(tmp_path):
+    widget, still = ({VIEW: {"model_id": "a"}, "text/plain": ""}, {"text/html": "<p>A still</p>"})
+    cells = [v4.new_code_cell(ONE.cell(), metadata={"tags": ["exercise"]})]
+    for outputs in ([{"image/png": "AAAA"}, widget], [widget, still], [widget]):
+        cells.append(v4.new_code_cell(outputs=[v4.new_output("display_data", data) for data in outputs]))
+    nbformat.write(v4.new_notebook(cells=cells), tmp_path / "mine.ipynb")
+    command("export", "--from", tmp_path, "--out", tmp_path / "pages", "--solutions")
+    page = BeautifulSoup((tmp_path / "pages" / "mine.html").read_text(encoding="utf-8"), "html.parser")
+    assert [image["src"] for image in page("img")] == ["data:image/png;base64,AAAA"]
+    assert page.text.count("A still") == page.text.count("has controls here") == 1
+    assert [fold.text for fold in page("summary")] == ["Hint 1", "Hint 2", "Solution"]
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import html
 import re
 from pathlib import Path
-from typing import Any
 
 from bs4 import BeautifulSoup
 from latex2mathml.converter import convert
@@ -15,6 +14,7 @@ from pygments.formatters import HtmlFormatter
 from workbench.course import desk, series
 from workbench.course.exercises import find
 from workbench.files import write_atomically
+from workbench.widgets.stills import VIEW
 
 STYLE = """
 body { font: 16px/1.6 system-ui, sans-serif; color: #222; background: white; max-width: 56rem; margin: 2rem auto;
@@ -57,12 +57,16 @@ def _folded(name: str, solutions: bool) -> NotebookNode:
     return v4.new_output("display_data", {"text/html": "".join(folds)})
 
 
-def _static(output: NotebookNode) -> NotebookNode:
-    data: dict[str, Any] = output.get("data", {})
-    is_widget = any("jupyter.widget" in kind for kind in data) and not {"text/html", "image/png"} & set(data)
-    if is_widget or data.get("text/markdown") == REMINDER:
-        return v4.new_output("display_data", {"text/markdown": "*The live notebook has controls here.*"})
-    return output
+def _static(outputs: list[NotebookNode]) -> list[NotebookNode]:
+    """Without the widgets. Their stills stay and, where a cell has nothing else, a sentence."""
+    kept = [
+        output
+        for output in outputs
+        for data in [output.get("data", {})]
+        if VIEW not in data and data.get("text/markdown") != REMINDER
+    ]
+    note = v4.new_output("display_data", {"text/markdown": "*The live notebook has controls here.*"})
+    return kept or [note] * bool(outputs)
 
 
 def _body(notebook: NotebookNode, solutions: bool) -> str:
@@ -70,7 +74,7 @@ def _body(notebook: NotebookNode, solutions: bool) -> str:
         if name := series.exercise_in(cell):
             cell.outputs = [_folded(name, solutions)]
         elif cell.cell_type == "code":
-            cell.outputs = list(map(_static, cell.outputs))
+            cell.outputs = _static(cell.outputs)
     notebook.metadata.pop("widgets", None)
     return _Exporter(template_name="classic", template_file="base.html.j2").from_notebook_node(notebook)[0]
 

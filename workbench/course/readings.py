@@ -13,12 +13,18 @@ def _points(difference: float) -> str:
     return "level with" if size == "0.0" else f"{size} points {'above' if difference > 0 else 'below'}"
 
 
+def _as_shown(values: pd.Series) -> pd.Series:
+    """Rounded as the tables are, or a sentence could differ from its table in the last digit."""
+    return values.map("{:.3f}".format).astype(float)
+
+
 def _on(table: pd.DataFrame) -> str:
     return f"{table.attrs['pair']}: " if "pair" in table.attrs else ""
 
 
 def read_accuracies(table: pd.DataFrame) -> str:
     """Of `pair.accuracies`: one model at home and away, or each of several against the first."""
+    table = table.assign(accuracy=_as_shown(table.accuracy))
     found = {side: part.set_index("method") for side, part in table.groupby("tested on")}
     if "target" not in found:
         return f"{_on(table)}the target has no labels, so nothing can be scored there."
@@ -52,7 +58,7 @@ def read_phases(table: pd.DataFrame) -> str:
     """Of `thesis.phases`: what each phase did to the target's accuracy."""
     if "accuracy" not in table:
         return f"{_on(table)}the target has no labels, so only the reconstruction can be scored."
-    changes = 100 * table.set_index("phase").accuracy.diff().dropna()
+    changes = 100 * _as_shown(table.set_index("phase").accuracy).diff().dropna()
     steps = ", ".join(f"phase {phase} by {change:+.1f}" for phase, change in changes.items())
     best = f"phase {changes.idxmax()} gains most" if changes.max() > 0 else "no phase gains"
     return f"{_on(table)}in this run {best}. In points, the target's accuracy is changed in {steps}."
@@ -62,7 +68,7 @@ def read_means(table: pd.DataFrame) -> str:
     """Of `benchmark.headline`: who leads and, if it has published figures, how that compares."""
     rivals = table[table.method != "target-labels"].sort_values("accuracy", ascending=False)
     rivals = rivals.set_index(rivals.method.map(lambda name: TITLES[name]))
-    (best, top), *others = rivals.accuracy.items()
+    (best, top), *others = _as_shown(rivals.accuracy).items()
     gaps = "; ".join(f"{name} is {_points(value - top)} it" for name, value in others)
     said = f"{best} leads with {top:.1%}{': ' * bool(others)}{gaps}."
     if "published" in rivals and (published := rivals.published.dropna()).size:
@@ -84,8 +90,8 @@ def read_intervals(table: pd.DataFrame) -> str:
     rows = _named(table)
     sides = {"above": rows.index[rows.low > 0], "below": rows.index[rows.high < 0]}
     said = [f"Clearly {side} zero: {'; '.join(names)}." for side, names in sides.items() if names.size]
-    open_ = len(rows) - sum(map(len, sides.values()))
-    return " ".join([*said, f"Of the {len(rows)} intervals, {open_} cannot tell a gain from a loss."])
+    undecided = len(rows) - sum(map(len, sides.values()))
+    return " ".join([*said, f"Of the {len(rows)} intervals, {undecided} cannot tell a gain from a loss."])
 
 
 def read_claim(claim: str, table: pd.DataFrame, row: str) -> str:
