@@ -91,11 +91,12 @@ def test_each_stored_figure_fills_a_column(name):
     assert_fits(STORED[name](), "acl-column", 7.7 * CM)
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "make",
     [
         lambda: accuracies("no-da") | accuracies("a name " * 12, "酒店评论" * 8),
-        lambda: figures.umap(text_map(40)) & STORED["09-ladder"](),
+        lambda: figures.umap(text_map(40)) & figures.umap(text_map(40), "class"),
         lambda: DOTS.facet(column="domain"),
         lambda: DOTS.encode(row="kind", column="kind").properties(title="A long title " * 9),
         lambda: DOTS.encode(x=alt.X(alt.repeat("column"), type="quantitative")).repeat(column=list("xyz")),
@@ -173,6 +174,9 @@ def test_in_greyscale_marks_differ_by_shape_dash_or_hatching():
     assert len({point.get("d") for point in marks(lines, "symbol")}) == 5
     assert len({point.get("d") for point in marks(svg(DOTS, greyscale=True), "symbol")}) == 3
     assert len({bar.get("fill") for bar in marks(bars, "rect")}) == 5
+    backwards = basic.bars(pd.DataFrame({"n": names, "v": 1, "k": names})[::-1], "n", "v", "k", "")
+    fills = [[bar.get("fill") for bar in marks(root, "rect")] for root in (bars, svg(backwards, greyscale=True))]
+    assert fills[0] == fills[1][::-1]
     for chart in (STORED["06-gains"](), STORED["02-model"](), DOTS.mark_circle(stroke="red")):
         pixels = np.array(Image.open(io.BytesIO(export.chart_bytes(chart, "png", greyscale=True))).convert("RGB"))
         assert np.ptp(pixels, axis=2).max() == 0
@@ -221,9 +225,10 @@ def test_each_of_many_models_is_drawn_at_its_own_value():
     labels = {text.text: place(text)[1] for text in alone.findall(".//{*}text")}
     points = np.array([place(point) for point in marks(alone, "symbol")])
     assert np.ptp([labels[name] for name in names] - points[:, 1]) < 1 and (np.diff(points, axis=0) > 3).all()
-    root = svg(basic.dots(pd.concat([table, table.assign(pair="b → a")]), "pair", "difference", "method", "Two"))
+    table = pd.concat(table.assign(pair=pair) for pair in "abcd")
+    root = svg(basic.dots(table, "pair", "difference", "method", "Four pairs"), "slide")
     points = marks(root, "symbol")
-    assert all(name in words(root) for name in names) and np.diff([place(point)[1] for point in points]).min() > 7
+    assert all(name in words(root) for name in names) and np.diff([place(point)[1] for point in points]).min() > 5
     assert len({point.get("fill") for point in points}) == 11 and len({point.get("d") for point in points}) == 8
 
 
@@ -353,6 +358,16 @@ def test_a_two_column_page_takes_figures_and_tables_as_they_were_saved(tmp_path)
         for (a, *one), (b, *other) in itertools.combinations((box for box in page if box[0].isascii()), 2):
             shared = [min(one[2 + side], other[2 + side]) - max(one[side], other[side]) for side in (0, 1)]
             assert min(shared) < 2, (a, b)
+
+
+@needs_latex
+def test_a_table_of_the_users_models_stays_inside_its_column(tmp_path):
+    pairs = ["synthetic/novels → synthetic/gadgets", "mean of 2"]
+    for number, names in enumerate([["No-DA", "low", "a.b[0]"], ["酒店评论"], ["WWW_MMM #1", "WWW_MMM #2", "MMM"]]):
+        table = pd.DataFrame({"pair": pairs if number != 2 else "a → b"} | dict.fromkeys(names, ["0.410‡", "0.700"]))
+        wb.save_table(table, tmp_path / f"{number}.tex", "acl-column")
+    [page] = typeset(tmp_path, r"\input{0}\par\input{1}\par\input{2}")
+    assert [word for word, *_ in page].count("0.700") == 7
 
 
 @needs_latex

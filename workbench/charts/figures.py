@@ -31,7 +31,7 @@ def accuracies(table: pd.DataFrame, pair: object) -> Any:
 
 
 def pivots(table: pd.DataFrame, pair: object) -> Any:
-    title, axis = f"Pivots of {pair}", "mutual information (nats)"
+    title, axis = f"The pivots of {pair}", "mutual information (nats)"
     origin = _origin(table).removesuffix(f", {pair}")
     return bars(table, "n-gram", "mutual information", "leans", title, axis, subtitle=origin)
 

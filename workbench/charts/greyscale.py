@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from workbench.charts.specs import POINTS, Layer, Spec, layers, plots
-from workbench.charts.theme import SHAPES
+from workbench.charts.theme import SHAPES, in_order
 
 INKS = ["#000000", "#999999", "#555555"]
 DASHES = [[1, 0], [6, 2], [1.5, 1.5], [6, 2, 1.5, 2], [3, 3], [10, 3], [6, 2, 1.5, 2, 1.5, 2]]
@@ -22,7 +22,9 @@ def _tell_apart(layer: Layer, name: str, domain: list[Any]) -> None:
     channel, kind = layer.channel(name), layer.mark["type"]
 
     def scale(options: list[Any]) -> Spec:
-        return {"domain": domain, "range": list(itertools.islice(itertools.cycle(options), len(domain)))}
+        """Dealt by name, so that the same series look the same in every chart, whatever its legend's order."""
+        styles = dict(zip(in_order(map(str, domain)), itertools.cycle(options)))
+        return {"domain": domain, "range": [styles[str(value)] for value in domain]}
 
     def also(other: str, options: list[Any]) -> None:
         same = {key: value for key, value in channel.items() if key not in ("param", "test", "empty")}

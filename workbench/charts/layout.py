@@ -69,10 +69,10 @@ class Layout:
     stretch: float = 1.0
     trust: float = 1.0  # in `text_width`, which knows no other font
 
-    def _height(self, plot: Spec, rows: int, lines: int) -> Any:
+    def _height(self, plot: Spec, rows: int, lines: int, series: int) -> Any:
         width, height, size = plot.get("width"), plot.get("height"), self.config["axis"]["labelFontSize"]
         if rows:
-            least = rows * (lines * (size + 2) + 2)
+            least = rows * max(lines * (size + 2) + 2, 6 * (series + 1))
             if not isinstance(height, int | float):
                 return height if lines == 1 else least
             return max(least, min(0.78 * height, self.tallest) if self.width and isinstance(height, Usual) else height)
@@ -91,7 +91,9 @@ class Layout:
         room = min(0.42 * (self.width or math.inf), 220) * self.trust
         labels = [lines for axis in _guides(found, "y", "axis") for lines in _wrap_labels(axis, rows, room, size)]
         if any("y" in layer.encoding or "height" in plot for layer in found) and (
-            height := self._height(plot, len(rows), max(map(len, labels), default=1))
+            height := self._height(
+                plot, len(rows), max(map(len, labels), default=1), len(_categories(found, "yOffset"))
+            )
         ):
             plot["height"] = height
         if self.width:

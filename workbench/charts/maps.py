@@ -36,27 +36,34 @@ def _panel_title(table: pd.DataFrame, number: int, name: str, by: str) -> alt.Ti
     return alt.Title(printable(name), subtitle=lines or alt.Undefined, fontSize=11, frame="group", offset=5)
 
 
-def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | None = None) -> Any:
-    """Of a `text_map`, coloured by any of its columns. A box dragged in either panel lights the same texts in both.
-
-    The brushes are "left" and "right". `box` is where they start, as in {"x": [0, 2], "y": [-1, 3]}, or with x0 and y0
-    for the left panel.
-    """
-    if by not in table:
-        raise ValueError(f"A map is coloured by one of its columns ({', '.join(map(str, table))}), not by {by!r}.")
-    about, box = {"first": "Unadapted features", "layout": "UMAP"} | table.attrs, box or {}
-    data = printable(table.assign(text=table.text.map(excerpt), **{by: table[by].map(str)}))
-    if box:
-        data["brushed"] = np.all([table[column].between(*sorted(ends)) for column, ends in box.items()], axis=0)
-    data = data.round(4)
-    typed, data = data[data.domain == TYPED], data[data.domain != TYPED].sample(frac=1, random_state=0)
+def _brushes(box: dict[str, list[float]]) -> list[alt.Parameter]:
     brushes, outline = [], alt.BrushConfig(fillOpacity=0.05, stroke="#444444")
     for name, (_, x, y) in PANELS.items():
         start = {axis: sorted(map(float, box[column])) for axis, column in (("x", x), ("y", y)) if column in box}
         brushes.append(
             alt.selection_interval(name=name, encodings=["x", "y"], value=start or alt.Undefined, mark=outline)
         )
-    lit = alt.when(brushes[0] & brushes[1]).then(alt.value(0.7)).otherwise(alt.value(0.1))
+    return brushes
+
+
+def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | None = None) -> Any:
+    """Of a `text_map`, coloured by any of its columns.
+
+    A `box` such as {"x": [0, 2], "y": [-1, 3]}, or with x0 and y0 for the left panel, lights its texts in both panels.
+    With a box, even an empty one, a live chart has the brushes "left" and "right".
+    """
+    if by not in table:
+        raise ValueError(f"A map is coloured by one of its columns ({', '.join(map(str, table))}), not by {by!r}.")
+    about = {"first": "Unadapted features", "layout": "UMAP"} | table.attrs
+    data = printable(table.assign(text=table.text.map(excerpt), **{by: table[by].map(str)}))
+    if box:
+        data["brushed"] = np.all([table[column].between(*sorted(ends)) for column, ends in box.items()], axis=0)
+    data = data.round(4)
+    typed, data = data[data.domain == TYPED], data[data.domain != TYPED].sample(frac=1, random_state=0)
+    brushes = [] if box is None else _brushes(box)
+    lit: Any = alt.value(0.7)
+    if brushes:
+        lit = alt.when(brushes[0] & brushes[1]).then(lit).otherwise(alt.value(0.1))
     bare: dict[str, Any] = {
         "scale": alt.Scale(zero=False, nice=False, padding=18 if len(typed) else 5),
         "axis": alt.Axis(labels=False, ticks=False, grid=False),
@@ -67,10 +74,10 @@ def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | 
     dots = dots.encode(colour(by, names).legend(title=None, columns=columns), opacity=lit)
     dots = dots.encode(tooltip=["domain:N", "class:N", "predicted:N", "text:N"])
     panels = []
-    for number, (brush, (model, x, y)) in enumerate(zip(brushes, PANELS.values(), strict=True)):
+    for number, (model, x, y) in enumerate(PANELS.values()):
         across, up = (f"{about['layout']} {axis}" for axis in "12")
         place = alt.X(f"{x}:Q", title=across, **bare), alt.Y(f"{y}:Q", title=up, **bare)
-        panel = dots.encode(*place).add_params(brush)
+        panel = dots.encode(*place).add_params(*brushes[number : number + 1])
         if len(typed):
             panel += _typed_layers(typed, data[[x, y]].max() - data[[x, y]].min(), place)
         panels.append(panel.properties(title=_panel_title(table, number, about[model], by), width=SIDE, height=SIDE))

@@ -184,9 +184,11 @@ def latex(table: pd.DataFrame, width: float) -> str:
     lengths = [max(length, min(len(head[-1]) // 3, 16)) for length, head in zip(lengths, heads, strict=True)]
     fixed = sum(length for length, wraps in zip(lengths, prose, strict=True) if not wraps)
     fits = (style for style in TYPE if (fixed + 30 * sum(prose)) * style[1] + 2 * style[2] * len(columns) <= width)
-    command, letter, gap = (fitting := next(fits, None)) or TYPE[-1]
+    command, letter, gap = next(fits, TYPE[-1])
     spare = int((width - 2 * gap * len(columns)) / letter) - fixed
-    room = max(spare // max(sum(prose), 1), 12)
+    wrapping = (cell for column, wraps in zip(columns, prose, strict=True) if wraps for cell in column[1])
+    longest_word = max((len(word) for cell in wrapping for word in cell.split()), default=0)
+    room = max(spare // max(sum(prose), 1), 12, min(longest_word + 2, 24))
     prose = [wraps and length > room for length, wraps in zip(lengths, prose, strict=True)]
     lengths = [room if wraps else length for length, wraps in zip(lengths, prose, strict=True)]
     whole = [max(length, len(head[-1])) for length, head in zip(lengths, heads, strict=True)]
@@ -201,7 +203,8 @@ def latex(table: pd.DataFrame, width: float) -> str:
     for line in textwrap.wrap(legend, max(int(sum(lengths) + 2 * gap * (len(columns) - 1) / letter), 30)):
         lines.append(rf"\multicolumn{{{len(columns)}}}{{l}}{{{note_size} {_tex(line)}}} \\")
     lines.append(r"\end{tabular}")
-    if not fitting:  # it may still fit in a narrow font; if not, a document that loads graphicx scales it down
+    # Only TeX knows the true width. If it turns out too great, a document that loads graphicx scales the table down.
+    if sum(lengths) * letter + 2 * gap * len(columns) > 0.75 * width or any("[U+" in line for line in lines):
         shrink = (
             rf"\ifdim\wd0>{width:.0f}pt\ifdefined\resizebox\sbox0{{\resizebox{{{width:.0f}pt}}{{!}}{{\usebox0}}}}\fi\fi"
         )
