@@ -11,7 +11,7 @@ import workbench as wb
 from workbench import cache
 from workbench.corpora.synthetic import PLANTED
 from workbench.features import cbow
-from workbench.features.pivots import candidates, mutual_information, split_features
+from workbench.features.pivots import mutual_information, split_features
 from workbench.features.problem import Problem
 from workbench.features.text import Tokens, _count, inverse_frequencies, ngrams, tfidf, tokenize, words
 from workbench.features.vectors import rewrite, rows_for, word2vec
@@ -123,9 +123,10 @@ def test_a_further_bigram_lands_in_its_topic_and_moves_no_other_vector(topics):
     assert nearest_topics(["t6w1 t6w2"], *after) == [{"t6"}]
 
 
+@pytest.mark.filterwarnings("ignore:The .* never uses these pivots")
 def test_an_edit_of_the_pivots_trains_only_the_encoder_again(pair):
     usual = pair.model("ae-scl-sr")
-    bigram = next(name for name in candidates(pair.problem(), 10)[100:] if " " in name)
+    bigram = next(name for name in usual.non_pivots_ if " " in name)
     with cache.ledger() as book:
         edited = pair.model("ae-scl-sr", pivots=[*usual.pivots_[1:], bigram])
     assert book.computed == ["fit_autoencoder"]

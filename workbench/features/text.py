@@ -213,12 +213,10 @@ def inverse_frequencies(counts: sparse.csr_array) -> np.ndarray:
 def tfidf(counts: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
     """(1 + log count) × weight, in rows of unit length."""
 
-    def filled(values: np.ndarray) -> sparse.csr_array:
-        return sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
-
     values = (1 + np.log(counts.data)) * weights.take(counts.indices)
-    values /= np.repeat(np.maximum(np.sqrt(filled(values * values).sum(axis=1)), 1e-12), np.diff(counts.indptr))
-    return filled(values)
+    rows = sparse.csr_array((values * values, counts.indices.copy(), counts.indptr.copy()), shape=counts.shape)
+    rows.data = values / np.repeat(np.maximum(np.sqrt(rows.sum(axis=1)), 1e-12), np.diff(rows.indptr))
+    return rows
 
 
 def _thesis_words(texts: list[str], max_length: int) -> list[list[str]]:
