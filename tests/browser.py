@@ -21,8 +21,13 @@ PATIENCE = 180_000
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    folder, token = tmp_path_factory.mktemp("lab"), secrets.token_hex()
+def lab_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("lab")
+
+
+@pytest.fixture(scope="module")
+def lab(lab_folder):
+    folder, token = lab_folder, secrets.token_hex()
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     options = [

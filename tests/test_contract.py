@@ -31,7 +31,8 @@ def test_it_learns_and_predicts_each_text_on_its_own(name, small, domains):
     assert fit(model, domains) is model
     assert model.get_params() == before == clone(model).get_params()
     assert all(key.endswith("_") for key in vars(model).keys() - before.keys())
-    assert model.score(domains[0].texts, domains[0].labels) > 0.75
+    held_out = wb.synthetic_pair(n_unlabeled=0, seed=1)[0]
+    assert model.score(held_out.texts, held_out.labels) > 0.75
     together = model.predict_proba(texts)
     np.testing.assert_allclose(together.sum(axis=1), 1)
     assert model.predict(texts).tolist() == model.classes_[together.argmax(axis=1)].tolist()
