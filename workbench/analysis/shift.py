@@ -12,6 +12,10 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from workbench.features.text import inverse_frequencies, ngrams, tfidf
 
 SAMPLE = 2000
+# Away from its source a model is surer than it is right. On pairs of Amazon categories outside the benchmark, the
+# excess was about this share of its error on the source.
+OVERCONFIDENCE = 0.35
+Evidence = tuple[np.ndarray, np.ndarray, np.ndarray]  # the `source`, `y` and `target` that the estimators take
 
 
 def sample(texts: Sequence[str], size: int = SAMPLE) -> list[str]:
@@ -82,3 +86,17 @@ def thresholded_confidence(source: np.ndarray, y: np.ndarray, target: np.ndarray
 def mean_confidence(source: np.ndarray, y: np.ndarray, target: np.ndarray) -> float:
     """The mean calibrated confidence on the target."""
     return float(calibrate(source, y, target).max(axis=1).mean())
+
+
+def corrected_confidence(source: np.ndarray, y: np.ndarray, target: np.ndarray) -> float:
+    excess = OVERCONFIDENCE * float(np.mean(source.argmax(axis=1) != y))
+    return max(mean_confidence(source, y, target) - excess, 1 / source.shape[1])
+
+
+def estimated_accuracies(found: dict[str, Evidence]) -> dict[str, float]:
+    """The surest model is judged by its corrected confidence, and the others by its belief in their predictions."""
+    judge = max(found.values(), key=lambda evidence: mean_confidence(*evidence))
+    beliefs = calibrate(*judge)
+    rows, chance = np.arange(len(beliefs)), 1 / beliefs.shape[1]
+    scale = (corrected_confidence(*judge) - chance) / max(beliefs.max(axis=1).mean() - chance, 1e-9)
+    return {name: chance + scale * (beliefs[rows, e[2].argmax(axis=1)].mean() - chance) for name, e in found.items()}

@@ -1,4 +1,4 @@
-"""Beyond the papers: the ladder of methods, self-training round by round, and the advice against the truth."""
+"""Beyond the papers: the ladder of methods, self-training round by round, and plain estimates against the truth."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,9 @@ import pandas as pd
 
 from workbench import progress
 from workbench.analysis import advice, shift
+from workbench.analysis.evidence import evidence
+from workbench.analysis.leaning import leaning_words
+from workbench.methods import supported
 from workbench.methods.self_training import SelfTraining
 from workbench.pair import Pair
 from workbench.results import stored
@@ -14,7 +17,7 @@ from workbench.studies.benchmark import REVIEW_PAIRS, headline, pair_means
 from workbench.studies.thesis import SHIFT_SHARES
 
 ACCURACY_ESTIMATORS = {
-    "corrected confidence": advice.corrected_confidence,
+    "corrected confidence": shift.corrected_confidence,
     "mean confidence": shift.mean_confidence,
     "thresholded confidence": shift.thresholded_confidence,
 }
@@ -56,6 +59,10 @@ def rounds(pair: Pair, model: SelfTraining) -> pd.DataFrame:
     if pair.target.texts:
         staged = model.staged_predict_proba(pair.target.texts).values()
         table["accuracy"] = [np.mean(model.classes_[found.argmax(axis=1)] == pair.answers) for found in staged]
+        same = {"random_state": model.random_state, "tokenizer": model.tokenizer}
+        named = model.teacher if isinstance(model.teacher, list | tuple) else [model.teacher]
+        teachers = [pair.fitted(one, **supported(one, **same)) if isinstance(one, str) else one for one in named]
+        table.attrs["teachers"] = {one.name: pair.correct(one).mean() for one in pair.several(teachers)}
     return table
 
 
@@ -63,16 +70,14 @@ def learned_words(model: SelfTraining, number: int, top: int = 10) -> pd.DataFra
     """The n-grams that weigh most after a round, among those on which the source's own classifier had no opinion."""
     anchor, *students = model.rounds_[number - 1]
     weights = np.sum([expert["weights"] for expert in students], axis=0)
-    table = pd.DataFrame({"n-gram": model.features_, "weight": weights[:, -1] - weights[:, 0]})
-    table = table[~anchor["weights"].any(axis=1)]
-    table = pd.concat([table.nlargest(top, "weight"), table.nsmallest(top, "weight")[::-1]]).drop_duplicates("n-gram")
-    return table.assign(leans=np.where(table.weight > 0, str(model.classes_[-1]), str(model.classes_[0])))
+    table = pd.DataFrame(weights, model.features_, model.classes_)[~anchor["weights"].any(axis=1)]
+    return leaning_words(table, top, ("n-gram", "weight"))
 
 
 def check_advice(
-    pairs: Sequence[tuple[str, str]] = REVIEW_PAIRS, methods: Sequence[str] = advice.METHODS
+    pairs: Sequence[tuple[str, str]] = REVIEW_PAIRS, methods: Sequence[str] = advice.METHODS[:4]
 ) -> pd.DataFrame:
-    """Every estimate beside the truth, on the first fold.
+    """Every plain estimate beside the truth, on the first fold.
 
     Accuracy is estimated from the pool. Shares are estimated on 1,000 test texts drawn at each share, by models that
     were fitted on the whole pool.
@@ -81,10 +86,11 @@ def check_advice(
     for done, names in enumerate(pairs):
         progress.announce("Checking the advice", done, len(pairs))
         pair = Pair(*names)
-        rows.append((*names, "", "distance", "proxy A-distance", next(iter(advice.distance(pair).values())), np.nan))
         sample = shift.sample(pair.target.unlabeled)
-        found = {method: advice.evidence(pair, pair.model(method), sample) for method in methods}
-        for method, estimate in advice.estimated_accuracies(found).items():
+        distance = shift.proxy_a_distance(shift.domain_error(pair.training[0], sample))
+        rows.append((*names, "", "distance", "proxy A-distance", distance, np.nan))
+        found = {method: evidence(pair, pair.model(method), sample) for method in methods}
+        for method, estimate in shift.estimated_accuracies(found).items():
             model, (source, y, pool) = pair.model(method), found[method]
             test, positive = model.predict_proba(pair.target.texts), pair.answers == model.classes_[-1]
             truth = np.mean(test.argmax(axis=1) == positive)

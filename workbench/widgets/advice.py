@@ -6,50 +6,96 @@ from pathlib import Path
 from typing import Any
 
 import ipywidgets as w
+import pandas as pd
 
-from workbench.analysis.advice import advise, rank_sources
+from workbench.analysis.advice import ESTIMATE, METHODS, SHARE, advise, is_vague, rank_sources
 from workbench.corpora.catalogue import load_domain
-from workbench.features.text import excerpt
+from workbench.corpora.joining import with_spellings
+from workbench.methods import registered_name
+from workbench.methods.base import Method
+from workbench.methods.pretrained import Pretrained
 from workbench.methods.saving import save
+from workbench.methods.shares import parse_shares
 from workbench.pair import Pair
-from workbench.widgets.panel import WIDE, Panel
-from workbench.widgets.parts import Table, note
+from workbench.widgets.panel import WIDE, Panel, checkbox, choice, text_box
+from workbench.widgets.parts import WARNING, Code, paragraph
 from workbench.widgets.picker import PairPicker
-from workbench.widgets.save import Save, save_buttons
+from workbench.widgets.save import Save
+
+ENCODERS = [("none", ""), ("English", Pretrained.model), ("multilingual, for any other language", "multilingual")]
 
 
-def _model_file(model: Any) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        save(model, Path(folder) / "model")
-        return (Path(folder) / "model").read_bytes()
+def model_download(model: Any, pair: Pair) -> Iterator[Save]:
+    """A button, if the model is one that can be saved."""
+
+    def file(*_: Any) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            save(with_spellings(model, pair.source), Path(folder) / "model")
+            return (Path(folder) / "model").read_bytes()
+
+    if registered_name(model):
+        yield Save("model", file, ["zip"], label="Download the model, for wb.load, as")
+
+
+def _without_false_precision(table: pd.DataFrame, estimate: str) -> pd.DataFrame:
+    """A wide range is shown alone, and to one decimal."""
+    shown, vague = table.drop(columns="typical error", errors="ignore"), is_vague(table)
+    shown[estimate] = table[estimate].mask(vague)
+    for end in ("low", "high"):
+        figures = [f"{figure:.{1 if wide else 2}f}" for figure, wide in zip(table[end], vague, strict=True)]
+        shown[end] = pd.Series(figures).mask(table[end].isna(), "")
+    return shown.dropna(axis=1, how="all")
 
 
 def adapter(picker: PairPicker) -> Panel:
-    def draw(pair: Pair) -> Iterator[Any]:
-        advice = advise(pair)
-        yield from (note(warning, problem=True) for warning in advice.warnings)
-        yield f"Recommended for {pair}: {advice.model.title}. Typical errors were measured on product reviews."
-        yield from (advice.ranking, (advice.domains, advice.shares))
+    """Judges the usual methods and every model of the user's."""
 
-        def predict(correct: bool) -> Iterator[Any]:
-            table = advice.predict(pair.target.texts + pair.target.unlabeled, correct)
-            yield Table(table.assign(text=table.text.map(excerpt)))
-            yield save_buttons(table, "predictions", f"Download all {len(table):,} predictions as")
+    def draw(pair: Pair, shares: str, encoder: str) -> Iterator[Any]:
+        methods, told = [*METHODS, *pair.own_names()], parse_shares(shares) or None
+        advice = advise(pair, methods=methods + [Pretrained(model=encoder)] * bool(encoder), class_shares=told)
+        yield advice.verdict
+        yield from (w.HTML(paragraph(warning, WARNING)) for warning in advice.warnings)
+        yield _without_false_precision(advice.ranking, ESTIMATE)
+        yield advice.domains, _without_false_precision(advice.shares, SHARE)
+        more = f" + [wb.Pretrained(model={encoder!r})]" * bool(encoder)
+        lines = f"advice = wb.advise(pair, methods={methods}{more}, class_shares={told})"
 
-        yield Panel(
-            predict, {"correct": w.Checkbox(description="Correct for the estimated class shares", indent=False)}
-        )
-        yield Save("model", lambda *_: _model_file(advice.model), ["zip"], label="Download the model, for wb.load, as")
+        def predict(correct: bool = False) -> Iterator[Any]:
+            yield f"Predictions of {advice.ranking.method[0]}{', corrected for the class shares' * correct}:"
+            yield pair.about(advice.predict_target(correct), "Predictions")
+            yield from model_download(advice.model, pair)
+            if correct and not told:
+                yield "The correction is in these predictions only. To have shares in the model, type them above."
+            table = f"table = advice.predict_target(correct_shares={correct})"
+            yield Code(pair, f"{lines}\n{table}", *map(pair.fitted, pair.own_names()))
 
-    return picker.follow(draw, button="Adapt")
+        is_built_in = told and isinstance(advice.model, Method)
+        yield Panel(predict, {} if is_built_in else {"correct": checkbox("Correct for the class shares")})
+
+    controls = {
+        "shares": text_box("Class shares, if known", width="420px"),
+        "encoder": choice("Also try a pretrained encoder", ENCODERS if Pretrained.available() else ENCODERS[:1]),
+    }
+    controls["shares"].placeholder = "spam=10%, ham=90%"
+    return picker.follow(draw, controls, button="Adapt")
 
 
 def source_ranker(picker: PairPicker) -> Panel:
-    def draw(pair: Pair, others: tuple[str, ...]) -> Iterator[Any]:
-        names = [name for name in others if name not in (pair.source.name, pair.target.name)]
-        yield f"Sources for {pair.target.name}, the nearest first. The accuracy is that of tf-idf, with no adaptation."
-        yield rank_sources([pair.source, *map(load_domain, names)], pair.target)
+    def draw(pair: Pair, others: tuple[str, ...], model: str) -> Iterator[Any]:
+        names, found = [name for name in others if name not in (pair.source.name, pair.target.name)], pair.fitted(model)
+        table = rank_sources([pair.source, *map(load_domain, names)], pair.target, found.model)
+        yield f"Sources for {pair.target.name}, the nearest first. The accuracy is that of {found.title}."
+        yield _without_false_precision(table, ESTIMATE)
+        sources = f"sources = [pair.source, *map(wb.load_domain, {names})]"
+        yield Code(pair, f"{sources}\ntable = wb.rank_sources(sources, pair.target, pair.model({model!r}))", found)
 
     others = w.SelectMultiple(description="Compare with", rows=6, style=WIDE)
-    w.dlink((picker.source, "options"), (others, "options"))  # a domain that was just kept is among them
-    return picker.follow(draw, {"others": others}, button="Rank")
+
+    def offer(*_: Any) -> None:
+        """A domain that was just kept is among them, and the choice stays."""
+        chosen, others.options = others.value, picker.source.options
+        others.value = tuple(name for name in chosen if name in others.options)
+
+    picker.source.observe(offer, "options")
+    offer()
+    return picker.follow(draw, {"others": others, "model": picker.models("Model", "tfidf")}, button="Rank")

@@ -1,0 +1,61 @@
+"""How good some predictions are, from the labels of a random sample, with 95% intervals."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+TAILS = (0.025, 0.975)
+
+
+def proportion(hits: int, trials: int) -> tuple[float, float, float]:
+    """A proportion and its Clopper–Pearson interval, which covers at least 95% of the time whatever the truth.
+
+    >>> [round(figure, 3) for figure in proportion(80, 100)]
+    [0.8, 0.708, 0.873]
+    """
+    if not trials:
+        return np.nan, 0.0, 1.0
+    low = special.betaincinv(hits, trials - hits + 1, TAILS[0]) if hits else 0
+    high = special.betaincinv(hits + 1, trials - hits, TAILS[1]) if hits < trials else 1
+    return float(hits / trials), float(low), float(high)
+
+
+def confusions(truth: Sequence[Any], predicted: Sequence[Any], classes: list[Any]) -> np.ndarray:
+    """True classes × predicted classes: the number of texts."""
+    counts = np.zeros((len(classes), len(classes)), int)
+    for answer, guess in zip(truth, predicted, strict=True):
+        counts[classes.index(answer), classes.index(guess)] += 1
+    return counts
+
+
+def macro_f1(counts: np.ndarray) -> Any:
+    """Of one table of confusions, or of a stack. A class that is neither true nor predicted is left out."""
+    either = counts.sum(axis=-1) + counts.sum(axis=-2)
+    return (2 * counts.diagonal(axis1=-2, axis2=-1) / np.maximum(either, 1e-12)).sum(axis=-1) / (either > 0).sum(
+        axis=-1
+    )
+
+
+def estimates(truth: Sequence[Any], predicted: Sequence[Any], classes: list[Any]) -> pd.DataFrame:
+    """Accuracy, macro-F1, the majority baseline, and each class's share, recall and precision."""
+    counts, n = confusions(truth, predicted, classes), len(truth)
+    right, true, called = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
+    # Macro-F1 has no exact interval. As Clopper and Pearson do, each end supposes one more text that goes its way.
+    rng, same = np.random.default_rng(0), np.eye(len(classes))
+    extra = (1 - same) / max(len(classes) - 1, 1) * 0.5, same * 0.5
+    ends = [
+        np.quantile(macro_f1(rng.gamma(counts + more, size=(2000, *counts.shape))), tail)
+        for more, tail in zip(extra, TAILS, strict=True)
+    ]
+    f1 = macro_f1(counts)
+    rows = {
+        "accuracy": proportion(right.sum(), n),
+        "macro-F1": (f1, min(ends[0], f1), max(ends[1], f1)),
+        "majority baseline": proportion(true.max(), n),
+    }
+    for name, hits, trials in (("share", true, [n] * len(true)), ("recall", right, true), ("precision", right, called)):
+        rows |= {f"{name}: {label}": proportion(hits[i], trials[i]) for i, label in enumerate(classes)}
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["estimate", "low", "high"]).rename_axis("measure")
