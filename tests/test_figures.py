@@ -292,7 +292,7 @@ def test_a_map_names_its_models_layout_and_measures_and_numbers_the_typed_texts(
     assert re.search("svm domains mix: 0.10 .* mine domains mix: 0.20", text) and "3: “my own”" in text
     assert "PCA 1" in text and "UMAP" not in text and len(export.chart_data(chart)) == 20
     assert [mark.text for mark in marks(root, "text") if not mark.get("stroke")] == ["1,3", "2", "1", "2", "3"]
-    assert "whether mine is right" in figures.umap(table, "outcome").title.text[0]
+    assert "svm and mine, by whether the second is right" in figures.umap(table, "outcome").title.text[0]
     with pytest.raises(ValueError, match="domain"):
         figures.umap(table, "colour")
 

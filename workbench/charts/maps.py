@@ -65,7 +65,7 @@ def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | 
     if brushes:
         lit = alt.when(brushes[0] & brushes[1]).then(lit).otherwise(alt.value(0.1))
     bare: dict[str, Any] = {
-        "scale": alt.Scale(zero=False, nice=False, padding=18 if len(typed) else 5),
+        "scale": alt.Scale(zero=False, nice=False, padding=10 if len(typed) else 5),
         "axis": alt.Axis(labels=False, ticks=False, grid=False),
     }
     dots = alt.Chart(data).mark_circle(size=np.clip(30_000 // max(len(data), 1), 7, 30))
@@ -81,7 +81,7 @@ def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | 
         if len(typed):
             panel += _typed_layers(typed, data[[x, y]].max() - data[[x, y]].min(), place)
         panels.append(panel.properties(title=_panel_title(table, number, about[model], by), width=SIDE, height=SIDE))
-    meaning = {"outcome": f"whether {about['method']} is right", "predicted": f"what {about['method']} predicts"}
+    meaning = {"outcome": "whether the second is right", "predicted": "what the second predicts"}
     notes = [about["sample"], *(f"{n}: “{excerpt(text, 40)}”" for n, text in enumerate(typed.text, 1))]
-    title = f"Texts of {about['pair']} under two models, by {meaning.get(by, by)}"
+    title = f"{about['pair']} under {about['first']} and {about['method']}, by {meaning.get(by, by)}"
     return finish(alt.hconcat(*panels, spacing=8), title, ". Typed text ".join(notes))

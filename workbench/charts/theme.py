@@ -61,7 +61,7 @@ COLOURS = {TITLES[name]: colour for name, colour in _METHOD_COLOURS.items()} | {
     "source": "#332288",
     "target": "#E69F00",
     "negative": "#D55E00",
-    "neutral": "#44AA99",
+    "neutral": "#99CC44",
     "positive": "#0072B2",
     "right": "#AAAAAA",
     "wrong": "#CC3311",
