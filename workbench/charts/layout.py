@@ -220,7 +220,7 @@ def _stack(spec: Spec) -> bool:
                 channel["field"] = (
                     {"repeat": "repeat"} if channel["field"] == {"repeat": "column"} else channel["field"]
                 )
-        facets = node.get("facet", node.get("encoding", {}))
+        facets: Spec = node.get("facet") or node.get("encoding", {})
         if "column" in facets and "row" not in facets:
             column = facets.pop("column")
             node.update(facet=column) if "facet" in node else facets.update(facet=column)

@@ -136,7 +136,7 @@ def _letter(match: re.Match[str]) -> str:
     """XeLaTeX and LuaLaTeX get a character that pdflatex has no glyph for, and pdflatex its code point."""
     if match[0] in LATEX:
         return LATEX[match[0]]
-    base, *accents = unicodedata.normalize("NFD", match[0])
+    base, *accents = list(unicodedata.normalize("NFD", match[0]))
     if base.isascii() and base.isalpha() and all(accent in ACCENTS for accent in accents):
         return "".join(f"\\{ACCENTS[accent]}{{" for accent in reversed(accents)) + base + "}" * len(accents)
     if len(match[0]) > 1:
