@@ -270,9 +270,9 @@ def outline(path: Path, sheet: str | None, encoding: str | None, header: bool | 
     """The "sheet", "column", "split" and "domain" names that a file or folder has, as far as it can be read."""
     found: dict[str, list[str]] = {"sheet": [], "column": [], "split": [], "domain": _benchmark_domains(path)}
     with suppress(ValueError, OSError):
-        layout = Layout(set(), sheet, encoding, header)
         if formats.kind(path) in formats.EXCEL:
             found["sheet"] = sheets.titles(path)
+        layout = Layout(set(), sheet if sheet in found["sheet"] else None, encoding, header)
         rows = _open_folder(path, None, _Options(), layout).rows if path.is_dir() else formats.read_file(path, layout)
         found["column"] = columns.cells(rows.columns)
         for column in ("split", "domain"):

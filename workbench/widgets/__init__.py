@@ -23,7 +23,7 @@ __all__, _find, __dir__ = lazy_exports(
             *["benchmark_explorer", "cell_recomputer", "phase_trainer", "blank_filler"],
             *["shift_explorer", "erasure_demo", "round_explorer"],
         ],
-        "own_data": ["importer"],
+        "own_data": ["importer", "kept_domains"],
         "advice": ["adapter", "source_ranker"],
         "explain": ["explainer"],
         "words": ["word_explorer", "word_comparer"],

@@ -1,8 +1,11 @@
-"""The user's files: read, previewed and kept."""
+"""The user's files: read, previewed, kept and removed."""
 
 import re
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -10,72 +13,192 @@ import ipywidgets as w
 import pandas as pd
 
 from workbench.corpora import shelf
-from workbench.corpora.catalogue import available_domains, keep_domain
+from workbench.corpora.catalogue import BUILT_IN, keep_domain, load_domain
 from workbench.corpora.domain import Domain
-from workbench.corpora.reading import read_domain
+from workbench.corpora.reading import ARGUMENT, outline, read_domain
+from workbench.experiments.choice import opening_pair
+from workbench.features.folds import split
 from workbench.features.text import excerpt
-from workbench.widgets.panel import Panel, text_box
-from workbench.widgets.parts import Table
+from workbench.widgets.menus import Menu
+from workbench.widgets.panel import Panel, checkbox, choice, text_box
+from workbench.widgets.parts import Code
 from workbench.widgets.picker import PairPicker
+from workbench.widgets.table import Table
+from workbench.widgets.upload import LIMIT, Upload
 
-ARGUMENT = re.compile(r"\b(text|label|sheet|name|encoding)=\.\.\.(,)?")  # as the readers' errors write one
+# The menus that a file fills: their first entries, and which of its names follow those. "" leaves the argument out.
+MENUS: dict[str, tuple[str, list[tuple[str, Any]], str]] = {
+    "sheet": ("Sheet", [("find it", "")], "sheet"),
+    "text": ("Text column", [("find it", "")], "column"),
+    "label": ("Label column", [("find it", ""), ("no label", False)], "column"),
+    "domain": ("Domain", [("all", "")], "domain"),
+    "split": ("Split", [("all", "")], "split"),
+    "pool": ("Pool", [("rows with no label", ""), ("those, and half of the others", 0.5)], "split"),
+}
+MOST_ENTRIES = 500
+NOT_LABELS = (
+    "No column clearly holds the source's classes, so every row is in the pool. If one does, choose it as the label "
+    "column."
+)
+NO_POOL = (
+    "Every row has a label, but adaptation learns from texts without. So half of the rows are the pool, and models are "
+    "scored on the other half. To have them all in the pool, choose “no label” as the label column."
+)
 
 
-def _read(upload: tuple, path: str, stars: bool, unlabeled: bool, **options: str) -> Domain:
-    given: dict[str, Any] = {name: value.strip() for name, value in options.items() if value.strip()}
-    given |= {"label": False} if unlabeled else {}
+@contextmanager
+def _file(upload: tuple, path: str) -> Iterator[Path]:
     if path.strip():
-        return read_domain(path.strip().strip('"'), stars=stars, **given)
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / Path(upload[0]["name"]).name
-        file.write_bytes(upload[0]["content"])
-        return read_domain(file, stars=stars, **given)
+        yield Path(path.strip().strip("\"'")).expanduser()
+    elif upload[0]["content"] is None:
+        raise ValueError(f"{upload[0]['name']} is over the limit of {LIMIT // 10**6} MB. Type its path instead.")
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder) / Path(upload[0]["name"]).name).write_bytes(upload[0]["content"])
+            yield file
+
+
+def _offer(controls: dict[str, Any], found: dict[str, list[str]]) -> None:
+    """Fill the menus with a file's names, and hide those with nothing to choose from."""
+    for name, (_, first, kind) in MENUS.items():
+        menu, entries = controls[name], first + [(one, one) for one in found.get(kind, [])[:MOST_ENTRIES]]
+        menu.refill(entries, menu.value if menu.value in [value for _, value in entries] else "")
+        menu.layout.display = "none" if name == kind and len(entries) < 3 and not menu.value else None
+
+
+def _as_target(domain: Domain, source: str) -> tuple[dict[str, Any], str]:
+    """The options that make a usable target of a domain, and the reason."""
+    is_guess = any(what.startswith("labels guessed") for what in domain.notes)
+    if is_guess and not set(domain.labels) <= set(load_domain(source).labels):
+        return {"label": False}, NOT_LABELS
+    return ({}, "") if domain.unlabeled else ({"pool": 0.5}, NO_POOL)
+
+
+def _check_source(domain: Domain) -> None:
+    if len(set(domain.labels)) < 2:
+        found = f"only the class {domain.labels[0]!r}" if domain.labels else "no labels"
+        raise ValueError(f"This has {found}, and a source needs two classes or more. Check the label column.")
+    split(domain, 0)  # says so if a class is too small
+
+
+class Importer(Panel):
+    def __init__(self, picker: PairPicker, side: str) -> None:
+        self.picker, self.side = picker, side
+        self.other = picker.target if side == "source" else picker.source
+        upload, path = Upload(), text_box("or path", width="360px")
+        # One file at a time. These observers come before the panel's, so it never draws the earlier file again.
+        upload.observe(lambda change: change.new and self._quietly(path, ""), "value")
+        path.observe(lambda change: change.new and self._quietly(upload, ()), "value")
+        controls = {
+            "upload": upload,
+            "path": path,
+            "name": text_box("Name", width="200px"),
+            **{name: Menu(description) for name, (description, *_) in MENUS.items()},
+            "header": choice("First row", [("find out", ""), ("names the columns", True), ("is data", False)]),
+            "encoding": text_box("Encoding", width="180px"),
+            "unlabeled": text_box("Means no label", width="200px"),
+            "stars": checkbox("Labels are star ratings"),
+        }
+        _offer(controls, {})
+        super().__init__(self._draw, controls)
+
+    def _quietly(self, control: Any, value: Any) -> None:
+        self.is_drawing, control.value = True, value
+        self.is_drawing = False
+
+    def _options(self) -> dict[str, Any]:
+        """The arguments of read_domain that the controls stand for."""
+        values = {name: value for name, value in self.values().items() if name not in ("upload", "path")}
+        values |= {name: values[name].strip() for name in ("name", "encoding", "unlabeled")}
+        return {name: value for name, value in values.items() if value != "" and (name != "stars" or value)}
+
+    def _reworded(self, message: str) -> str:
+        """Name the controls here, not the arguments of read_domain."""
+
+        def box(argument: re.Match) -> str:
+            return f"the “{self.controls[argument[1]].description}” box" + ": -1" * (argument[2] == "-1")
+
+        return ARGUMENT.sub(box, message.replace("label=False", "“no label”").replace(", and wb.read_domains each", ""))
+
+    def _read(self, file: Path) -> tuple[Domain, dict[str, Any], str]:
+        """The domain, the options that it was read with, and a sentence on any that the user did not choose."""
+        given = self._options()
+        _offer(self.controls, outline(file, given.get("sheet"), given.get("encoding"), given.get("header")))
+        options = self._options()
+        domain = read_domain(file, **options)
+        more, why = _as_target(domain, self.other.value) if self.side == "target" else ({}, "")
+        if more:
+            domain = read_domain(file, **(options := options | more))
+        if "name" not in options:  # another sheet of one workbook, or a namesake, must not replace the other domain
+            usual = "/".join(filter(None, [domain.name, options.get("sheet")]))
+            names = (f"{usual} {number}" if number > 1 else usual for number in count(1))
+            options["name"] = next(name for name in names if name not in (*BUILT_IN, self.other.value))
+        return replace(domain, name=options["name"]), options, why
+
+    def _draw(self, upload: tuple, path: str, **_: Any) -> Iterator[Any]:
+        if not upload and not path.strip():
+            yield "Upload a file, or type the path of a file or folder and press Enter."
+            return
+        if path.strip():
+            again = w.Button(description="Read it again", layout={"width": "max-content"})
+            again.on_click(self.refresh)
+            yield again
+        try:
+            with _file(upload, path) as file:
+                domain, options, why = self._read(file)
+        except ValueError as error:
+            raise ValueError(re.sub(r"box$", "box.", self._reworded(str(error)))) from error
+        yield f"Read {file.name} as {domain.name}. {why}"
+        guesses = list(filter(ARGUMENT.search, domain.notes))
+        yield from (f"{self._reworded(what[0].upper() + what[1:])}." for what in guesses)
+        preview = pd.DataFrame({"label": domain.labels[:5] + [""] * len(domain.unlabeled[:3])}, dtype=object)
+        preview["text"] = [excerpt(text) for text in domain.texts[:5] + domain.unlabeled[:3]]
+        yield Table(domain.summary().drop(guesses)), Table(preview)
+        if self.side == "source":
+            _check_source(domain)
+        verb = "Replace the kept domain" if domain.name in shelf.names() else "Keep"
+        yield Panel(lambda: self._keep(domain), button=f"{verb} as the {self.side}")
+        arguments = "".join(f", {name}={value!r}" for name, value in options.items())
+        yield Code(None, f"{self.side} = wb.read_domain({str(file) if path.strip() else file.name!r}{arguments})")
+
+    def _keep(self, domain: Domain) -> Iterator[str]:
+        if domain.name == self.other.value:
+            raise ValueError(f"The pair's other domain is called {domain.name}. Type another name in the “Name” box.")
+        keep_domain(domain)
+        yield f"Kept as {domain.name}, and chosen as the {self.side}. It is now in every notebook's picker."
+        try:
+            self.picker.use(**{self.side: domain.name})
+        except ValueError as error:
+            for panel in self.picker.followers:
+                panel.revise(f"the {self.side} is now {domain.name}")
+            remedy = "Keep or choose a target next." if self.side == "source" else "Or choose “no label” above."
+            yield f"It makes no pair with {self.other.value} yet: {error} {remedy}"
 
 
 def importer(picker: PairPicker, side: str) -> Panel:
     """Read a file, preview it, and keep it as the picker's "source" or "target"."""
+    if side not in ("source", "target"):
+        raise ValueError(f"side must be 'source' or 'target', not {side!r}.")
+    return Importer(picker, side)
 
-    def box(argument: re.Match) -> str:
-        return f"the “{controls[argument[1]].description}” box{argument[2] or '.'}"
 
-    def draw(upload: tuple, path: str, **options: Any) -> Iterator[Any]:
-        if not upload and not path.strip():
-            yield "Upload a file of up to 10 MB, or type the path of a file or folder and press Enter."
-            return
-        try:
-            domain = _read(upload, path, **options)
-        except ValueError as error:  # name the box here, not the argument of read_domain
-            raise ValueError(ARGUMENT.sub(box, str(error))) from error
-        preview = pd.DataFrame(
-            {
-                "label": domain.labels[:5] + [""] * len(domain.unlabeled[:3]),
-                "text": domain.texts[:5] + domain.unlabeled[:3],
-            }
-        )
-        yield Table(domain.summary()), Table(preview.assign(text=preview.text.map(excerpt)))
+def kept_domains(picker: PairPicker) -> Panel:
+    """The domains that were kept, and a button that removes the chosen one."""
 
-        def keep() -> Iterator[str]:
-            keep_domain(domain)
-            for menu in (picker.source, picker.target):
-                value, menu.options = menu.value, available_domains()
-                menu.value = value
-            getattr(picker, side).value = domain.name
-            yield f"Kept as {domain.name}, and chosen as the {side}. It is now in every notebook's picker."
+    def offer(*_: Any) -> None:
+        menu.refill([("choose one", ""), *((name, name) for name in shelf.names())], "")
 
-        yield Panel(
-            keep, button=f"{'Replace the kept domain' if domain.name in shelf.names() else 'Keep'} as the {side}"
-        )
+    def remove(name: str) -> Iterator[str]:
+        if not name:
+            raise ValueError("Choose the domain to remove." if shelf.names() else "No domain is kept.")
+        shelf.remove_domain(name)
+        yield f"Removed {name}. The file that it was read from is untouched."
+        picker.use(*opening_pair()[0] if name in (picker.source.value, picker.target.value) else ())
 
-    controls = {
-        "upload": w.FileUpload(description="Upload"),
-        "path": text_box("or path", width="360px"),
-        "name": text_box("Name", width="200px"),
-        "text": text_box("Text column", width="200px"),
-        "label": text_box("Label column", width="200px"),
-        "sheet": text_box("Sheet", width="160px"),
-        "encoding": text_box("Encoding", width="180px"),
-        "stars": w.Checkbox(description="Labels are star ratings", indent=False),
-        "unlabeled": w.Checkbox(description="Read every row as unlabeled", indent=False),
-    }
-    controls["upload"].observe(lambda _: setattr(controls["path"], "value", ""), "value")
-    return Panel(draw, controls)
+    menu = Menu("Kept domain")
+    offer()
+    picker.source.observe(offer, "options")
+    panel = Panel(remove, {"name": menu}, button="Remove")
+    panel.is_headed = False
+    menu.observe(panel.reset, "value")
+    return panel

@@ -1,0 +1,32 @@
+"""A button that uploads one file, and says how far it is."""
+
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import traitlets as t
+
+LIMIT = 100_000_000  # bytes
+
+
+class Upload(anywidget.AnyWidget):
+    """`value` is empty, or holds one dictionary with the file's "name" and "content", which past LIMIT is None."""
+
+    _esm = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+    limit, name = t.Int(LIMIT).tag(sync=True), t.Unicode().tag(sync=True)
+    value: Any = t.Tuple()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._received = bytearray()
+        self.on_msg(self._receive)
+        t.dlink((self, "value"), (self, "name"), lambda files: files[0]["name"] if files else "")
+
+    def _receive(self, _: Any, piece: dict[str, Any], buffers: list[memoryview]) -> None:
+        self._received[piece["offset"] :] = buffers[0]
+        is_over = piece["size"] > self.limit
+        is_done = is_over or len(self._received) >= piece["size"]
+        self.send({"upload": piece["upload"], "next": 0 if is_done else len(self._received)})
+        if is_done:
+            content, self._received = None if is_over else bytes(self._received), bytearray()
+            self.value = ({"name": piece["name"], "content": content},)
