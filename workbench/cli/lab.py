@@ -14,14 +14,15 @@ import typer
 from workbench.files import CHECKOUT, PACKAGE
 
 FIRST = "00_start_here.ipynb"
+COMPILE = [sys.executable, "-m", "workbench.analysis.compiled"]  # so that the first map need not wait for UMAP
 
 
 def _pass_on(number: int, _: object) -> None:
     """Let JupyterLab shut its kernels down, and wait for it. At a terminal it hears Ctrl-C itself, and asks first."""
     if number != signal.SIGINT or not (sys.stdin and sys.stdin.isatty()):
-        for server in psutil.Process().children():
+        for child in psutil.Process().children():
             with suppress(psutil.NoSuchProcess):
-                server.terminate()
+                child.terminate()
 
 
 def open_lab(context: typer.Context) -> None:
@@ -32,9 +33,7 @@ def open_lab(context: typer.Context) -> None:
             shutil.copyfile(notebook, folder / notebook.name)
     environment = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])}
     for name in ("WORKBENCH_HOME", "WORKBENCH_DATA"):
-        if environment.get(
-            name
-        ):  # a kernel starts in its notebook's folder, where a relative path means something else
+        if environment.get(name):  # a kernel starts in its notebook's folder, so a relative path would move
             environment[name] = str(Path(environment[name]).expanduser().resolve())
     command = [sys.executable, "-m", "jupyterlab", str(folder / FIRST)]
     defaults = {"--ip": "127.0.0.1", "--LabApp.default_url": f"/lab/tree/{FIRST}"}
@@ -45,8 +44,12 @@ def open_lab(context: typer.Context) -> None:
     earlier = {
         number: signal.signal(number, _pass_on) for number in numbers if signal.getsignal(number) != signal.SIG_IGN
     }
+    quiet = subprocess.DEVNULL
+    compiler = subprocess.Popen(COMPILE, stdin=quiet, stdout=quiet, stderr=quiet)
     try:
         raise typer.Exit(subprocess.call([*command, *context.args], env=environment))
     finally:
+        compiler.terminate()
+        compiler.wait()
         for number, handler in earlier.items():
             signal.signal(number, handler)
