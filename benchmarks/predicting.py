@@ -28,7 +28,7 @@ def predict(model: Path, file: Path) -> str:
 
 
 if __name__ == "__main__":
-    for method in sys.argv[1:] or ["self-training"]:
+    for method in sys.argv[1:] or ["self-training", "char-ngrams"]:
         with tempfile.TemporaryDirectory() as name:
             cold(prepare, Path(name), method)  # elsewhere, because a child's peak starts from its parent's
             for size in (10_000, 100_000):

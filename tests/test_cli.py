@@ -50,6 +50,19 @@ def test_two_spreadsheets_in_and_predictions_out(workbench, domains):
     assert code == 0 and pd.read_csv(io.StringIO(printed)).equals(found)
 
 
+@pytest.mark.parametrize("method", [[], ["--method", "char-ngrams"], ["--method", "no-da"]])
+def test_known_class_shares_set_the_threshold_and_are_saved(workbench, domains, tmp_path, method):
+    source, target = domains
+    (tmp_path / "new").mkdir()
+    pd.DataFrame({"text": source.texts[:100], "label": source.labels[:100]}).to_csv("a.csv", index=False)
+    pd.DataFrame({"text": target.texts[:100]}).to_csv("new/a.csv", index=False)
+    code, printed, said = workbench("adapt", "a.csv", "new/a.csv", "--shares", "Positive=20%", "--save", "m", *method)
+    assert code == 0 and ("a → a (target)" in said) == (not method)
+    predicted = pd.read_csv(io.StringIO(printed)).predicted
+    assert (predicted == "positive").mean() == pytest.approx(0.2, abs=0.04)
+    assert list(wb.load("m").predict(target.texts[:100])) == list(predicted)
+
+
 def test_the_source_and_the_target_may_be_two_sheets_of_one_workbook(workbench, domains):
     with pd.ExcelWriter("both.xlsx") as book:
         pd.DataFrame({"text": domains[0].texts, "label": domains[0].labels}).to_excel(book, sheet_name="old")
@@ -73,6 +86,8 @@ def test_predict_reads_the_encoding_that_it_is_given(workbench, pair, tmp_path):
         ("adapt a.csv b.csv --out b.csv", 2, "overwrite"),
         ("adapt a.csv books --label nope", 1, "label column with --label"),
         ("adapt a.csv b.csv --method nope", 1, "Choose from no-da"),
+        ("adapt a.csv imdb --shares lots", 1, "spam=10%"),
+        ("adapt a.csv synthetic/novels --method no-da --shares spam=0.1", 1, "share for each of [0, 1]"),
         ("predict a.csv a.csv", 1, "not a saved model"),
         ("adapt a.csv missing.csv --out a.csv/p.csv", 1, "p.csv cannot be written (Not a directory). Choose"),
         ("adapt a.csv missing.csv --save .", 1, "cannot be written (Is a directory)"),
@@ -155,8 +170,9 @@ def test_lab_prints_the_first_notebooks_address_and_stops_its_server(tmp_path, s
     with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as lab:
         address = next(line for line in lab.stderr if re.search(r"http://127.0.0.1:\d+/", line))
         next(line for line in lab.stderr if "Control-C" in line)
-        (server,) = psutil.Process(lab.pid).children()
+        children = psutil.Process(lab.pid).children()
         lab.send_signal(stop)
         log = lab.communicate(timeout=60)[1]
     assert "/lab/tree/00_start_here.ipynb?token=" in address
-    assert lab.returncode == 0 and "Shutting down" in log and not server.is_running()
+    assert lab.returncode == 0 and "Shutting down" in log and len(children) == 2
+    assert not any(child.is_running() for child in children)

@@ -2,6 +2,7 @@
 
 import re
 from ast import literal_eval
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -88,13 +89,37 @@ def _parameters(settings: list[str]) -> dict[str, Any]:
     return parameters
 
 
+def _advised(source: Any, target: Any, shares: dict[str, float] | None) -> tuple[Any, Any]:
+    """The model that the advice puts first, and its predictions."""
+    name = f"{target.name} (target)" if target.name == source.name else target.name
+    target = replace(target, name=name, texts=[], labels=[], unlabeled=target.texts + target.unlabeled)
+    advice = wb.advise(source, target, class_shares=shares)
+    say(advice)
+    return advice.model, advice.predict_target()
+
+
+def _fitted(model: Any, source: Any, target: Any, shares: dict[str, float] | None) -> tuple[Any, Any]:
+    """The method that was asked for, fitted, and its predictions."""
+    from workbench.features.problem import encode_labels
+    from workbench.methods.shares import share_vector, with_shares
+
+    if shares:
+        share_vector(shares, encode_labels(source.labels)[0])  # refuses an unknown class before the fit
+    model.fit(source.texts, source.labels, source.unlabeled, target.unlabeled)
+    model = with_shares(model, target.unlabeled, shares) if shares else model
+    return model, wb.predict_table(model, target, source)
+
+
 def adapt(
     source: Annotated[str, Argument(help="A labeled file or folder, or a domain's name.")],
     target: Annotated[str, Argument(help="The file, folder or domain to predict. Any labels in it are ignored.")],
     out: Out = None,
     exact: Exact = False,
-    method: Annotated[str, Option(help="Such as no-da, tfidf, ae-scl-sr or pretrained.")] = "self-training",
-    settings: Annotated[list[str] | None, Option("--set", help="A parameter of the method, as n_pivots=50.")] = None,
+    method: Annotated[str | None, Option(help="Such as char-ngrams or ae-scl-sr. Default: the advised one.")] = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", help="A parameter, as n_pivots=50, of --method or else of self-training.")
+    ] = None,
+    shares: Annotated[str, Option(help="The target's class shares, if you know them roughly, as spam=10%.")] = "",
     save: Annotated[Path | None, Option(help="Also save the model to this file.")] = None,
     label: Annotated[str | None, _reading("The name of the source's label column.")] = None,
     stars: Annotated[bool, _reading("Turn ratings from 1 to 5 into negative and positive.", "--stars")] = False,
@@ -113,15 +138,17 @@ def adapt(
     target_domain: Annotated[str | None, _reading("The same for the target.")] = None,
 ) -> None:
     """Learn from the source's labels and the target's text, and give the target's table back with predictions."""
-    from workbench.corpora.joining import predict_table, with_spellings
+    from workbench.corpora.joining import with_spellings
     from workbench.methods import create
+    from workbench.methods.shares import parse_shares
 
     _check_out(out, source, target)
     if save and save.resolve() in [Path(path).resolve() for path in (source, target, out or source)]:
         raise typer.BadParameter("That would overwrite an input or the predictions.", param_hint="--save")
     if save:
         check_writable(save)
-    model = create(method, **_parameters(settings or []))
+    model = create(method or "self-training", **_parameters(settings or [])) if method or settings else None
+    told = parse_shares(shares) or None
     ours = {"sheet": sheet, "split": split, "domain": domain}
     theirs = {"sheet": target_sheet or sheet, "split": target_split, "domain": target_domain}
     if Path(source).resolve() == Path(target).resolve() and ours == theirs:
@@ -138,10 +165,10 @@ def adapt(
         header=header if target_header is None else target_header,
         **theirs,
     )
-    model.fit(labeled.texts, labeled.labels, labeled.unlabeled, wanted.unlabeled)
+    model, table = _advised(labeled, wanted, told) if model is None else _fitted(model, labeled, wanted, told)
     if save:
         wb.save(with_spellings(model, labeled), save)
-    _write(predict_table(model, wanted, labeled), out, exact)
+    _write(table, out, exact)
 
 
 def predict(
@@ -157,11 +184,9 @@ def predict(
     domain: Part = None,
 ) -> None:
     """Give a file's table back, every row and column as it was, with a saved model's predictions."""
-    from workbench.corpora.joining import predict_table
-
     _check_out(out, model, file)
     fitted = wb.load(model)
     target = _domain(
         str(file), text=text, label=False, sheet=sheet, encoding=encoding, header=header, split=split, domain=domain
     )
-    _write(predict_table(fitted, target), out, exact)
+    _write(wb.predict_table(fitted, target), out, exact)
