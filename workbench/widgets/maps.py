@@ -17,8 +17,9 @@ from workbench.widgets.save import save_buttons
 from workbench.widgets.stills import Live, still
 
 MEASURES = (
-    "Of each text's ten nearest neighbours in the full space: how far they are from the other domain (1 is chance), "
-    "of its class, and of its class among the source's texts alone. Last, 1 if the map invents no neighbour."
+    "These look at each text's ten nearest neighbours. The domains mix at 0 if no neighbour is from the other domain, "
+    "and at 1 if as many are as by chance. The classes separate by the share of neighbours of a text's own class, and "
+    "carry over by that share among a target text's source neighbours. The map is faithful at 1 if it invents none."
 )
 
 

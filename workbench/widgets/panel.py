@@ -148,6 +148,7 @@ class Panel(Live):
             ]
         )
         self.body.layout.border_left = "4px solid var(--jp-warn-color1)" if self.is_stale else ""
+        self.body.layout.padding = "0 0 0 8px" if self.is_stale else ""
         self.update_stills()
 
     def _replace(self, children: list[w.Widget]) -> None:

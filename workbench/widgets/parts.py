@@ -46,8 +46,11 @@ class Code(w.HTML):
     """The `text` of a cell that gives what a view shows. `lines` may use `wb`, `pair` and its `models`."""
 
     def __init__(self, pair: Pair | None, lines: str, *models: Fitted) -> None:
-        self.text = "\n".join(["import workbench as wb", *([self._opening(pair, models)] if pair else []), lines])
-        style = "line-height: 1.4; margin: 2px 0; padding: 6px; white-space: pre-wrap; user-select: all;"
+        imports = [line for line in lines.splitlines() if line.startswith("from ")]
+        rest = [line for line in lines.splitlines() if line not in imports]
+        opening = [self._opening(pair, models)] if pair else []
+        self.text = "\n".join(["import workbench as wb", *imports, *opening, *rest])
+        style = "line-height: 1.4; margin: 2px 0; padding: 6px; white-space: pre-wrap; word-break: normal; user-select: all;"
         super().__init__(
             f'<details open class="{PLAIN}"><summary>The same in code</summary>'
             f'<pre style="{style} background: var(--jp-layout-color2);">{html.escape(self.text)}</pre></details>'
