@@ -1,4 +1,4 @@
-"""The thesis' tables and intervals, on made-up scores."""
+"""The studies' tables and intervals, on made-up scores, and what their plans promise."""
 
 import itertools
 
@@ -7,7 +7,10 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 
-from workbench.studies import thesis
+from workbench.experiments.jobs import Result
+from workbench.results import stored
+from workbench.studies import controls, thesis
+from workbench.studies.reports import PRESETS
 
 METHODS = ["source-only", "dann", thesis.OURS]
 
@@ -59,3 +62,29 @@ def test_the_auc_table_has_the_mean_its_error_and_the_thesis_row(scores):
         "ours": f"{runs.mean():.3f} ± {runs.std(ddof=1) / 3**0.5:.3f}",
         "thesis": "0.734 ± 0.006",
     }
+
+
+def made_up(decoder, source, run, wrong):
+    """A result on 400 test texts, of which the first `wrong` are wrong."""
+    job = {"variant": f"small: {decoder}", "source": source, "target": "synthetic/gadgets", "fold": run, "seed": run}
+    return Result({"job": job}, pd.DataFrame({"label": "a", "predicted": ["b"] * wrong + ["a"] * (400 - wrong)}))
+
+
+def test_the_decoders_are_compared_on_the_runs_that_both_finished():
+    wrong = {("word2vec", "a"): 40, ("word2vec", "b"): 80, ("shuffled", "a"): 60, ("shuffled", "b"): 100}
+    results = [made_up(*cell, run, count) for cell, count in wrong.items() for run in (0, 1)]
+    unfinished = [made_up("word2vec", "a", 2, 0), made_up("shuffled", "a", 2, 400), made_up("word2vec", "b", 2, 0)]
+    [row] = controls.contrasts(results + unfinished).to_dict("records")
+    assert [row[name] for name in ("first", "second", "pairs", "runs")] == ["word2vec", "shuffled", 2, 2]
+    assert [row["first's accuracy"], row["second's accuracy"]] == pytest.approx([0.85, 0.8])
+    by_text = np.repeat([0.5, 0], [40, 360])  # both pairs have the same test texts
+    expected = [0.05, *ttest_rel(by_text, 0 * by_text).confidence_interval()]
+    assert [row["difference"], row["low"], row["high"]] == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_decoders_have_the_same_tuning_and_every_planned_job_is_stored():
+    jobs = PRESETS["controls"].plan()
+    assert len({str([(one["learning_rate"], one["batch_size"]) for one in job.grid]) for job in jobs}) == 1
+    cell = ["variant", "source", "target", "fold", "seed"]
+    planned = {tuple(getattr(job, name) for name in cell) for job in jobs}
+    assert set(stored("controls")[cell].itertuples(index=False, name=None)) == planned

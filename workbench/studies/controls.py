@@ -1,0 +1,86 @@
+"""Is it the similarity of the pivots' vectors that helps AE-SCL-SR? Its decoder against three that have none.
+
+Every decoder has the same batches, and the same choice of learning rates on the source's development texts.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.analysis.significance import mean_over_runs
+from workbench.corpora.catalogue import load_domain
+from workbench.corpora.duplicates import exact_groups
+from workbench.experiments.jobs import Result
+from workbench.experiments.plans import Block, Names, Study, Tables, grid
+from workbench.studies.benchmark import REVIEW_PAIRS
+
+DECODERS: dict[str, tuple[str, dict[str, Any]]] = {
+    "word2vec": ("ae-scl-sr", {}),
+    "shuffled": ("ae-scl-sr", {"vectors": "shuffled"}),
+    "random": ("ae-scl-sr", {"vectors": "random"}),
+    "learned": ("ae-scl", {}),
+}
+TUNING = grid(batch_size=[512], learning_rate=[2e-3, 1e-2])
+CONTRASTS = [("word2vec", "shuffled"), ("word2vec", "random"), ("word2vec", "learned"), ("random", "learned")]
+
+
+def _blocks(
+    setting: str, pairs: Sequence[Names], runs: int, decoders: Sequence[str] = tuple(DECODERS), **parameters: Any
+) -> list[Block]:
+    """Run n has fold n and seed n, so that the runs differ in both."""
+    blocks = []
+    for decoder in decoders:
+        method, own = DECODERS[decoder]
+        grids, name = {method: [own | parameters | one for one in TUNING]}, {"variant": f"{setting}: {decoder}"}
+        blocks += [Block([method], pairs, [run], [run], grids, name) for run in range(runs)]
+    return blocks
+
+
+def contrasts(results: Sequence[Result]) -> pd.DataFrame:
+    """For each setting, one decoder's accuracy minus another's on the runs that both have on every pair.
+
+    The 95% interval covers the choice of test texts and, where there are several runs, of folds and seeds.
+    """
+    right: dict[str, dict[tuple, np.ndarray]] = defaultdict(dict)
+    for result in results:
+        job, table = result.record["job"], result.predictions
+        setting, decoder = job["variant"].split(": ")
+        cell = decoder, (job["source"], job["target"]), (job["fold"], job["seed"])
+        right[setting][cell] = (table.label == table.predicted).to_numpy(float)
+    targets = {result.record["job"]["target"] for result in results}
+    copies, rows = {target: exact_groups(load_domain(target).texts) for target in targets}, []
+    for setting, cells in sorted(right.items()):
+        for first, second in CONTRASTS:
+            both = {cell[1:] for cell in cells if cell[0] == first and (second, *cell[1:]) in cells}
+            pairs = sorted({pair for pair, _ in both})
+            if not (runs := sorted({run for _, run in both if all((pair, run) in both for pair in pairs)})):
+                continue
+            a, b = ([np.array([cells[name, pair, run] for run in runs]) for pair in pairs] for name in (first, second))
+            differences = [(pair[1], x - y, copies[pair[1]]) for pair, x, y in zip(pairs, a, b, strict=True)]
+            means = [np.mean([part.mean() for part in side]) for side in (a, b)]
+            rows.append((setting, first, second, len(pairs), len(runs), *means, *mean_over_runs(differences)[:3]))
+    columns = ["setting", "first", "second", "pairs", "runs", "first's accuracy", "second's accuracy"]
+    return pd.DataFrame(rows, columns=[*columns, "difference", "low", "high"])
+
+
+def accuracies(scores: pd.DataFrame) -> pd.DataFrame:
+    """Settings × decoders, averaged over pairs and runs."""
+    named = scores.variant.str.split(": ", expand=True).set_axis(["setting", "decoder"], axis=1)
+    table = named.join(scores.accuracy).pivot_table("accuracy", "setting", "decoder")
+    return table[[name for name in DECODERS if name in table]].rename_axis(columns=None).reset_index()
+
+
+def _tables(data: Tables) -> Tables:
+    return {"Decoders": accuracies(data["scores"]), "Differences": data.get("contrasts", pd.DataFrame())}
+
+
+STUDIES = {
+    "controls": Study(
+        [*_blocks("100 pivots", REVIEW_PAIRS, 1)],
+        _tables,
+        lambda results: {"contrasts": contrasts(results)},
+    )
+}
