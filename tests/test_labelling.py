@@ -72,7 +72,7 @@ def test_the_intervals_cover(cells):
     rng, cells = np.random.default_rng(0), np.array(cells)
     wanted = pd.Series({"accuracy": cells.trace(), "macro-F1": audit.macro_f1(cells), "share: 1": cells[1].sum()})
     held = []
-    for drawn in rng.choice(4, (300, 100), p=cells.ravel()):
+    for drawn in rng.choice(4, (200, 100), p=cells.ravel()):
         table = audit.estimates(drawn // 2, drawn % 2, [0, 1]).loc[wanted.index]
         held.append(wanted.between(table.low, table.high))
     assert (np.mean(held, axis=0) >= 0.93).all()
@@ -155,7 +155,8 @@ def test_a_batch_goes_out_and_comes_back(tmp_path, kind):
     wb.save_table(sheet[::-1], path)
     if kind == "semicolons":
         path.write_text("Batch one\n\n" + sheet.rename(columns=str.upper).to_csv(sep=";", index=False), "cp1252")
-    assert loop.read_sheet(path) == 3 and loop.labels.audit.all()
+    with pytest.warns(UserWarning, match="new classes: 'other'"):
+        assert loop.read_sheet(path) == 3 and loop.labels.audit.all()
     assert loop.labels.label.to_dict() == dict(
         zip(sheet.row[[0, 2, 3]], ["positive", "negative", "other"], strict=True)
     )

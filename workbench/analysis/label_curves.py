@@ -1,5 +1,6 @@
 """The label loop played against hidden labels: what choosing them is worth, and what the source is."""
 
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -54,9 +55,15 @@ def simulate_labels(
             f"A simulation needs 40 labeled texts of {target.name}, or an answer for each text of its pool."
         )
     scores, runs = [], list(itertools.product(seeds, STRATEGIES.items()))
+
+    @functools.lru_cache(2)
+    def loop_for(seed: int, adapted: bool) -> LabelLoop:
+        return LabelLoop(source if adapted else Domain("nothing", [], []), target, seed=seed)
+
     for done, (seed, (strategy, (chosen, adapted))) in enumerate(runs):
         progress.announce("Simulating labels", done, len(runs))
-        loop = LabelLoop(source if adapted else Domain("nothing", [], []), target, seed=seed)
+        while (loop := loop_for(seed, adapted)).undo():  # it has read the texts already
+            pass
         for budget in play(loop, answers, budgets, chosen):
             if classes := loop.classes:
                 predicted = loop.model.predict(target.texts).tolist() if classes[1:] else classes * len(target.texts)

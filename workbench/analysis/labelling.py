@@ -2,6 +2,7 @@
 
 import copy
 import os
+import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -34,6 +35,10 @@ FIRST, EVERY = 10, 5  # the first ten labels explore a new group, and then every
 TARGET_WEIGHT = 10  # of a label in the target
 SHARPEN = 3  # the teacher is less sure than it is right, so its scores are scaled by this to estimate the class shares
 SOURCE_WEIGHT = 1000  # of all the source's labels together, at most; one of them weighs a half at most
+
+
+def _plain(label: Any) -> str:
+    return unicodedata.normalize("NFKC", str(label)).casefold()
 
 
 class LabelLoop:
@@ -144,7 +149,7 @@ class LabelLoop:
             return classes[classes.index(label)]
         spellings = self.source.origin.spellings if self.source.origin else {}
         for known in classes:
-            if str(label).casefold() in (str(known).casefold(), spellings.get(known, "").casefold()):
+            if _plain(label) in (_plain(known), _plain(spellings.get(known, known))):
                 return known
         classes.append(label)
         return label
@@ -164,7 +169,10 @@ class LabelLoop:
 
     def read_sheet(self, path: str | os.PathLike) -> int:
         """Take the labels from a filled-in `sheet`, and return their number. An empty cell leaves its row open."""
+        before = self.classes
         self.label(labels := read_batch(Path(path).expanduser(), self._pool))
+        if new := ", ".join(repr(label) for label in self.classes if label not in before):
+            warnings.warn(f"The sheet has new classes: {new}. If those are slips of the pen, undo it.", stacklevel=2)
         return len(labels)
 
     def _given(self, audit: bool) -> dict[int, Any]:

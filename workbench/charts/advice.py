@@ -15,7 +15,8 @@ def label_curves(curves: pd.DataFrame, measure: str = "accuracy") -> Any:
         f"Mean of {len(curves.groupby(['source', 'target']))} pairs" if "source" in curves else curves.attrs.get("pair")
     )
     means = curves.groupby(["strategy", "seed", "labels"], sort=False)[measure].mean().reset_index()
-    note = f"{pairs or 'Simulated'}; mean and standard error over {curves.seed.nunique()} seeds"
+    seeds = curves.seed.nunique()
+    note = f"{pairs or 'Simulated'}; " + (f"mean and standard error over {seeds} seeds" if seeds > 1 else "one seed")
     axes = "labeled target texts", f"target {measure}"
     return lines(means, "labels", measure, "strategy", "What target labels are worth", note, axes)
 

@@ -1,5 +1,6 @@
 """A batch of texts that went out as a spreadsheet, and came back with labels."""
 
+import unicodedata
 from pathlib import Path
 
 from workbench.corpora import columns, formats
@@ -20,7 +21,7 @@ def read_batch(path: Path, pool: list[str]) -> dict[int, str]:
     for number, text, label in zip(*(columns.cells(table.iloc[:, column]) for column in found), strict=True):
         if not label:
             continue
-        row = int(number) if number.isdecimal() else len(pool)
+        row = int(digits) if (digits := number.removesuffix(".0")).isdecimal() else len(pool)
         # A spreadsheet may add an apostrophe, cut a long text short, or lose the emoji.
         if row >= len(pool) or _start(text) != _start(pool[row]):
             raise ValueError(
@@ -35,4 +36,4 @@ def read_batch(path: Path, pool: list[str]) -> dict[int, str]:
 
 
 def _start(text: str) -> str:
-    return essence(f"x{text}")[:100]
+    return essence(unicodedata.normalize("NFKC", f"x{text}"))[:100]

@@ -112,12 +112,12 @@ def with_known_shares(source: Domain, target: Domain) -> pd.DataFrame:
 
 
 def curves(source: Domain, target: Domain) -> pd.DataFrame:
-    return simulate_labels(source, target, answers=labeled_pool(target.name)[1])
+    return simulate_labels(source, target, seeds=[0], answers=labeled_pool(target.name)[1])
 
 
-def audits(source: Domain, target: Domain, repeats: int = 400) -> pd.DataFrame:
+def audits(source: Domain, target: Domain, repeats: int = 300) -> pd.DataFrame:
     """After 100 chosen labels: how often each interval from 100 random test texts holds the figure of all of them."""
-    loop = LabelLoop(source, target)
+    loop = LabelLoop(source, target, seed=1)
     list(play(loop, labeled_pool(target.name)[1], [100]))
     truth, predicted = np.array(target.labels), loop.model.predict(target.texts)
     whole, classes = audit.estimates(target.labels, predicted.tolist(), loop.classes).estimate, loop.classes
@@ -125,14 +125,14 @@ def audits(source: Domain, target: Domain, repeats: int = 400) -> pd.DataFrame:
     found = pd.concat(audit.estimates(truth[rows].tolist(), predicted[rows].tolist(), classes) for rows in draws)
     wanted = whole[found.index]
     found = found.assign(coverage=(found.low <= wanted) & (wanted <= found.high), width=found.high - found.low)
-    return found.groupby("measure", sort=False)[["coverage", "width"]].mean().reset_index()
+    return found.groupby("measure", sort=False)[["coverage", "width"]].mean().assign(truth=whole).reset_index()
 
 
 STUDIES: dict[str, tuple[Callable[[Domain, Domain], pd.DataFrame], list[tuple[str, str]]]] = {
     "evidence": (gather_evidence, [pair for pairs in FAMILIES.values() for pair in pairs]),
-    "known-shares": (with_known_shares, OTHER_TASKS),
     "label-curves": (curves, OTHER_TASKS),
     "audits": (audits, OTHER_TASKS),
+    "known-shares": (with_known_shares, OTHER_TASKS),
 }
 
 
