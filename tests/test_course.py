@@ -135,7 +135,7 @@ def test_the_students_round_learns_words_that_only_the_target_has(domains):
 
 def test_the_computed_sentences_follow_their_tables():
     phases = pd.DataFrame({"phase": [1, 2, 3, 4, 5], "accuracy": [np.nan, 0.6, 0.6, 0.59, 0.65]})
-    assert "phase 5 gains most" in course.read_phases(phases) and "phase 4 by -1.0" in course.read_phases(phases)
+    assert "gain is in phase 5." in course.read_phases(phases) and "phase 4 by -1.0" in course.read_phases(phases)
     assert "no phase gains" in course.read_phases(phases.assign(accuracy=0.5))
     table = pd.DataFrame({"method": ["no-da", "x"], "tested on": "target", "accuracy": [0.8, 0.75], "texts": 100})
     assert "No-DA scores 80.0% on the target (±7.8" in course.read_accuracies(table)

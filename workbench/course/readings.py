@@ -60,7 +60,8 @@ def read_phases(table: pd.DataFrame) -> str:
         return f"{_on(table)}the target has no labels, so only the reconstruction can be scored."
     changes = 100 * _as_shown(table.set_index("phase").accuracy).diff().dropna()
     steps = ", ".join(f"phase {phase} by {change:+.1f}" for phase, change in changes.items())
-    best = f"phase {changes.idxmax()} gains most" if changes.max() > 0 else "no phase gains"
+    leaders = " and ".join(f"phase {phase}" for phase in changes.index[np.isclose(changes, changes.max())])
+    best = f"the largest gain is in {leaders}" if changes.max() > 0 else "no phase gains"
     return f"{_on(table)}in this run {best}. In points, the target's accuracy is changed in {steps}."
 
 
