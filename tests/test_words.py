@@ -122,6 +122,8 @@ def test_support_and_stability_tell_the_planted_word_from_the_rest(pair, model):
     assert table["seeds of 2"]["sturdy"] == 2 and table["seeds of 2"].min() == 1
     pivot, *synonyms = next(triple for triple in TRIPLES if triple[0] in model.pivots_)
     assert list(correspondences.predictors(pair, model, pivot, top=1)["n-gram"]) == synonyms
+    of_pivot = correspondences.counterparts(pair, model, pivot, top=1)
+    assert list(of_pivot["n-gram"]) == synonyms[1:] and "is a pivot" in of_pivot.attrs["note"]
     assert correspondences.telling_word(pair, model) in [triple[1] for triple in TRIPLES]
 
 
@@ -168,6 +170,8 @@ def test_the_map_is_a_pca_or_the_cosines_with_typed_axes(pair, model):
         ({"projection": ("", "leaky")}, "An axis is"),
         ({"projection": ("sturdy - sturdy", "leaky")}, "cancel out"),
         ({"include": ["sturdi"]}, "Did you mean sturdy"),
+        ({"include": [" "]}, "Type a word"),
+        ({"include": ["one two three"]}, "too long"),
         ({"words": 10**6}, "words must be"),
         ({"by": "rows"}, "by must be"),
     ],

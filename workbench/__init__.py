@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 _MODULES = {"widgets": "widgets", "figures": "charts.figures", "course": "course", "corpora": "corpora"}
+_MODULES["word_figures"] = "charts.words"
 
 
 def lazy_exports(package: str, exports: dict[str, list[str]]) -> tuple[list[str], Callable, Callable]:
@@ -45,7 +46,7 @@ __all__, __getattr__, __dir__ = lazy_exports(
         "corpora.joining": ["predict_table"],
         "analysis.advice": ["advise", "rank_sources"],
         "analysis.words": ["word_vectors", "text_vectors", "word_map", "save_vectors"],
-        "analysis.correspondences": ["counterparts", "word_neighbours"],
+        "analysis.correspondences": ["counterparts", "word_neighbours", "telling_word"],
         "analysis.word_comparison": ["word_overlap", "pivot_gathering"],
         "analysis.pivot_checks": ["try_pivots", "pivot_polarity", "rule_overlap", "pivot_stability"],
         "analysis.labelling": ["LabelLoop"],

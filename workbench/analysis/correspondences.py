@@ -66,13 +66,13 @@ def _nearest(space: WordSpace, row: int, among: np.ndarray, top: int, by: str) -
     return found
 
 
-def _over_seeds(space: WordSpace, seeds: int, listing: Callable[[WordSpace], pd.DataFrame], what: str) -> pd.DataFrame:
+def _over_seeds(space: WordSpace, seeds: int, listing: Callable[[WordSpace], pd.DataFrame]) -> pd.DataFrame:
     """The model's list and, for more than one seed, how many of that many fits have each word on theirs."""
     table = listing(space).reset_index(drop=True)
     if seeds > 1:
         others = [listing(space.refitted(step))["n-gram"] for step in range(1, seeds)]
         table[f"seeds of {seeds}"] = 1 + sum(table["n-gram"].isin(other) for other in others)
-    return space.about(table, what)
+    return table
 
 
 def word_neighbours(
@@ -92,7 +92,8 @@ def word_neighbours(
         groups = (space.within("source"), space.within("target"), space.within("pivot", "both"))
         return pd.concat([_nearest(space, row, usable & group, top, by) for group in groups])
 
-    return _over_seeds(word_space(pair, model, **parameters), seeds, listing, f"Nearest to “{word}” by {by}")
+    space = word_space(pair, model, **parameters)
+    return space.about(_over_seeds(space, seeds, listing), f"Nearest to “{word.strip()}” by {by}")
 
 
 def counterparts(
@@ -106,13 +107,15 @@ def counterparts(
     **parameters: Any,
 ) -> pd.DataFrame:
     """The other domain's own words that the model treats most like `word`. A shared word gets the target's."""
+    space = word_space(pair, model, **parameters)
+    side = "source" if space.within("target")[space.find(word)] else "target"
 
     def listing(space: WordSpace) -> pd.DataFrame:
-        row = space.find(word)
-        other = space.within("source" if space.within("target")[row] else "target")
-        return _nearest(space, row, space.usable(bigrams) & other, top, by)
+        return _nearest(space, space.find(word), space.usable(bigrams) & space.within(side), top, by)
 
-    return _over_seeds(word_space(pair, model, **parameters), seeds, listing, f"Counterparts of “{word}” by {by}")
+    table = _over_seeds(space, seeds, listing)
+    found = f"These are the {side}'s own words" if len(table) else f"The model has none of the {side}'s own words"
+    return space.about(table, f"Counterparts of “{word.strip()}” by {by}", f"{space.describe(word)} {found}")
 
 
 def predictors(
@@ -135,7 +138,8 @@ def predictors(
         table.insert(2, "holds a pivot", space.gives_away[table.index])
         return table
 
-    return _over_seeds(word_space(pair, model), seeds, listing, f"Words that predict “{pivot}”")
+    space = word_space(pair, model)
+    return space.about(_over_seeds(space, seeds, listing), f"Words that predict “{pivot}”")
 
 
 def telling_word(pair: Pair, model: Any) -> str:

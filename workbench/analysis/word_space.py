@@ -22,6 +22,7 @@ from workbench.features.vectors import word2vec
 from workbench.fingerprints import fingerprint
 from workbench.methods import estimators
 from workbench.methods.base import Method
+from workbench.methods.msda import MSDA
 from workbench.pair import Fitted, Pair
 
 WORD2VEC = "word2vec"
@@ -133,10 +134,18 @@ class WordSpace:
             return self.index[name]
         if not word.strip():
             raise ValueError("Type a word.")
+        if len(word.split()) > 2:
+            raise ValueError(f"“{word.strip()}” is too long: only words and pairs of words have vectors.")
         words = [name for name, single in zip(self.names, self.single, strict=True) if single]
         close = ", ".join(difflib.get_close_matches(word.lower(), words))
         advice = f"Did you mean {close}?" if close else "Try another word."
         raise ValueError(f"{self.title} has no vector for “{word.strip()}”: it is too rare in {self.pair}. {advice}")
+
+    def describe(self, word: str) -> str:
+        name, domain, source, target = self.table.iloc[row := self.find(word)]
+        kind = {"pivot": "a pivot", "both": "common to both domains"}.get(domain, f"the {domain}'s own")
+        few = " That is few, so its neighbours are mostly noise." * bool(self.support[row] < PRIOR / 4)
+        return f"“{name}” is {kind}: {source:,} source and {target:,} target texts hold it.{few}"
 
     def usable(self, bigrams: bool) -> np.ndarray:
         """Which names are worth listing: pivots, words and, if asked for, the bigrams that give no pivot away."""
@@ -237,6 +246,12 @@ def _source(pair: Pair, model: Any, before: Any) -> tuple[list[str], np.ndarray,
         terms = model[first:last].get_feature_names_out().tolist()
         return terms, steps[last].components_.T, lambda _: [model[:last].transform(pool) != 0 for pool in _pools(pair)]
     return None
+
+
+def may_have_words(method: Any) -> bool:
+    """Before it is fitted. Of a method that is not one of ours, only the fit can tell."""
+    is_ours = type(method).__module__.startswith("workbench.")
+    return not is_ours or isinstance(method, MSDA) or hasattr(method, "pivots") or hasattr(method, "max_length")
 
 
 def _of_model(pair: Pair, fitted: Fitted) -> WordSpace:
