@@ -15,7 +15,7 @@ import workbench as wb
 from workbench.analysis import correspondences as found
 from workbench.analysis.projection import project
 from workbench.analysis.word_comparison import gathering_summary
-from workbench.analysis.word_space import word_space
+from workbench.analysis.word_space import WordSpace, word_space
 from workbench.corpora.synthetic import PLANTED
 from workbench.features.pivots import candidates, class_counts
 from workbench.features.text import ngrams
@@ -27,15 +27,23 @@ PRAISE = ["captivating", "hilarious", "inspiring", "memorable", "insightful"]
 BLAME = ["dull", "shallow", "repetitive", "biased", "pretentious"]
 
 
+def _random_rows(pair: wb.Pair, seed: int = 0) -> WordSpace:
+    """The control for usage: a model that has learned nothing, so that only the sharing of texts is left."""
+    space = word_space(pair, "ae-scl")
+    n, rows = len(space.weights), np.random.default_rng(seed).normal(size=space.weights.shape)
+    return WordSpace(pair, "random rows", space.names[:n], rows, lambda _: space.pools, None, space.names[n:])
+
+
 def planted() -> None:
     """The worst rank of the twelve planted counterparts: among all rows by cosine, and in `counterparts`."""
     pair = wb.Pair(*wb.synthetic_pair())
     twins = [triple[1:] for side in PLANTED.values() for triple in side]
-    for model in (*MODELS, "scl-mi", "msda"):
+    for model in (*MODELS, "scl-mi", "msda", _random_rows(pair)):
         vectors = wb.word_vectors(pair, model)
         rows = [vectors.rank(word, twin) for word, twin in twins]
         ranked = [list(found.counterparts(pair, model, a, 200)["n-gram"]).index(b) + 1 for a, b in twins]
-        print(f"{model}: rows {max(rows)} ({sum(rank <= 20 for rank in rows)} of 12 within 20), ranking {max(ranked)}")
+        title = word_space(pair, model).title
+        print(f"{title}: rows {max(rows)} ({sum(rank <= 20 for rank in rows)} of 12 within 20), ranking {max(ranked)}")
 
 
 def _evidence(texts: list[str], labels: list[Any], names: list[str]) -> pd.Series:
@@ -49,7 +57,8 @@ def _by_cosine_alone(pair: wb.Pair, model: Any, word: str, top: int) -> list[str
     space = word_space(pair, model)
     among = space.table[space.within("target") & space.single & (space.support >= 0.005 * len(pair.target.unlabeled))]
     profiles = normalize(
-        (space.weights[[space.find(word), *among.index]] - space.weights.mean(axis=0)) @ model.weights_["decoder"].T
+        (space.weights[[space.find(word), *among.index]] - space.weights.mean(axis=0))
+        @ space.model.weights_["decoder"].T
     )
     return list(among["n-gram"].iloc[np.argsort(-profiles[1:] @ profiles[0])[:top]])
 
@@ -68,13 +77,17 @@ def ranking() -> None:
         respell = partial(re.compile(rf"\b({'|'.join(twins)})\b", re.IGNORECASE).sub, r"\1zz")
         texts, pool = (list(map(respell, part)) for part in (plain.target.texts, plain.target.unlabeled))
         pair = wb.Pair(plain.source, wb.Domain(names[1], texts, plain.target.labels, pool))
-        for method in MODELS[:2]:
-            models = [pair.model(method, random_state=seed) for seed in range(3)]
-            space = word_space(pair, models[0])
+        for method in (*MODELS[:2], "random rows"):
+            models = [
+                word_space(pair, method, random_state=s) if method in MODELS else _random_rows(pair, s)
+                for s in range(3)
+            ]
+            space = models[0]
             source, target = _evidence(*pair.training, space.names), _evidence(texts, pair.target.labels, space.names)
             asked = source[space.within("source") & space.single].abs().nlargest(40).index
             rankings: dict[str, Callable[..., list[str]]] = {"cosine alone": _by_cosine_alone}
-            for name, rank in (rankings | {by: partial(_ranked, by) for by in ("weights", "usage")}).items():
+            rankings |= {by: partial(_ranked, by) for by in ("weights", "usage")}
+            for name, rank in list(rankings.items())[0 if method in MODELS else -1 :]:
                 hits = np.mean([f"{word}zz" in rank(pair, models[0], word, 20) for word in twins])
                 lists = {word: [rank(pair, model, word, 10) for model in models] for word in asked}
                 agree = np.concatenate([np.sign(source[word]) * target[lists[word][0]] for word in asked])

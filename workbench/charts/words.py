@@ -97,7 +97,7 @@ def word_map(
     classes = [*sorted(set(table.leans) - {NO_CLASS}), NO_CLASS]
     column, order = ("domain", DOMAINS) if by == "domain" else ("leans", classes)
     points, named = _labeled_points(table, axes, column, order, size, labels)
-    circle = alt.Chart(table.loc[ringed, ["x", "y"]]).mark_point(size=170, color="black", strokeWidth=1.2, opacity=1)
+    circle = alt.Chart(table.loc[ringed, ["x", "y"]]).mark_point(size=90, color="black", strokeWidth=1.2, opacity=1)
     chart = alt.layer(points, *[circle.encode(points.encoding.x, points.encoding.y)] * int(ringed.any()), named)
     return finish(chart, f"Words of {about['pair']} under {about['model']}, by {by}", about["note"])
 

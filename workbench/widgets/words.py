@@ -55,9 +55,8 @@ def _downloads(label: str, name: str, vectors: Any) -> w.Box:
         return list(words.vector_files(vectors(), f"{name}.{kind}").values())[which]
 
     return row(
-        Save(name, lambda kind, _: file(kind), ["txt", "bin"], label=f"{label} in word2vec's format"),
-        Save(name, lambda kind, _: file(kind), ["tsv"], label="For the Embedding Projector: vectors"),
-        Save(f"{name}_metadata", lambda kind, _: file(kind, 1), ["tsv"], label="metadata"),
+        Save(name, lambda kind, _: file(kind), ["txt", "bin", "tsv"], label=f"{label} for word2vec or the Projector"),
+        Save(f"{name}_metadata", lambda kind, _: file(kind, 1), ["tsv"], label="and the Projector's metadata"),
     )
 
 
