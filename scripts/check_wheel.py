@@ -57,7 +57,7 @@ def main(from_git: bool) -> None:
         run("python", "-c", USE)
         run("workbench", "adapt", "source.xlsx", "target.csv", "--out", "predictions.csv")
         run("python", "-c", CHECK)
-        run("workbench", "report", "beyond", "--stored")
+        run("workbench", "report", "defaults", "--stored")
 
 
 if __name__ == "__main__":

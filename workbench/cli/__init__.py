@@ -41,7 +41,7 @@ def _pair(name: str | None) -> Any:
     from workbench.experiments.plans import parse_pair
 
     names, note = (parse_pair(name), "") if name else opening_pair()
-    say(note or f"Using {' → '.join(names)}")
+    say(f"{note} Using {' → '.join(names)}".strip())
     return wb.Pair(*names)
 
 

@@ -97,7 +97,7 @@ def bound(pair: Pair, *models: Any) -> pd.DataFrame:
 
 def baselines(source: str, target: str) -> pd.DataFrame:
     """What the project has to beat: stored accuracies on the first three folds of one of the 12 review pairs."""
-    scores = pd.concat([stored("defaults"), stored("beyond")]).query("source == @source and target == @target")
+    scores = stored("defaults").query("source == @source and target == @target")
     if scores.empty:
         raise ValueError(f"There are no stored scores for {source} → {target}. wb.compare computes them.")
     table = scores[scores.fold < 3].pivot_table("accuracy", "method", "fold").add_prefix("fold ")

@@ -20,5 +20,5 @@ def opening_pair() -> tuple[tuple[str, str], str]:
         source, target = json.loads(user_path("", "pair", ".json").read_bytes())
         wanted.insert(0, (source, target))
     pair = next(pair for pair in wanted if set(pair) <= available)
-    note = "There is no network and no mirror (WORKBENCH_DATA), so the product reviews are not among the domains."
+    note = "No network and no mirror (WORKBENCH_DATA), so the product reviews are not among the domains."
     return pair, "" if set(USUAL) <= available else note

@@ -8,8 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from workbench.features.text import PADDING, Tokens
-from workbench.features.vectors import rows_for, word2vec
+from workbench.features.text import PADDING
 from workbench.methods.sequence import (
     SIZES,
     Reader,
@@ -19,9 +18,7 @@ from workbench.methods.sequence import (
     embedding,
     fit_classifier,
 )
-from workbench.methods.training import (
-    History,
-)
+from workbench.methods.training import History
 
 
 def reverse_gradient(features: Tensor, strength: float) -> Tensor:
@@ -57,7 +54,7 @@ class DANN(SourceOnly):
 
     title = "DANN"
     adapts = True
-    may_be_zero = ("adaptation",)
+    may_be_zero = ("adaptation", "epoch_steps")
 
     adaptation: float = 1.0
     gamma: float = 10.0
@@ -92,7 +89,7 @@ class DeepCORAL(SourceOnly):
 
     title = "Deep CORAL"
     adapts = True
-    may_be_zero = ("adaptation",)
+    may_be_zero = ("adaptation", "epoch_steps")
 
     adaptation: float = 100.0
 
@@ -168,12 +165,12 @@ class AAN(SourceOnly):
     """Zhang, Barzilay & Jaakkola (2017), with the defaults of its authors' script.
 
     A convolutional encoder, kept steady against its adversary by reconstructing each word's word2vec vector.
-    `adaptation` weighs the domain loss.
+    `adaptation` weighs the domain loss. It always starts from word2vec; `start` only adds the source's pool to that.
     """
 
     title = "AAN"
     adapts = True
-    may_be_zero = ("adaptation",)
+    may_be_zero = ("adaptation", "epoch_steps")
 
     adaptation: float = 0.4
 
@@ -182,13 +179,7 @@ class AAN(SourceOnly):
         return AspectNetwork(ends, size.aan_embedding, size.aan_filters, len(self.classes_))
 
     def _train(self, network: Any, data: WordIds, rng: np.random.Generator) -> History:
-        names = list(map(str, range(len(self.vocabulary_))))
-        corpora = [
-            Tokens(names, ids[ids != PADDING], np.append(0, (ids != PADDING).sum(axis=1).cumsum()))
-            for ids in (data.source, data.target)
-        ]
-        vectors = rows_for(names, *word2vec(corpora, [], SIZES[self.size].aan_embedding, data.seed, 1, "gensim-quick"))
-        initial = torch.tensor(vectors, device=data.device)
+        initial = data.word_vectors(*network.embedding.weight.shape, "gensim-quick")
         network.embedding.weight.data.copy_(initial)
 
         def objective(source: Tensor, y: Tensor, target: Tensor, epochs: float) -> Tensor:

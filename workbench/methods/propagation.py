@@ -149,8 +149,8 @@ def run_phase(
         is_held = phase == 5 and domain == 0 and network.head.out_features > 2
         return words + F.cross_entropy(network(ids), data.labels(rows)) if is_held else words
 
-    def losses(epoch: int) -> Iterator[torch.Tensor]:  # an epoch is one pass over the source
-        for _ in range(-(-len(data.training) // data.batch_size)):
+    def losses(epoch: int) -> Iterator[torch.Tensor]:
+        for _ in range(-(-len(data.epoch) // data.batch_size)):
             yield sum(loss(domain, next(rows), frequencies[domain]) for domain, rows in enumerate(streams))
 
     def validate() -> float:
@@ -186,7 +186,7 @@ class PredictionPropagation(SourceOnly):
     title = "Prediction Propagation"
     choices = SourceOnly.choices | {"softmax": ("sampled", "full")}
     adapts = True
-    may_be_zero = ("global_dim",)
+    may_be_zero = ("global_dim", "epoch_steps")
 
     k: int = 3
     global_dim: int = 8
@@ -199,7 +199,7 @@ class PredictionPropagation(SourceOnly):
 
     def _phase(self, phase: int, data: WordIds) -> tuple[Weights, History, float]:
         with seeded(data.seed * len(PHASES) + phase, data.device) as rng:  # so resuming changes nothing
-            network = self._build().to(data.device)
+            network = self._untrained(data)
             if phase == 1:
                 frequencies = word_frequencies(data.source, len(self.vocabulary_), data.device)
                 network.word_bias.data.copy_((frequencies + 1e-5).log())

@@ -5,7 +5,7 @@ Alone it is "Source only", the control that the thesis omits. The adapting seque
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -15,7 +15,8 @@ from torch.nn import functional as F
 
 from workbench.cache import remember
 from workbench.features.problem import Problem
-from workbench.features.text import PADDING, Tokenizer, build_vocabulary, to_ids, word_lists
+from workbench.features.text import PADDING, Tokenizer, Tokens, build_vocabulary, to_ids, word_lists
+from workbench.features.vectors import rows_for, word2vec
 from workbench.fingerprints import fingerprint, is_installed
 from workbench.methods.base import Method
 from workbench.methods.training import (
@@ -32,6 +33,7 @@ from workbench.methods.training import (
 
 VERSION = 2
 GLOBAL_DIM = 8  # Prediction Propagation's default, so that its control has embeddings as wide
+START_SPREAD = 0.3  # the standard deviation to which word2vec's embeddings are scaled
 BUCKET = 16  # batches are drawn from this many batches' worth of rows, sorted by length
 # (source ids, their labels, target ids, epochs done so far, with the fraction) → loss
 Objective = Callable[[torch.Tensor, torch.Tensor, torch.Tensor, float], torch.Tensor]
@@ -135,8 +137,10 @@ class WordIds:
     source: np.ndarray
     y: np.ndarray
     target: np.ndarray
+    source_pool: np.ndarray  # only word2vec reads it
     learning_rate: float
     batch_size: int
+    epoch_steps: int
     max_epochs: int
     patience: int
     seed: int
@@ -144,6 +148,17 @@ class WordIds:
 
     def __post_init__(self) -> None:
         self.training, self.validation = hold_out(self.y, 0.1, np.random.default_rng(self.seed))
+        self.epoch = np.tile(self.training, max(1, -(-self.epoch_steps * self.batch_size // len(self.training))))
+
+    def word_vectors(self, n_words: int, width: int, recipe: str) -> torch.Tensor:
+        """word2vec on all the texts, with a row for each word id."""
+        names = list(map(str, range(n_words)))
+        corpora = [
+            Tokens(names, ids[ids != PADDING], np.append(0, (ids != PADDING).sum(axis=1).cumsum()))
+            for ids in (self.source, self.target, self.source_pool)
+            if len(ids)
+        ]
+        return torch.tensor(rows_for(names, *word2vec(corpora, [], width, self.seed, 1, recipe)), device=self.device)
 
     def labels(self, rows: np.ndarray) -> torch.Tensor:
         return torch.as_tensor(self.y[rows], device=self.device)
@@ -162,11 +177,11 @@ def fit_classifier(
 
     def losses(epoch: int) -> Iterator[torch.Tensor]:
         if objective is None:
-            for rows in bucketed(source, data.training, data.batch_size, rng):
+            for rows in bucketed(source, data.epoch, data.batch_size, rng):
                 yield F.cross_entropy(network(trimmed(source[rows], device)), data.labels(rows))
             return
         # Not bucketed: batches that each hold one length would differ in more than their domain.
-        parts = batches(data.training, data.batch_size, rng)
+        parts = batches(data.epoch, data.batch_size, rng)
         for step, rows in enumerate(parts):
             others = trimmed(data.target[rng.integers(len(data.target), size=len(rows))], device)
             yield objective(trimmed(source[rows], device), data.labels(rows), others, epoch - 1 + step / len(parts))
@@ -191,20 +206,25 @@ class SourceOnly(Method):
     size           A row of SIZES.
     max_length     Texts are cut after this many tokens.
     min_count      Words seen fewer times are unknown.
+    start          Of the embeddings: "random", or "word2vec" on the labeled texts and both pools.
     learning_rate  None takes the size's own.
+    epoch_steps    An epoch is as many passes over the source as come to so many steps, and at least one.
     patience       Epochs without a gain on held-out source texts before training stops, or else after `max_epochs`.
     tokenizer      As in AESCL; by default the thesis' own.
     """
 
     title = "Source only"
     adapts = False
-    choices = {"size": tuple(SIZES)}
+    choices = {"size": tuple(SIZES), "start": ("random", "word2vec")}
+    may_be_zero: ClassVar[tuple[str, ...]] = ("epoch_steps",)
 
     size: str = "compact"
     max_length: int = 60
     min_count: int = 3
+    start: str = "random"
     learning_rate: float | None = None
     batch_size: int = 32
+    epoch_steps: int = 0
     max_epochs: int = 40
     patience: int = 2
     device: str = "auto"
@@ -217,19 +237,31 @@ class SourceOnly(Method):
         reader = Reader(width, size.lstm, size.dense, nn.ReLU())
         return SequenceClassifier(len(self.vocabulary_), width, reader, size.dense, len(self.classes_))
 
+    def _untrained(self, data: WordIds) -> Any:
+        network = self._build().to(data.device)
+        if self.start == "word2vec":
+            vectors = data.word_vectors(*network.embedding.weight.shape, "compiled")
+            vectors -= vectors.mean(dim=0)
+            network.embedding.weight.data.copy_(START_SPREAD * vectors / vectors.std())
+        return network
+
     def _train(self, network: Any, data: WordIds, rng: np.random.Generator) -> History:
         return fit_classifier("Source classifier", network, data, rng)
 
     def _word_ids(self, problem: Problem, seed: int) -> WordIds:
         source = word_lists(problem.texts, self.max_length, self.tokenizer)
-        target = word_lists(problem.target if self.adapts else [], self.max_length, self.tokenizer)
+        reads_pools = self.start == "word2vec"
+        target = word_lists(problem.target if self.adapts or reads_pools else [], self.max_length, self.tokenizer)
+        source_pool = word_lists(problem.source_unlabeled if reads_pools else [], self.max_length, self.tokenizer)
         self.vocabulary_ = build_vocabulary(source + target, self.min_count, SIZES[self.size].vocabulary)
         return WordIds(
             to_ids(source, self.vocabulary_),
             problem.y,
             to_ids(target, self.vocabulary_),
+            to_ids(source_pool, self.vocabulary_),
             self.learning_rate or SIZES[self.size].learning_rate,
             self.batch_size,
+            self.epoch_steps,
             self.max_epochs,
             self.patience,
             seed,
@@ -249,7 +281,7 @@ class SourceOnly(Method):
 
         def fit() -> tuple[Weights, History]:
             with seeded(seed, data.device) as rng:
-                network = self._build().to(data.device)
+                network = self._untrained(data)
                 history = self._train(network, data, rng)
             return weights_of(network), history
 

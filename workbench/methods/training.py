@@ -88,7 +88,7 @@ def train(
             optimizer.zero_grad()
             loss.backward()
             if clip:
-                nn.utils.clip_grad_norm_(parameters, clip, foreach=True)
+                nn.utils.clip_grad_norm_(parameters, clip)
             optimizer.step()
             seen.append(loss.detach())
         network.eval()

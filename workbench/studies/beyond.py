@@ -26,13 +26,13 @@ SHARE_ESTIMATORS = {"EM": shift.em_shares, "black-box": shift.black_box_shares}
 
 def ladder(pretrained: bool = False) -> pd.DataFrame:
     """Stored means over the 12 pairs and five folds, at default settings. The pretrained methods stand apart."""
-    table = pd.concat(headline(stored(name), stored(name, "intervals")) for name in ("defaults", "beyond"))
+    table = headline(*(stored("beyond" if pretrained else "defaults", part) for part in ("scores", "intervals")))
     table = table[table.method.str.startswith("pretrained") == pretrained]
     return table.drop(columns=["published", *["seconds"] * pretrained]).sort_values("accuracy", ignore_index=True)
 
 
 def against_teacher() -> pd.DataFrame:
-    table = pair_means(pd.concat([stored("defaults"), stored("beyond")]))[["ae-scl-sr", "self-training"]]
+    table = pair_means(stored("defaults"))[["ae-scl-sr", "self-training"]]
     return table.assign(gain=table["self-training"] - table["ae-scl-sr"]).reset_index()
 
 
@@ -43,7 +43,8 @@ def small_pools() -> pd.DataFrame:
 
 def several_sources() -> pd.DataFrame:
     """All three other domains as the source, against the mean and the best of the three alone, on the first fold."""
-    alone = pd.concat([stored("defaults"), stored("beyond")]).query("fold == 0").groupby(["method", "target"]).accuracy
+    same_recipe = pd.concat([stored("defaults").query("method == 'tfidf'"), stored("beyond")])
+    alone = same_recipe.query("fold == 0").groupby(["method", "target"]).accuracy
     table = stored("multi-source").set_index(["method", "target"]).accuracy.rename("three sources").to_frame()
     return (
         table.join(alone.agg(**{"one source, mean": "mean", "one source, best": "max"}))

@@ -14,8 +14,9 @@ from workbench.analysis.significance import mean_over_runs
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.duplicates import exact_groups
 from workbench.experiments.jobs import Result
-from workbench.experiments.plans import Block, Names, Study, Tables, grid
-from workbench.studies.benchmark import REVIEW_PAIRS
+from workbench.experiments.plans import Block, Grid, Names, Study, Tables, grid
+from workbench.methods import supported
+from workbench.studies.benchmark import REVIEW_PAIRS, RING
 
 DECODERS: dict[str, tuple[str, dict[str, Any]]] = {
     "word2vec": ("ae-scl-sr", {}),
@@ -28,14 +29,14 @@ CONTRASTS = [("word2vec", "shuffled"), ("word2vec", "random"), ("word2vec", "lea
 
 
 def _blocks(
-    setting: str, pairs: Sequence[Names], runs: int, decoders: Sequence[str] = tuple(DECODERS), **parameters: Any
+    setting: str, pairs: Sequence[Names], runs: int, tuning: Grid = TUNING, pool_size: int | None = None, **fixed: Any
 ) -> list[Block]:
     """Run n has fold n and seed n, so that the runs differ in both."""
     blocks = []
-    for decoder in decoders:
-        method, own = DECODERS[decoder]
-        grids, name = {method: [own | parameters | one for one in TUNING]}, {"variant": f"{setting}: {decoder}"}
-        blocks += [Block([method], pairs, [run], [run], grids, name) for run in range(runs)]
+    for decoder, (method, own) in DECODERS.items():
+        grids = {method: [own | supported(method, **fixed) | one for one in tuning]}
+        conditions = {"variant": f"{setting}: {decoder}", "pool_size": pool_size}
+        blocks += [Block([method], pairs, [run], [run], grids, conditions) for run in range(runs)]
     return blocks
 
 
@@ -79,7 +80,14 @@ def _tables(data: Tables) -> Tables:
 
 STUDIES = {
     "controls": Study(
-        [*_blocks("100 pivots", REVIEW_PAIRS, 1)],
+        [
+            *_blocks("100 pivots", REVIEW_PAIRS, 3),
+            *_blocks("300 pivots", REVIEW_PAIRS, 1, n_pivots=300),
+            *_blocks("500 pivots", REVIEW_PAIRS, 1, n_pivots=500),
+            *_blocks("gensim's defaults", REVIEW_PAIRS, 1, word2vec="paper"),
+            # One text a step takes half an hour a fit on the whole pools.
+            *_blocks("the paper's schedule, pools of 2,000", RING, 1, [{}], 2000, schedule="paper"),
+        ],
         _tables,
         lambda results: {"contrasts": contrasts(results)},
     )
