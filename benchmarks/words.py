@@ -83,7 +83,8 @@ def ranking() -> None:
                 for s in range(3)
             ]
             space = models[0]
-            source, target = _evidence(*pair.training, space.names), _evidence(texts, pair.target.labels, space.names)
+            source = _evidence(pair.training[0], pair.training[1], space.names)
+            target = _evidence(texts, pair.target.labels, space.names)
             asked = source[space.within("source") & space.single].abs().nlargest(40).index
             rankings: dict[str, Callable[..., list[str]]] = {"cosine alone": _by_cosine_alone}
             rankings |= {by: partial(_ranked, by) for by in ("weights", "usage")}

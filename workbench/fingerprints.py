@@ -26,7 +26,7 @@ class NoFingerprint(TypeError):
 
 def is_installed(module: str | None) -> bool:
     """Whether a module belongs to Python, a library or the workbench, and so is not being edited."""
-    file = getattr(sys.modules.get(module or ""), "__file__", None)
+    file: Any = getattr(sys.modules.get(module or ""), "__file__", None)
     if module == "__main__" or not file:
         return module in sys.builtin_module_names
     return any(Path(file).resolve().is_relative_to(Path(folder).resolve()) for folder in _LIBRARIES)
@@ -36,13 +36,14 @@ def _library_name(value: Any) -> str | None:
     module, name = getattr(value, "__module__", None), getattr(value, "__qualname__", "")
     if not is_installed(module):
         return None
-    found = functools.reduce(lambda owner, part: getattr(owner, part, None), name.split("."), sys.modules[module or ""])
+    home: Any = sys.modules[module or ""]
+    found = functools.reduce(lambda owner, part: getattr(owner, part, None), name.split("."), home)
     return f"{module}.{name}" if found is value or module == "builtins" else None
 
 
 def _used(code: CodeType, names: dict[str, Any]) -> dict[str, Any]:
     """The globals that some code reads, and the modules that it imports."""
-    used = {}
+    used: dict[str, Any] = {}
     for step in dis.get_instructions(code):
         if isinstance(step.argval, CodeType):
             used |= _used(step.argval, names)

@@ -153,10 +153,13 @@ def _warnings(pair: Pair, found: Assessment, ranges: pd.DataFrame, shares: np.nd
 
 def _pair(source: Pair | Domain | str, target: Domain | str | None) -> Pair:
     """With a fold, unless some class of the source is too rare for one."""
-    try:
-        pair = source if isinstance(source, Pair) else Pair(source, target or source)
-    except ValueError:
-        pair = Pair(source, target or source, fold=None)
+    if isinstance(source, Pair):
+        pair = source
+    else:
+        try:
+            pair = Pair(source, target or source)
+        except ValueError:
+            pair = Pair(source, target or source, fold=None)
     if not pair.target.unlabeled:
         raise ValueError(f"The pool is empty: {pair.target.name} has no unlabeled texts for the advice to go on.")
     return pair

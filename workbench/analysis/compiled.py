@@ -22,7 +22,7 @@ def _compiled() -> Any:
     import numba
 
     progress.announce("Loading UMAP (the first time after installing, it compiles)")
-    decorators = {name: _caching(getattr(numba, name)) for name in ("jit", "njit", "vectorize")}
+    decorators: dict[str, Any] = {name: _caching(getattr(numba, name)) for name in ("jit", "njit", "vectorize")}
     with lock("umap"):  # of two processes, one compiles
         with mock.patch.multiple(numba, **decorators):
             from umap import UMAP

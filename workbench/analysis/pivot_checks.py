@@ -60,7 +60,8 @@ def try_pivots(
     The 95% intervals are Wilson's and, for the change, a paired bootstrap over the texts. They leave out the seed.
     """
     tests = {"source": pair.development, "target": (pair.target.texts, pair.target.labels)}
-    rows, first, base = [], {}, with_pivots(pair, model, **parameters)
+    first: dict[str, Any] = {}
+    rows, base = [], with_pivots(pair, model, **parameters)
     if "pivots" not in base.model.get_params():
         raise ValueError(f"{base.title} cannot be given other pivots: it has no parameter `pivots`.")
     for name, pivots in lists.items():

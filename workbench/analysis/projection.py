@@ -88,7 +88,8 @@ def text_map(
     if sample.domain.nunique() < 2 or len(sample) < 3:
         raise ValueError(f"A map needs texts of both domains that no model was trained on, and {pair} has too few.")
     table = pd.concat([sample, pd.DataFrame({"domain": TYPED, "text": own, "class": NO_LABEL})][: 1 + bool(own)])
-    table, measures = table.reset_index(drop=True), []
+    table = table.reset_index(drop=True)
+    measures: list[Any] = []
     for columns, view in ((["x", "y"], second), (["x0", "y0"], first)):
         vectors = view.represent(sample.text)
         places = project(vectors, seed, neighbours, min_distance) if layout == "umap" else _principal(vectors)

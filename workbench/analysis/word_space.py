@@ -113,7 +113,7 @@ class WordSpace:
 
     def refitted(self, step: int) -> "WordSpace":
         """The same, trained from a seed that is `step` further on."""
-        model = estimators.chosen(self.fitted.model) if self.fitted else WORD2VEC
+        model: Any = estimators.chosen(self.fitted.model) if self.fitted else WORD2VEC
         settings = model.get_params() if self.fitted else self.settings
         seeds = {
             name: step + (seed if isinstance(seed, int) else 0)

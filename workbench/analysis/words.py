@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -206,7 +206,7 @@ def word_map(
     return space.about(table, "Words", f"The {which}, placed by {how}")
 
 
-def in_box(table: pd.DataFrame, box: dict[str, Sequence[float]]) -> pd.DataFrame:
+def in_box(table: pd.DataFrame, box: Mapping[str, Sequence[float]]) -> pd.DataFrame:
     """The words of a map within a box such as {"x": [0, 2], "y": [-1, 3]}."""
     inside = [table[column].between(*sorted(ends)) for column, ends in box.items()]
     return table[np.all(inside or [table.index < 0], axis=0)].reset_index(drop=True)

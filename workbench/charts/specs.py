@@ -70,7 +70,7 @@ def layers(node: Spec, datasets: Spec) -> list[Layer]:
     found = []
     for unit in (unit for unit in nodes(node) if "mark" in unit):
         data = unit.get("source") or unit.get("data") or {}
-        rows = datasets.get(data.get("name")) or data.get("values")
+        rows = datasets.get(data.get("name", "")) or data.get("values")
         rows = [row for row in rows if isinstance(row, dict)] if isinstance(rows, list) else []
         found.append(Layer(unit, unit["mark"], unit.setdefault("encoding", {}), rows))
     return found

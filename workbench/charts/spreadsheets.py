@@ -59,7 +59,7 @@ def excel_bytes(table: pd.DataFrame) -> bytes:
     def cell(value: Any) -> Any:
         if pd.isna(value) is True:
             return None
-        is_exact = isinstance(value, Real) and abs(value) < 1e15  # Excel would round a longer id
+        is_exact = isinstance(value, Real) and -1e15 < float(value) < 1e15  # Excel would round a longer id
         if is_exact or (isinstance(value, date | time | timedelta) and not getattr(value, "tzinfo", None)):
             return value
         text = SURROGATE.sub("\ufffd", str(value)).encode("utf-16-le")[: 2 * CELL_LIMIT].decode("utf-16-le", "ignore")

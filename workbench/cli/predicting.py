@@ -149,7 +149,7 @@ def adapt(
         check_writable(save)
     model = create(method or "self-training", **_parameters(settings or [])) if method or settings else None
     told = parse_shares(shares) or None
-    ours = {"sheet": sheet, "split": split, "domain": domain}
+    ours: dict[str, Any] = {"sheet": sheet, "split": split, "domain": domain}
     theirs = {"sheet": target_sheet or sheet, "split": target_split, "domain": target_domain}
     if Path(source).resolve() == Path(target).resolve() and ours == theirs:
         raise ValueError(f"The source and the target are the same domain ({source}). Give two different ones.")

@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from workbench.corpora.domain import MAX_CHARACTERS, Domain, Origin
 from workbench.corpora.duplicates import essence, exact_groups
 from workbench.corpora.headers import Layout
 
-Source = str | os.PathLike | pd.DataFrame
+Source: TypeAlias = str | os.PathLike | pd.DataFrame
 TOTALS = ("total", "totals", "grand total", "sum", "average")
 # How errors and notes name an argument, so that the commands and the importer can name their own control instead.
 ARGUMENT = re.compile(r"\b(text|label|sheet|encoding|header|unlabeled|split|domain)=(\.\.\.|True|False|-1)")
@@ -181,7 +181,8 @@ def _domain(table: _Table, options: _Options) -> Domain:
         notes["a last row of totals, dropped"] += 1
         texts, written = texts[:-1], written[:-1]
     meaning = labels.meanings(written, options.stars, _listed(options.unlabeled), notes)
-    labeled, pool = [], []
+    labeled: list[Any] = []
+    pool: list[Any] = []
     for row, (text, label) in enumerate(zip(texts, map(meaning.__getitem__, written), strict=True)):
         if not text:
             notes["rows with no text, dropped"] += any(columns.cells(table.rows.iloc[row]))

@@ -164,7 +164,7 @@ class Exercise:
     examples: Iterable[tuple]
     draw: Callable[[np.random.Generator, int], tuple]
     hints: list[str]
-    mistakes: dict[str, Callable]
+    mistakes: dict[str, Any]
     observe: Callable[..., dict[str, Any]] = call
     setting: str = ""  # what a reader must know to follow a case
 

@@ -39,7 +39,7 @@ def read_accuracies(table: pd.DataFrame) -> str:
 
 def read_seeds(table: pd.DataFrame) -> str:
     """Of `seed_table`."""
-    p, first, second = table["p (McNemar)"], *table.columns[1:3]
+    p, (first, second) = table["p (McNemar)"], table.columns[1:3]
     ahead = f"{first} is ahead of {second} with {(table[first] > table[second]).sum()} of {len(table)} seeds"
     return (
         f"{_on(table)}{ahead}. "

@@ -204,9 +204,10 @@ def compare(
         raise ValueError("Give at least one model, one pair, one seed and one fold.")
     copies = {target: exact_groups(domains[target].texts) for _, target in names}
     comparison = Comparison([], list(models), names, "", copies, {}, Path()).against(baseline or next(iter(models)))
+    each_seed: Sequence[int | None] = seeds or (None,)
     jobs = [
-        Job(key, *pair, fold, seed or 0, model=_seeded(model, seed))
-        for pair, fold, seed, (key, model) in itertools.product(names, folds, seeds or [None], unfitted.items())
+        Job(key, source, target, fold, seed or 0, model=_seeded(model, seed))
+        for (source, target), fold, seed, (key, model) in itertools.product(names, folds, each_seed, unfitted.items())
     ]
     listed = ", ".join(f"{key!r}: {estimators.title(model, settings=True)}" for key, model in unfitted.items())
     command = f"wb.compare({{{listed}}}, pairs={names}, seeds={seeds}, folds={folds})"

@@ -142,7 +142,7 @@ def provenance(results: Sequence[Result]) -> dict[str, Any]:
     records = sorted((result.record for result in results), key=lambda record: str([record["job"][n] for n in CELL]))
     jobs, dates = [record["job"] for record in records], sorted(record["finished"][:10] for record in records)
     parameters: dict[str, dict[str, list]] = defaultdict(lambda: defaultdict(list))
-    tests = defaultdict(set)
+    tests: dict[str, set] = defaultdict(set)
     for record, job in zip(records, jobs, strict=True):
         for name, value in record["parameters"].items():
             parameters[f"{job['method']} {job['variant']}".strip()][name].append(value)

@@ -95,7 +95,7 @@ def listed(problem: Problem, names: Iterable[str]) -> list[str]:
     if wrong := [name for name in names if not isinstance(name, str)]:
         raise TypeError(f'Each pivot is a string, such as "very good", and {wrong[0]!r} is not.')
     pools = {"source": problem.source_ngrams, "target": problem.target_ngrams}
-    known = sum(pool.frequency(names) for pool in pools.values()) > 0 if names else []
+    known: Any = sum(pool.frequency(names) for pool in pools.values()) > 0 if names else []
     spelled = {
         name if exact else " ".join(split_text(name, problem.tokenizer)): name
         for name, exact in zip(names, known, strict=True)

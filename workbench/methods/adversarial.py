@@ -179,7 +179,7 @@ class AAN(SourceOnly):
         return AspectNetwork(ends, size.aan_embedding, size.aan_filters, len(self.classes_))
 
     def _train(self, network: Any, data: WordIds, rng: np.random.Generator) -> History:
-        initial = data.word_vectors(*network.embedding.weight.shape, "gensim-quick")
+        initial = data.word_vectors(network.embedding, "gensim-quick")
         network.embedding.weight.data.copy_(initial)
 
         def objective(source: Tensor, y: Tensor, target: Tensor, epochs: float) -> Tensor:

@@ -98,7 +98,7 @@ class Method(ClassifierMixin, BaseEstimator):
             if len(x) != len(y):
                 raise ValueError(f"There are {len(x)} texts but {len(y)} labels: give one each.")
         draft = copy.copy(self)
-        vars(draft).pop("share_bias_", None)  # it belongs to the earlier fit
+        draft.__dict__.pop("share_bias_", None)  # it belongs to the earlier fit
         draft.classes_, numbers = encode_labels(source[1] + target[1])
         check_spelling(source[1], target[1])
         problem = Problem(
@@ -116,7 +116,7 @@ class Method(ClassifierMixin, BaseEstimator):
         seed = getattr(self, "random_state", 0)
         draft._fit(problem, int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)))
         draft.trained_on_ = checksums(problem.texts)
-        self.__dict__ = vars(draft)
+        self.__dict__ = draft.__dict__
         return self
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:

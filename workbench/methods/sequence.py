@@ -150,8 +150,9 @@ class WordIds:
         self.training, self.validation = hold_out(self.y, 0.1, np.random.default_rng(self.seed))
         self.epoch = np.tile(self.training, max(1, -(-self.epoch_steps * self.batch_size // len(self.training))))
 
-    def word_vectors(self, n_words: int, width: int, recipe: str) -> torch.Tensor:
-        """word2vec on all the texts, with a row for each word id."""
+    def word_vectors(self, like: nn.Embedding, recipe: str) -> torch.Tensor:
+        """word2vec on all the texts, in the shape of an embedding."""
+        n_words, width = like.weight.shape
         names = list(map(str, range(n_words)))
         corpora = [
             Tokens(names, ids[ids != PADDING], np.append(0, (ids != PADDING).sum(axis=1).cumsum()))
@@ -240,7 +241,7 @@ class SourceOnly(Method):
     def _untrained(self, data: WordIds) -> Any:
         network = self._build().to(data.device)
         if self.start == "word2vec":
-            vectors = data.word_vectors(*network.embedding.weight.shape, "compiled")
+            vectors = data.word_vectors(network.embedding, "compiled")
             vectors -= vectors.mean(dim=0)
             network.embedding.weight.data.copy_(START_SPREAD * vectors / vectors.std())
         return network

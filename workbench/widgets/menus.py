@@ -12,6 +12,7 @@ from workbench.widgets.panel import WIDE
 
 
 class Menu(w.Dropdown):
+    options: Any
     is_refilling = False  # a Dropdown jumps to its first entry on the way, which is no choice of the user's
 
     def __init__(self, description: str) -> None:

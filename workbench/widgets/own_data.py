@@ -87,8 +87,8 @@ class Importer(Panel):
         self.other = picker.target if side == "source" else picker.source
         upload, path = Upload(), text_box("or path", width="360px")
         # One file at a time. These observers come before the panel's, so it never draws the earlier file again.
-        upload.observe(lambda change: change.new and self._quietly(path, ""), "value")
-        path.observe(lambda change: change.new and self._quietly(upload, ()), "value")
+        upload.observe(lambda change: self._quietly(path, "") if change.new else None, "value")
+        path.observe(lambda change: self._quietly(upload, ()) if change.new else None, "value")
         controls = {
             "upload": upload,
             "path": path,

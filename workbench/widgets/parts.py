@@ -50,7 +50,8 @@ class Code(w.HTML):
         rest = [line for line in lines.splitlines() if line not in imports]
         opening = [self._opening(pair, models)] if pair else []
         self.text = "\n".join(["import workbench as wb", *imports, *opening, *rest])
-        style = "line-height: 1.4; margin: 2px 0; padding: 6px; white-space: pre-wrap; word-break: normal; user-select: all;"
+        style = "line-height: 1.4; margin: 2px 0; padding: 6px; user-select: all; "
+        style += "white-space: pre-wrap; word-break: normal;"
         super().__init__(
             f'<details open class="{PLAIN}"><summary>The same in code</summary>'
             f'<pre style="{style} background: var(--jp-layout-color2);">{html.escape(self.text)}</pre></details>'

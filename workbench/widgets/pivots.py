@@ -31,7 +31,7 @@ def _pivot_choice(pair: Pair, model: Fitted) -> w.Dropdown:
 def pivot_explorer(picker: PairPicker) -> Panel:
     """The pivots that a rule would choose, or those of a model."""
 
-    def draw(pair: Pair, model: str, n_pivots: int, floor: int, rule: str, tokenizer: str) -> Iterator[Any]:
+    def draw(pair: Pair, model: str, n_pivots: int, floor: int, rule: str, tokenizer: Any) -> Iterator[Any]:
         for name in ("n_pivots", "floor", "rule", "tokenizer"):
             controls[name].layout.display = "none" if model else None
         if models := [pair.fitted(model)] if model else []:

@@ -28,7 +28,7 @@ class Table(anywidget.AnyWidget):
     _css = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
     layout_of, view = t.Any().tag(sync=True), t.Any().tag(sync=True)
     query, page, selected = t.Unicode().tag(sync=True), t.Int().tag(sync=True), t.Int(-1).tag(sync=True)
-    order = t.List().tag(sync=True)  # empty, or a column's name and whether it ascends
+    order: t.List = t.List().tag(sync=True)  # empty, or a column's name and whether it ascends
 
     def __init__(self, frame: pd.DataFrame, clickable: bool = False) -> None:
         self.frame = export.flat(frame).reset_index(drop=True)

@@ -21,7 +21,7 @@ LABELS = {"h_tilde": "wʰx (h-tilde)", "decoded": "wʳh", "adam": "batched Adam"
 
 def _entries(name: str, model: Any) -> list[tuple[str, Any]]:
     """For a parameter that takes one of a few names. The first of each of these is what None stands for."""
-    named = {"tokenizer": TOKENIZERS, "pivots": RULES, "vectors": ("word2vec", "shuffled", "random")}
+    named: dict[str, Any] = {"tokenizer": TOKENIZERS, "pivots": RULES, "vectors": ("word2vec", "shuffled", "random")}
     if name in named:
         return [(entry, entry if i else None) for i, entry in enumerate(named[name])]
     values = getattr(model, "choices", {}).get(name, available_methods() if name == "teacher" else ())
@@ -60,7 +60,7 @@ class Trainer(Follower):
         self.trained: list[str] = []
         self.method, self.name = picker.models("Method", "ae-scl-sr"), text_box("Keep as", width="260px")
         self.name.placeholder = "its settings, if changed"
-        self.method.observe(lambda _: self.method.is_refilling or self._adjust(), "value")
+        self.method.observe(lambda _: None if self.method.is_refilling else self._adjust(), "value")
         super().__init__(picker, self._train, {"method": self.method}, button="Train", curves=True)
         self._adjust()
 

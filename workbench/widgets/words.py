@@ -171,12 +171,12 @@ def word_comparer(picker: PairPicker | Pair) -> Panel:
             yield tuple(Panel(lambda table=table: [table.attrs["about"], table]) for table in tables)
 
         if view == "word_overlap":
-            table = word_comparison.word_overlap(pair, *spaces, **options)
+            table = word_comparison.word_overlap(pair, spaces[0], spaces[1], **options)
             yield charts.word_overlap(table)
             yield f"Most changed: {', '.join(table['n-gram'][:8])}. Least: {', '.join(table['n-gram'][::-1][:8])}."
             yield drill_down(table, neighbours, "Click a word for its neighbours in each domain under both models.")
         else:
-            table, options = word_comparison.pivot_gathering(pair, *spaces), {}
+            table, options = word_comparison.pivot_gathering(pair, spaces[0], spaces[1]), {}
             yield from (charts.pivot_gathering(table), table)
         lines = f"table = {call(view, first, second, **options | settings)}\nwb.word_figures.{view}(table)"
         yield Code(pair, lines, *_fitted(*spaces))

@@ -126,7 +126,7 @@ EXERCISES = [
                 choose_pivots(s, a, a, floor, n)
             ),
             "accepting an n-gram that is frequent in either domain.": lambda s, a, b, floor, n: choose_pivots(
-                s, *[{name: max(a.get(name, 0), b.get(name, 0)) for name in s}] * 2, floor, n
+                s, either := {name: max(a.get(name, 0), b.get(name, 0)) for name in s}, either, floor, n
             ),
             "putting the lowest score first.": lambda s, *rest: choose_pivots({k: -v for k, v in s.items()}, *rest),
             "cutting to `n` before applying the floor, which leaves too few.": lambda s, a, b, floor, n: choose_pivots(

@@ -137,7 +137,9 @@ EXERCISES = [
         mistakes={
             "returning the teacher.": lambda train, texts, labels, pool, keep: train(texts, labels),
             "keeping the surest overall, which lets one class crowd out the other.": _surest,
-            "keeping the whole pool.": lambda *given: self_training_round(*given[:4], len(given[3])),
+            "keeping the whole pool.": lambda train, x, y, pool, keep: self_training_round(
+                train, x, y, pool, len(pool)
+            ),
             "taking each column's top texts, even those that the teacher puts in another class.": _by_column,
             "training the student without the source's texts.": _without_source,
         },
