@@ -17,7 +17,12 @@ import pandas as pd
 from scipy import sparse
 
 _PLAIN = (int, float, complex, bytes, bytearray, range, PurePath, type(None), type(...))
-_LIBRARIES = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), Path(__file__).parent]
+_LIBRARIES = [
+    sysconfig.get_path("stdlib"),
+    *site.getsitepackages(),
+    site.getusersitepackages(),
+    str(Path(__file__).parent),
+]
 
 
 class NoFingerprint(TypeError):

@@ -12,7 +12,7 @@ from workbench import progress
 from workbench.cache import stage
 from workbench.features.text import Tokens
 
-WORD_BUDGET = 5_000_000
+WORD_BUDGET, START_BUDGET = 5_000_000, 15_000_000
 RECIPES = ("compiled", "gensim-quick", "paper")
 
 
@@ -120,6 +120,14 @@ def word2vec(
         return _compiled(corpora, sorted(trained), sorted(wanted - trained), dim, min(floor, 5), passes, seed)
     quick = {"negative": 3, "alpha": 0.05, "epochs": passes} if recipe == "gensim-quick" else {}
     return _trained(corpora, bigrams, {"vector_size": dim, "min_count": min(floor, 5), "seed": seed} | quick)
+
+
+def embedding_start(tokens: Tokens, dim: int, seed: int) -> np.ndarray:
+    """A centred row of unit variance for each word. Small pools need many passes: up to 30, or 15 million words."""
+    passes = min(max(round(START_BUDGET / len(tokens.ids)), 2), 30)
+    seen = _layers(tokens.ids, tokens.offsets, dim, 1, passes, seed)[0]  # up to the highest id that occurs
+    vectors = np.pad(seen - seen.mean(axis=0), [(0, len(tokens.vocabulary) - len(seen)), (0, 0)])
+    return vectors / vectors.std()
 
 
 def skip_gram(corpora: Sequence[Tokens], bigrams: Sequence[str]) -> tuple[list[str], np.ndarray]:

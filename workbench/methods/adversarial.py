@@ -9,12 +9,14 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from workbench.features.text import PADDING
+from workbench.features.vectors import rows_for, word2vec
 from workbench.methods.sequence import (
     SIZES,
     Reader,
     SequenceClassifier,
     SourceOnly,
     WordIds,
+    as_tokens,
     embedding,
     fit_classifier,
 )
@@ -165,7 +167,7 @@ class AAN(SourceOnly):
     """Zhang, Barzilay & Jaakkola (2017), with the defaults of its authors' script.
 
     A convolutional encoder, kept steady against its adversary by reconstructing each word's word2vec vector.
-    `adaptation` weighs the domain loss. It always starts from word2vec; `start` only adds the source's pool to that.
+    `adaptation` weighs the domain loss. Its default `start` is a short word2vec on the texts that it trains on.
     """
 
     title = "AAN"
@@ -179,8 +181,12 @@ class AAN(SourceOnly):
         return AspectNetwork(ends, size.aan_embedding, size.aan_filters, len(self.classes_))
 
     def _train(self, network: Any, data: WordIds, rng: np.random.Generator) -> History:
-        initial = data.word_vectors(network.embedding, "gensim-quick")
-        network.embedding.weight.data.copy_(initial)
+        if self.start == "random":
+            n_words, width = network.embedding.weight.shape
+            corpora = [as_tokens(ids, n_words) for ids in (data.source, data.target)]
+            vectors = rows_for(corpora[0].vocabulary, *word2vec(corpora, [], width, data.seed, 1, "gensim-quick"))
+            network.embedding.weight.data.copy_(torch.tensor(vectors))
+        initial = network.embedding.weight.detach().clone()
 
         def objective(source: Tensor, y: Tensor, target: Tensor, epochs: float) -> Tensor:
             return network.loss(source, y, target, initial, self.adaptation, ramp(int(epochs) / 2))

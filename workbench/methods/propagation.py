@@ -125,7 +125,13 @@ def word_accuracy(network: Propagator, data: WordIds, uninformed: bool) -> float
 
 
 def run_phase(
-    network: Propagator, phase: int, data: WordIds, sampled: bool, stop_gradient: bool, rng: np.random.Generator
+    network: Propagator,
+    phase: int,
+    data: WordIds,
+    sampled: bool,
+    stop_gradient: bool,
+    rng: np.random.Generator,
+    keep_labels: bool = False,
 ) -> History:
     """Train the parameters that Table 3.1 names for this phase, on its losses, until held-out loss stops falling."""
     for name, parameter in network.named_parameters():
@@ -145,8 +151,7 @@ def run_phase(
         ids = trimmed(domains[domain][0][rows], data.device)
         labels = F.one_hot(data.labels(rows), network.head.out_features).float() if phase == 1 else None
         words = network.word_loss(network.codes(ids, labels, stop_gradient), ids[ids != PADDING], sampling)
-        # The thesis has two classes. With more, ŷ has room to drift to topics unless the source's labels hold it.
-        is_held = phase == 5 and domain == 0 and network.head.out_features > 2
+        is_held = keep_labels and phase == 5 and domain == 0
         return words + F.cross_entropy(network(ids), data.labels(rows)) if is_held else words
 
     def losses(epoch: int) -> Iterator[torch.Tensor]:
@@ -181,6 +186,8 @@ class PredictionPropagation(SourceOnly):
 
     Each finished phase is cached, so an interrupted fit resumes after the last one.
     `stop_gradient` is the ablation of section 4.3: the reconstruction loss no longer passes through ŷ.
+    `keep_labels` adds the source's label loss to phase 5, where ŷ is otherwise free to drift from the class to whatever
+    predicts words. The thesis does not, and has two classes; with more it is always added.
     """
 
     title = "Prediction Propagation"
@@ -192,6 +199,7 @@ class PredictionPropagation(SourceOnly):
     global_dim: int = 8
     softmax: str = "sampled"
     stop_gradient: bool = False
+    keep_labels: bool = False
 
     def _build(self) -> Any:
         size, shape = SIZES[self.size], (len(self.vocabulary_), len(self.classes_))
@@ -205,7 +213,8 @@ class PredictionPropagation(SourceOnly):
                 network.word_bias.data.copy_((frequencies + 1e-5).log())
             else:
                 load_weights(network, self.phase_weights_[-1])
-            history = run_phase(network, phase, data, self.softmax == "sampled", self.stop_gradient, rng)
+            keep_labels = self.keep_labels or len(self.classes_) > 2
+            history = run_phase(network, phase, data, self.softmax == "sampled", self.stop_gradient, rng, keep_labels)
             return weights_of(network), history, word_accuracy(network, data, uninformed=phase == 1)
 
     def _fit(self, problem: Problem, seed: int) -> None:
@@ -213,7 +222,8 @@ class PredictionPropagation(SourceOnly):
         self.phase_weights_: list[dict[str, np.ndarray]] = []
         self.history_, self.measurements_ = [], {}
         for phase in PHASES:
-            self.weights_, history, words = self._remember(f"phase {phase}", data, partial(self._phase, phase, data))
+            compute, unread = partial(self._phase, phase, data), {"keep_labels": None} if phase < 5 else {}
+            self.weights_, history, words = self._remember(f"phase {phase}", data, compute, **unread)
             self.phase_weights_.append(self.weights_)
             self.history_ += [{"phase": phase, **epoch} for epoch in history]
             self.measurements_[f"word accuracy after phase {phase}"] = words

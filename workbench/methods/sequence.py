@@ -16,7 +16,7 @@ from torch.nn import functional as F
 from workbench.cache import remember
 from workbench.features.problem import Problem
 from workbench.features.text import PADDING, Tokenizer, Tokens, build_vocabulary, to_ids, word_lists
-from workbench.features.vectors import rows_for, word2vec
+from workbench.features.vectors import embedding_start
 from workbench.fingerprints import fingerprint, is_installed
 from workbench.methods.base import Method
 from workbench.methods.training import (
@@ -33,7 +33,7 @@ from workbench.methods.training import (
 
 VERSION = 2
 GLOBAL_DIM = 8  # Prediction Propagation's default, so that its control has embeddings as wide
-START_SPREAD = 0.3  # the standard deviation to which word2vec's embeddings are scaled
+START_SPREAD, START_LENGTH = 0.3, 300  # of word2vec's embeddings, and the tokens of a text that it reads
 BUCKET = 16  # batches are drawn from this many batches' worth of rows, sorted by length
 # (source ids, their labels, target ids, epochs done so far, with the fraction) → loss
 Objective = Callable[[torch.Tensor, torch.Tensor, torch.Tensor, float], torch.Tensor]
@@ -61,6 +61,12 @@ SIZES = {
 def trimmed(ids: np.ndarray, device: str) -> torch.Tensor:
     """A batch, without the columns that are all padding."""
     return torch.as_tensor(ids[:, : (ids != PADDING).sum(axis=1).max()], device=device).long()
+
+
+def as_tokens(ids: np.ndarray, n_words: int) -> Tokens:
+    """Padded rows as one stream, in which each word is named by its id."""
+    real = ids != PADDING
+    return Tokens(list(map(str, range(n_words))), ids[real], np.append(0, real.sum(axis=1).cumsum()))
 
 
 def bucketed(ids: np.ndarray, rows: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
@@ -137,7 +143,7 @@ class WordIds:
     source: np.ndarray
     y: np.ndarray
     target: np.ndarray
-    source_pool: np.ndarray  # only word2vec reads it
+    corpus: np.ndarray  # what word2vec reads, if the embeddings start from it
     learning_rate: float
     batch_size: int
     epoch_steps: int
@@ -149,17 +155,6 @@ class WordIds:
     def __post_init__(self) -> None:
         self.training, self.validation = hold_out(self.y, 0.1, np.random.default_rng(self.seed))
         self.epoch = np.tile(self.training, max(1, -(-self.epoch_steps * self.batch_size // len(self.training))))
-
-    def word_vectors(self, like: nn.Embedding, recipe: str) -> torch.Tensor:
-        """word2vec on all the texts, in the shape of an embedding."""
-        n_words, width = like.weight.shape
-        names = list(map(str, range(n_words)))
-        corpora = [
-            Tokens(names, ids[ids != PADDING], np.append(0, (ids != PADDING).sum(axis=1).cumsum()))
-            for ids in (self.source, self.target, self.source_pool)
-            if len(ids)
-        ]
-        return torch.tensor(rows_for(names, *word2vec(corpora, [], width, self.seed, 1, recipe)), device=self.device)
 
     def labels(self, rows: np.ndarray) -> torch.Tensor:
         return torch.as_tensor(self.y[rows], device=self.device)
@@ -241,9 +236,9 @@ class SourceOnly(Method):
     def _untrained(self, data: WordIds) -> Any:
         network = self._build().to(data.device)
         if self.start == "word2vec":
-            vectors = data.word_vectors(network.embedding, "compiled")
-            vectors -= vectors.mean(dim=0)
-            network.embedding.weight.data.copy_(START_SPREAD * vectors / vectors.std())
+            n_words, width = network.embedding.weight.shape
+            vectors = embedding_start(as_tokens(data.corpus, n_words), width, data.seed)
+            network.embedding.weight.data.copy_(torch.tensor(START_SPREAD * vectors))
         return network
 
     def _train(self, network: Any, data: WordIds, rng: np.random.Generator) -> History:
@@ -253,13 +248,13 @@ class SourceOnly(Method):
         source = word_lists(problem.texts, self.max_length, self.tokenizer)
         reads_pools = self.start == "word2vec"
         target = word_lists(problem.target if self.adapts or reads_pools else [], self.max_length, self.tokenizer)
-        source_pool = word_lists(problem.source_unlabeled if reads_pools else [], self.max_length, self.tokenizer)
+        corpus = problem.texts + problem.target + problem.source_unlabeled if reads_pools else []
         self.vocabulary_ = build_vocabulary(source + target, self.min_count, SIZES[self.size].vocabulary)
         return WordIds(
             to_ids(source, self.vocabulary_),
             problem.y,
             to_ids(target, self.vocabulary_),
-            to_ids(source_pool, self.vocabulary_),
+            to_ids(word_lists(corpus, START_LENGTH, self.tokenizer), self.vocabulary_),
             self.learning_rate or SIZES[self.size].learning_rate,
             self.batch_size,
             self.epoch_steps,
@@ -269,11 +264,11 @@ class SourceOnly(Method):
             pick_device(self.device),
         )
 
-    def _remember(self, step: str, data: WordIds, compute: Callable[[], Any]) -> Any:
+    def _remember(self, step: str, data: WordIds, compute: Callable[[], Any], **unread: None) -> Any:
         """A subclass from outside the package is trained every time: its code may have changed under the same name."""
         if not is_installed(type(self).__module__):
             return compute()
-        parameters = self.get_params() | {"tokenizer": None}  # its work is in the word ids
+        parameters = self.get_params() | unread | {"tokenizer": None}  # its work is in the word ids
         inputs = type(self), parameters, asdict(SIZES[self.size]), self.vocabulary_, vars(data)
         return remember(step, fingerprint(step, VERSION, *inputs), compute)
 
