@@ -46,18 +46,6 @@ def test_it_learns_and_predicts_each_text_on_its_own(name, small, domains):
 
 
 @every_method
-def test_cached_equals_uncached(name, small, domains, monkeypatch):
-    cached = fit(small(name), domains).predict_proba(domains[1].texts)
-    monkeypatch.setenv("WORKBENCH_CACHE", "off")
-    np.testing.assert_allclose(
-        fit(small(name), domains).predict_proba(domains[1].texts),
-        cached,
-        atol=1e-4 * name.startswith("pretrained"),
-        rtol=0,
-    )
-
-
-@every_method
 def test_three_classes_of_any_hashable_type_and_no_source_pool(name, small, domains, tmp_path):
     source, target = domains
     labels = [

@@ -3,6 +3,8 @@
 The word2vec start and the length of an epoch were chosen on three pairs of other domains.
 """
 
+from typing import Any
+
 import pandas as pd
 
 from workbench.analysis.significance import mean_interval
@@ -11,7 +13,7 @@ from workbench.experiments.plans import Block, Study, Tables
 OURS = "prediction-propagation"
 BASELINE, KEPT = "Source only, word2vec start", "Prediction Propagation, labels kept in phase 5"
 _START = {"start": "word2vec", "epoch_steps": 100, "max_length": 30}
-MODELS = {
+MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "tf-idf": ("tfidf", {}),
     "Source only": ("source-only", {"max_length": 30, "learning_rate": 1e-3}),
     BASELINE: ("source-only", _START | {"learning_rate": 1e-3}),
