@@ -3,10 +3,13 @@
 import numpy as np
 import pytest
 import torch
+from sklearn.metrics import log_loss
+from sklearn.metrics.pairwise import cosine_similarity
 from torch import nn
 
 import workbench as wb
 from workbench import cache, progress
+from workbench.corpora.synthetic import PLANTED
 from workbench.methods import adversarial, sequence
 from workbench.methods.adversarial import AspectNetwork
 from workbench.methods.propagation import Propagator
@@ -154,3 +157,30 @@ def test_long_documents_are_cut_at_max_length(pair):
     model, start = pair.model("source-only", max_length=4, max_epochs=2), "word1 great word2 word3"
     cut, whole, other = model.predict_proba([start, f"{start} awful awful", "word1 awful word2 word3"])
     assert cut == pytest.approx(whole) and cut != pytest.approx(other)
+
+
+def test_the_word2vec_start_puts_a_targets_word_beside_those_of_its_tone(pair):
+    def lead(start):
+        model = pair.model("source-only", start=start, max_epochs=1, learning_rate=1e-9)
+        rows = dict(zip(model.vocabulary_, model.weights_["embedding.weight"], strict=True))
+        pivots, own = ([rows.get(w[side], rows["great"]) for tone in PLANTED.values() for w in tone] for side in (0, 2))
+        cosines, same_tone = cosine_similarity(pivots, own), np.kron(np.eye(2), np.ones((6, 6))) > 0
+        return cosines[same_tone].mean() - cosines[~same_tone].mean()
+
+    assert lead("word2vec") > 0.1 > lead("random")
+
+
+@pytest.mark.parametrize(("steps", "passes"), [(0, 1), (9, 1), (10, 2), (28, 4)])
+def test_an_epoch_is_whole_passes_that_come_to_enough_steps(steps, passes):
+    ids = np.ones((100, 3), int)
+    data = sequence.WordIds(ids, np.arange(100) % 2, ids, ids, 0.1, 10, steps, 1, 1, 0, "cpu")
+    assert np.bincount(data.epoch, minlength=100)[data.training].tolist() == [passes] * 90
+    assert not set(data.epoch) & set(data.validation)
+
+
+def test_keeping_the_labels_changes_phase_5_alone_and_lowers_the_sources_loss(pair):
+    free, kept = (pair.model("prediction-propagation", max_epochs=1, keep_labels=keep) for keep in (False, True))
+    texts, labels = pair.training
+    before, after = (model.staged_predict_proba(texts) for model in (free, kept))
+    assert np.array_equal(before["phase 4"], after["phase 4"])
+    assert log_loss(labels, after["phase 5"]) < log_loss(labels, before["phase 5"])

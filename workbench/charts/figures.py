@@ -75,6 +75,11 @@ def rank_differences(histogram: pd.DataFrame, pair: object, first: str = "", sec
     )
 
 
+def decoder_leads(table: pd.DataFrame) -> Any:
+    title, note = "AE-SCL-SR's word2vec decoder against three others", "95% intervals over the test texts and any seeds"
+    return dots(table, "setting", "difference", "against", title, note, "lead in accuracy, mean over the review pairs")
+
+
 def headline(table: pd.DataFrame, title: str = "Mean accuracy over the review pairs") -> Any:
     return dots(table, "method", "accuracy", "method", title, "95% bootstrap intervals over the test texts")
 
@@ -134,6 +139,11 @@ def paired_differences(table: pd.DataFrame) -> Any:
     title = "AUC of Prediction Propagation after phase 5, minus Source only"
     note = "95% t-intervals over seeds, by the class shares of the target's pool"
     return dots(table, "task", "difference", "pool", title, note, "difference in AUC")
+
+
+def pool_gains(table: pd.DataFrame, baseline: str) -> Any:
+    title, note = f"AUC minus that of {baseline}", "Amazon → Twitter. Mean and standard error over the seeds"
+    return lines(table, "pool_size", "gain", "model", title, note, ("unlabeled texts of each domain", "gain"), log=True)
 
 
 def polar_words(table: pd.DataFrame, title: str) -> Any:

@@ -11,38 +11,58 @@ from workbench.analysis.significance import mean_interval
 from workbench.experiments.plans import Block, Study, Tables
 
 OURS = "prediction-propagation"
-BASELINE, KEPT = "Source only, word2vec start", "Prediction Propagation, labels kept in phase 5"
+BASELINE, STARTED = "Source only, word2vec start", "Prediction Propagation, word2vec start"
+KEPT = "Prediction Propagation, labels kept in phase 5"
 _START = {"start": "word2vec", "epoch_steps": 100, "max_length": 30}
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "tf-idf": ("tfidf", {}),
     "Source only": ("source-only", {"max_length": 30, "learning_rate": 1e-3}),
     BASELINE: ("source-only", _START | {"learning_rate": 1e-3}),
-    "Prediction Propagation, word2vec start": (OURS, _START | {"learning_rate": 2e-3}),
+    STARTED: (OURS, _START | {"learning_rate": 2e-3}),
     KEPT: (OURS, _START | {"learning_rate": 2e-3, "keep_labels": True}),
 }
-SEEDS = {None: 10, 1000: 4, 4000: 4}  # for each size of the pools; None is the whole of them
+SEEDS = {24_000: 10, 1000: 4, 4000: 4}  # for each limit on the pools. Twitter's has 24,472 texts, and Amazon's 3,346
+EARLY = "Prediction Propagation, after phase 4"
 
 
-def gains(scores: pd.DataFrame) -> pd.DataFrame:
-    """Each model's AUC, and its lead over the started baseline and over tf-idf, with 95% t-intervals over the seeds."""
-    rows = []
-    for size, part in scores.groupby("pool_size", dropna=False):
-        auc = part.pivot_table("auc", "seed", "variant").reindex(columns=list(MODELS))
-        if "auc after phase 4" in part:
-            early = part.groupby("seed")["auc after phase 4"].mean()  # the two endings share their first four phases
-            auc["Prediction Propagation, after phase 4"] = early
-        for name, values in auc.dropna(axis=1, how="all").items():
-            leads = {"AUC": values} | {f"minus {rival}": values - auc[rival] for rival in (BASELINE, "tf-idf")}
-            rows += [
-                ("whole" if pd.isna(size) else f"{size:,.0f}", name, measure, len(found), *mean_interval(found))
-                for measure, lead in leads.items()
-                if measure != f"minus {name}" and len(found := lead.dropna().to_numpy())
-            ]
-    return pd.DataFrame(rows, columns=["pools", "model", "measure", "seeds", "mean", "low", "high"])
+def _aucs(scores: pd.DataFrame) -> pd.DataFrame:
+    """(Pool size, seed) × models. The two endings of Prediction Propagation share their first four phases."""
+    runs = ["pool_size", "seed"]
+    table = scores.pivot_table("auc", runs, "variant").reindex(columns=list(MODELS))
+    table[EARLY] = scores.groupby(runs)["auc after phase 4"].mean() if "auc after phase 4" in scores else float("nan")
+    return table.dropna(axis=1, how="all")
+
+
+def _intervals(runs: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Each column's mean on the largest pools, with its 95% t-interval over the seeds."""
+    largest = runs.loc[runs.index.get_level_values("pool_size").max()].dropna(axis=1, how="all")
+    rows = [(name, *mean_interval(values.dropna().to_numpy())) for name, values in largest.items()]
+    return pd.DataFrame(rows, columns=[*names, "low", "high"])
+
+
+def levels(scores: pd.DataFrame) -> pd.DataFrame:
+    return _intervals(_aucs(scores), ["model", "AUC"])
+
+
+def leads(scores: pd.DataFrame) -> pd.DataFrame:
+    """The started networks against the started baseline and against tf-idf, seed by seed."""
+    aucs = _aucs(scores)
+    pairs = [(name, rival) for rival in (BASELINE, "tf-idf") for name in (BASELINE, EARLY, STARTED, KEPT)]
+    found = {f"{a} minus {b}": aucs[a] - aucs[b] for a, b in pairs if a != b and {a, b} <= set(aucs)}
+    return _intervals(pd.DataFrame(found, aucs.index), ["AUC of", "difference"])
+
+
+def curve(scores: pd.DataFrame) -> pd.DataFrame:
+    """Every other network's gain over the started baseline, for each size of the pools and each seed."""
+    aucs = _aucs(scores)
+    gains = aucs.drop(columns=["tf-idf", BASELINE]).sub(aucs[BASELINE], axis=0)
+    return gains.rename_axis(columns="model").stack().rename("gain").reset_index()
 
 
 def _tables(data: Tables) -> Tables:
-    return {"Gains": gains(data["scores"])}
+    by_size = _aucs(data["scores"]).groupby("pool_size").mean().rename(index="{:,.0f}".format).T
+    by_size = by_size.rename_axis(index="model", columns=None).reset_index()
+    return {"AUC": levels(data["scores"]), "Leads": leads(data["scores"]), "AUC by the size of the pools": by_size}
 
 
 STUDIES = {

@@ -74,6 +74,12 @@ def accuracies(scores: pd.DataFrame) -> pd.DataFrame:
     return table[[name for name in DECODERS if name in table]].rename_axis(columns=None).reset_index()
 
 
+def leads(contrasts: pd.DataFrame) -> pd.DataFrame:
+    """What word2vec's vectors gain over each other decoder."""
+    rows = contrasts[contrasts["first"] == "word2vec"]
+    return rows.assign(against="against " + rows["second"])[["setting", "against", "difference", "low", "high"]]
+
+
 def _tables(data: Tables) -> Tables:
     return {"Decoders": accuracies(data["scores"]), "Differences": data.get("contrasts", pd.DataFrame())}
 
