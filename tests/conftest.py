@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -29,6 +30,12 @@ def shared_home(tmp_path_factory):
     os.environ["WORKBENCH_HOME"] = str(tmp_path_factory.mktemp("home"))
     os.environ["WORKBENCH_DATA"] = str(tmp_path_factory.mktemp("mirror"))
     os.environ.pop("WORKBENCH_CACHE", None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A shell starts a background job with Ctrl-C ignored, and the tests' own processes would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

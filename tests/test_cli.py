@@ -165,14 +165,16 @@ def test_a_full_disk_leaves_the_earlier_file_whole(workbench, pair, tmp_path, mo
 
 @posix_only
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
-def test_lab_prints_the_first_notebooks_address_and_stops_its_server(tmp_path, stop):
+def test_lab_prints_the_first_notebooks_address_and_stops_its_server(tmp_path, stop, request):
     command = [*COMMAND, "lab", "--no-browser", "--port=0"]
-    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as lab:
-        address = next(line for line in lab.stderr if re.search(r"http://127.0.0.1:\d+/", line))
-        next(line for line in lab.stderr if "Control-C" in line)
-        children = psutil.Process(lab.pid).children()
-        lab.send_signal(stop)
-        log = lab.communicate(timeout=60)[1]
+    streams = {"stdin": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    lab = subprocess.Popen(command, cwd=tmp_path, **streams)
+    request.addfinalizer(lab.terminate)
+    address = next(line for line in lab.stderr if re.search(r"http://127.0.0.1:\d+/", line))
+    next(line for line in lab.stderr if "Control-C" in line)
+    children = psutil.Process(lab.pid).children()
+    lab.send_signal(stop)
+    log = lab.communicate(timeout=60)[1]
     assert "/lab/tree/00_start_here.ipynb?token=" in address
     assert lab.returncode == 0 and "Shutting down" in log and len(children) == 2
     assert not any(child.is_running() for child in children)

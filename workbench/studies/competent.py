@@ -21,7 +21,7 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     STARTED: (OURS, _START | {"learning_rate": 2e-3}),
     KEPT: (OURS, _START | {"learning_rate": 2e-3, "keep_labels": True}),
 }
-SEEDS = {24_000: 10, 1000: 4, 4000: 4}  # for each limit on the pools. Twitter's has 24,472 texts, and Amazon's 3,346
+SEEDS = {24_000: 10, 1000: 3, 4000: 3}  # for each limit on the pools. Twitter's has 24,472 texts, and Amazon's 3,346
 EARLY = "Prediction Propagation, after phase 4"
 
 

@@ -88,9 +88,9 @@ STUDIES = {
     "controls": Study(
         [
             *_blocks("100 pivots", REVIEW_PAIRS, 3),
-            *_blocks("300 pivots", REVIEW_PAIRS, 1, n_pivots=300),
-            *_blocks("500 pivots", REVIEW_PAIRS, 1, n_pivots=500),
-            *_blocks("gensim's defaults", REVIEW_PAIRS, 1, word2vec="paper"),
+            *_blocks("300 pivots", RING, 1, n_pivots=300),
+            *_blocks("500 pivots", RING, 1, n_pivots=500),
+            *_blocks("gensim's defaults", RING, 1, word2vec="paper"),
             # One text a step takes half an hour a fit on the whole pools.
             *_blocks("the paper's schedule, pools of 2,000", RING, 1, [{}], 2000, schedule="paper"),
         ],
