@@ -272,7 +272,7 @@ def test_the_box_survives_a_new_colour_but_no_new_map_or_failure(domains, tmp_pa
     size = len(explorer.selection)
     explorer.panel.controls["by"].value = "class"
     explorer.panel.controls["typed"].value = "an excellent one"
-    assert len(explorer.selection) == size and "AE-SCL-SR calls your text" in said(explorer)
+    assert sum(explorer.selection.domain != "typed") == size and "AE-SCL-SR calls your text" in said(explorer)
     explorer.panel.controls["points"].value = 300
     assert explorer.selection.empty and "your box is cleared" in said(explorer)
 
