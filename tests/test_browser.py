@@ -81,8 +81,9 @@ def test_train_interrupt_change_a_setting_and_compare_the_kept_model(opened):
     train = page.get_by_role("button", name="Train", exact=True)
     page.get_by_label("Schedule").select_option("the paper's (slow)")
     train.click()
-    expect(seen(page, re.compile(r"Encoder: [1-9]\d* of at most 30$")).last).to_be_visible()
     expect(seen(page, f"Using {BACKWARD}")).to_be_visible()
+    expect(seen(page, re.compile(f"^{BACKWARD} · First"))).to_be_visible()  # the explorer has had its fits
+    expect(seen(page, re.compile(r"Encoder: [1-9]\d* of at most 30$")).last).to_be_visible()
     command(page, "notebook:interrupt-kernel")
     expect(seen(page, "Stopped. Finished steps are kept")).to_be_visible()
 

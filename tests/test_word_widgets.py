@@ -135,7 +135,7 @@ def test_search_click_brush_save_and_edit_in_a_browser(notebook, lab_folder):
     saved = download(cell.locator(".wb-save", has_text="Word vectors"), "TXT")
     assert "leaky" in KeyedVectors.load_word2vec_format(saved)
 
-    page.locator(".widget-tag", has_text=re.compile("^excellent$")).locator("i").click()
+    page.locator(".jupyter-widget-tag", has_text=re.compile("^excellent$")).locator("i").click()
     page.get_by_label("Add pivots").fill("sturdy")
     page.keyboard.press("Enter")
     expect(page.get_by_text("Struck out: excellent. Added: sturdy.").first).to_be_visible()

@@ -38,7 +38,10 @@ def _table(centre: Any, low: Any, high: Any, typical: Any) -> pd.DataFrame:
 @dataclass(frozen=True)
 class Calibration:
     """Accuracy falls short of the judge's belief by a share of doubt × belief: `usual` on average, `worst` at the low
-    end. At the high end it gains the share `best` of what lies above the belief."""
+    end. At the high end it gains the share `best` of doubt × what lies above the belief.
+
+    Those ends come from real misses, which hold the luck of a sample already. So `_noise` is only their least reach.
+    """
 
     usual: float
     worst: float
@@ -54,10 +57,11 @@ class Calibration:
         short, doubts = rows.belief - rows.accuracy, doubt(rows)
         stake, shares = doubts * rows.belief, rows["share error"] / doubts
         usual = short.sum() / stake.sum()
+        is_luck = usual * stake - short <= _noise(rows.belief, rows.texts)
         return cls(
             usual,
             (short / stake).quantile(ACCURACY_LEVEL),
-            (-short / (1 - rows.belief)).quantile(ACCURACY_LEVEL),
+            (-short / doubts / (1 - rows.belief)).mask(is_luck, 0).quantile(ACCURACY_LEVEL),
             (short - usual * stake).abs().sum() / doubts.sum(),
             shares.mean(),
             shares.quantile(SHARE_LEVEL),
@@ -66,9 +70,10 @@ class Calibration:
     def accuracy(self, evidence: pd.DataFrame) -> pd.DataFrame:
         """A model that dissents from the judge may be the one that is right, which raises its high end."""
         belief, doubts, noise = evidence.belief, doubt(evidence), _noise(evidence.belief, evidence.texts)
-        low = belief - np.hypot(self.worst * doubts * belief, noise)
-        high = belief + np.hypot(self.best * (1 - belief), noise) + doubts * evidence.dissent / 2
-        return _table(belief * (1 - self.usual * doubts), low, high, np.hypot(self.typical * doubts, 0.4 * noise))
+        centre = belief * (1 - self.usual * doubts)
+        low = np.minimum(belief * (1 - self.worst * doubts), centre - noise)
+        high = np.maximum(belief + self.best * doubts * (1 - belief), centre + noise) + doubts * evidence.dissent / 2
+        return _table(centre, low, high, np.hypot(self.typical * doubts, 0.4 * noise))
 
     def shares(self, estimates: np.ndarray, evidence: pd.DataFrame) -> pd.DataFrame:
         """`evidence` is of one pair."""
