@@ -215,11 +215,6 @@ STUDIES = {
     "quick": Study([replace(_TABLE_1, pairs=RING[::2], folds=[0])], _paper_tables, _tested),
     "standard": Study([replace(_TABLE_1, grids=_STANDARD)], _paper_tables, _tested),
     "paper": Study([replace(_TABLE_1, grids=_PAPER)], _paper_tables, _tested),
-    "paper-pairs": Study(  # mSDA's grid alone takes about an hour a pair, so it is left to `paper`
-        [Block([m for m in PAPER_METHODS if m != "msda"], [RING[0], ("electronics", "blog")], grids=_PAPER)],
-        _paper_tables,
-        _tested,
-    ),
     "defaults": Study(
         [Block(["no-da", "tfidf", "scl-mi", *_AUTOENCODERS, "self-training"], REVIEW_PAIRS, range(N_FOLDS))],
         _paper_tables,
@@ -267,6 +262,6 @@ STUDIES = {
         _tested,
     ),
 }
-PINNED = [name for name in STUDIES if name not in ("quick", "defaults", "paper-pairs")]
+PINNED = [name for name in STUDIES if name not in ("quick", "defaults")]
 STUDIES |= {name: pinned(STUDIES[name]) for name in PINNED}
 WITH_TABLE_2 = [name for name, study in STUDIES.items() if study.tables is _paper_tables]

@@ -92,7 +92,7 @@ STUDIES = {
             *_blocks("500 pivots", RING, 1, n_pivots=500),
             *_blocks("gensim's defaults", RING, 1, word2vec="paper"),
             # One text a step takes half an hour a fit on the whole pools.
-            *_blocks("the paper's schedule, pools of 2,000", RING, 1, [{}], 2000, schedule="paper"),
+            *_blocks("the paper's schedule, pools of 2,000", RING[::2], 1, [{}], 2000, schedule="paper"),
         ],
         _tables,
         lambda results: {"contrasts": contrasts(results)},
