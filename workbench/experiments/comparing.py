@@ -46,7 +46,8 @@ class Comparison:
     @property
     def scores(self) -> pd.DataFrame:
         """A row for each model, pair, fold and seed."""
-        return scoring.scores(self.results).drop(columns=["variant", *scoring.CONDITION, "target_labels", "chosen"])
+        unused = ["variant", *scoring.CONDITION, "target_labels", "chosen"]
+        return self._noted(scoring.scores(self.results).drop(columns=unused), "The scores of each fit")
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -78,24 +79,27 @@ class Comparison:
             }
             estimate = mean_over_runs([(p[1], np.array(values[p]), self.copies[p[1]]) for p in pairs])
             rows.append((title, model, *estimate))
-        return self._noted(pd.DataFrame(rows, columns=["pair", "method", value, "low", "high", "p"]))
+        return pd.DataFrame(rows, columns=["pair", "method", value, "low", "high", "p"])
 
-    def _noted(self, table: pd.DataFrame) -> pd.DataFrame:
-        table.attrs["provenance"] = scoring.summarised(self.provenance)
+    def _titled(self, what: str) -> str:
+        where = " → ".join(self.pairs[0]) if len(self.pairs) == 1 else f"{len(self.pairs)} source → target pairs"
+        return f"{what}, {where}"
+
+    def _noted(self, table: pd.DataFrame, what: str) -> pd.DataFrame:
+        table.attrs |= {"about": self._titled(what), "provenance": scoring.summarised(self.provenance)}
         return table
 
     @property
     def accuracies(self) -> pd.DataFrame:
         """For each pair and their mean: each model's accuracy, with a 95% interval."""
         table = self._estimates("accuracy", None).drop(columns="p")
-        return table.assign(low=table.low.clip(0), high=table.high.clip(upper=1))
+        return self._noted(table.assign(low=table.low.clip(0), high=table.high.clip(upper=1)), "Target accuracy")
 
     @property
     def differences(self) -> pd.DataFrame:
         """The same for each model minus the baseline, paired by text, fold and seed, with the p-value of a tie."""
         table = self._estimates("difference", self.baseline)
-        table.attrs["about"] = f"Accuracy minus that of {TITLES[self.baseline]}, with paired 95% intervals"
-        return table
+        return self._noted(table, f"Accuracy minus that of {TITLES[self.baseline]}, with paired 95% intervals")
 
     @property
     def table(self) -> pd.DataFrame:
@@ -110,12 +114,11 @@ class Comparison:
         table = pd.DataFrame(list(cells.values()), columns=self.models, dtype=object).fillna("")
         table.insert(0, "pair", list(cells), allow_duplicates=True)
         made = self.provenance
-        table.attrs["about"] = "Target accuracy"
         table.attrs["legend"] = (
             f"Target accuracy, the mean of {len(made['seeds'])} seed(s) × {len(made['folds'])} fold(s). "
             f"{BETTER} better and {WORSE} worse than {TITLES[self.baseline]} (paired, p < 0.05, uncorrected)."
         )
-        return self._noted(table)
+        return self._noted(table, "Target accuracy")
 
     @property
     def latex(self) -> str:
@@ -126,8 +129,8 @@ class Comparison:
         """The differences from the baseline or, of one model alone, the accuracies."""
         note = "95% intervals over the test texts, seeds and folds"
         if (differences := self.differences).empty:
-            return basic.dots(self.accuracies, "pair", "accuracy", "method", "Target accuracy", note)
-        title = f"Target accuracy minus that of {TITLES[self.baseline]}"
+            return basic.dots(self.accuracies, "pair", "accuracy", "method", self._titled("Target accuracy"), note)
+        title = self._titled(f"Target accuracy minus that of {TITLES[self.baseline]}")
         return basic.dots(
             differences, "pair", "difference", "method", title, f"Paired {note}", "difference in accuracy"
         )
