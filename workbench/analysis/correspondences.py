@@ -4,6 +4,7 @@ Every ranking here discounts a word by its reliability, n / (n + 100) for a word
 `support`, and its `stability`: the share of resamples of the texts in which it would still be listed.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -27,13 +28,16 @@ def _best(scores: np.ndarray, among: np.ndarray, top: int) -> np.ndarray:
     return rows[np.argsort(-scores[rows], kind="stable")[:top]]
 
 
-def _stability(
-    space: WordSpace, contenders: np.ndarray, top: int, score: Callable[[np.ndarray], np.ndarray]
-) -> np.ndarray:
-    """For the first `top` contenders. `score` gives theirs, from the times that each text was drawn."""
-    draws = np.random.default_rng(0).poisson(1, (RESAMPLES, space.holds.shape[0])).astype(np.float32)
-    listed = np.concatenate([np.argsort(-score(drawn), kind="stable")[:top] for drawn in draws])
-    return np.bincount(listed, minlength=len(contenders))[:top] / RESAMPLES
+@functools.lru_cache(1)
+def _draws(n_texts: int) -> np.ndarray:
+    """Resamples × texts: the times that each was drawn."""
+    return np.random.default_rng(0).poisson(1, (RESAMPLES, n_texts)).astype(np.float32)
+
+
+def _stability(scores: np.ndarray, top: int) -> np.ndarray:
+    """Of the first `top` contenders, from the scores of resamples × contenders."""
+    listed = np.argsort(-scores, kind="stable")[:, :top]
+    return np.bincount(listed.ravel(), minlength=scores.shape[1])[:top] / RESAMPLES
 
 
 def _by_mean(space: WordSpace, values: np.ndarray, among: np.ndarray, top: int) -> pd.DataFrame:
@@ -41,8 +45,7 @@ def _by_mean(space: WordSpace, values: np.ndarray, among: np.ndarray, top: int) 
     shrink = space.reliability / np.maximum(space.support, 1)
     scores = values @ space.holds * shrink
     rows = _best(scores, among & (scores > 0), CONTENDERS * top)
-    holds = space.holds[:, rows]
-    stability = _stability(space, rows, top, lambda drawn: (drawn * values) @ holds * shrink[rows])
+    stability = _stability((_draws(len(values)) * values) @ space.holds[:, rows] * shrink[rows], top)
     rows = rows[:top]
     found = space.table.loc[rows, ["n-gram", "domain"]]
     return found.assign(weight=scores[rows], support=space.support[rows], stability=stability)
@@ -56,13 +59,11 @@ def _nearest(space: WordSpace, row: int, among: np.ndarray, top: int, by: str) -
     found = found.assign(cosine=cosines[rows[:top]], score=(cosines * trust)[rows[:top]])
     found["support"] = space.support[rows[:top]]
     if by == "usage":  # weights would have to be trained again: that is what `seeds` does
-        holds = space.holds[:, [row, *rows]].T
-
-        def score(drawn: np.ndarray) -> np.ndarray:
-            again = normalize(holds.multiply(drawn).tocsr() @ space.texts)
-            return again[1:] @ again[0] * trust[rows]
-
-        found["stability"] = _stability(space, rows, top, score) if len(rows) else 0.0
+        holds, draws = space.holds[:, [row, *rows]], _draws(len(space.texts))
+        uses = np.split(holds.indices, holds.indptr[1:-1])
+        again = np.array([draws[:, texts] @ space.texts[texts] for texts in uses])  # words × resamples × dimensions
+        again /= np.maximum(np.linalg.norm(again, axis=2, keepdims=True), 1e-12)
+        found["stability"] = _stability((again[1:] * again[0]).sum(axis=2).T * trust[rows], top)
     return found
 
 

@@ -179,7 +179,7 @@ def merged(*settings: dict[str, Any]) -> dict[str, Any]:
 def configuration(spec: dict[str, Any], size: int = 11) -> dict[str, Any]:
     """Our look, under the user's Altair theme and whatever the user configured."""
     named = spec.get("usermeta", {}).get("embedOptions", {}).get("theme")
-    return merged(look(size), vl_convert.get_themes().get(named, {}), spec.get("config", {}))
+    return merged(look(size), vl_convert.get_themes().get(named, {}) if named else {}, spec.get("config", {}))
 
 
 def styled(chart: Any) -> Any:
