@@ -10,7 +10,7 @@ from workbench.results import FOLDER
 from workbench.studies import beyond, blog, thesis
 from workbench.studies.reports import PRESETS
 
-PARTS = {"paper": {"pairs": ["amazon/automotive:amazon/musical-instruments"], "folds": [0]}}
+PARTS = {"paper": {"pairs": ["electronics:kitchen", "kitchen:electronics"], "folds": [0]}}
 DISTANCES = [("amazon", "twitter"), ("ag", "yahoo"), ("books", "kitchen"), ("books", "dvd"), ("electronics", "kitchen")]
 TABLES = {"advice": ("estimates", beyond.check_advice), "blog": ("protocol", blog.protocol)}
 
