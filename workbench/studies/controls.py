@@ -40,7 +40,7 @@ def _blocks(
     return blocks
 
 
-def contrasts(results: Sequence[Result]) -> pd.DataFrame:
+def contrasts(results: Sequence[Result], compared: Sequence[tuple[str, str]] = CONTRASTS) -> pd.DataFrame:
     """For each setting, one decoder's accuracy minus another's on the runs that both have on every pair.
 
     The 95% interval covers the choice of test texts and, where there are several runs, of folds and seeds.
@@ -54,7 +54,7 @@ def contrasts(results: Sequence[Result]) -> pd.DataFrame:
     targets = {result.record["job"]["target"] for result in results}
     copies, rows = {target: exact_groups(load_domain(target).texts) for target in targets}, []
     for setting, cells in sorted(right.items()):
-        for first, second in CONTRASTS:
+        for first, second in compared:
             both = {cell[1:] for cell in cells if cell[0] == first and (second, *cell[1:]) in cells}
             pairs = sorted({pair for pair, _ in both})
             if not (runs := sorted({run for _, run in both if all((pair, run) in both for pair in pairs)})):

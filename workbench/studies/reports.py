@@ -17,9 +17,9 @@ from workbench.experiments.runner import execute
 from workbench.experiments.runs import Run
 from workbench.files import write_atomically
 from workbench.results import FOLDER, stored
-from workbench.studies import benchmark, competent, controls, thesis
+from workbench.studies import benchmark, competent, controls, thesis, trials
 
-PRESETS = benchmark.STUDIES | controls.STUDIES | thesis.STUDIES | competent.STUDIES
+PRESETS = benchmark.STUDIES | controls.STUDIES | thesis.STUDIES | competent.STUDIES | trials.STUDIES
 
 
 def study(preset: str) -> Study:

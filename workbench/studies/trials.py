@@ -1,0 +1,47 @@
+"""Can self-training or the frozen encoder be bettered? Each idea against the default, on the development categories."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from workbench.experiments.plans import Block, Names, Study, Tables
+from workbench.studies.controls import contrasts
+
+_CATEGORIES = ["kindle-store", "baby", "video-games", "pet-supplies", "cds-and-vinyl", "office-products"]
+DEVELOPMENT = [(f"amazon/{a}", f"amazon/{b}") for a, b in zip(_CATEGORIES, _CATEGORIES[1:] + _CATEGORIES, strict=False)]
+SHORT_TEXTS = ("amazon/apps-for-android", "amazon/automotive")  # a larger encoder takes minutes for each domain
+_TEACHERS = ["ae-scl-sr", "scl-mi", "char-ngrams"]
+IDEAS: dict[str, dict[str, dict[str, Any]]] = {
+    "self-training": {
+        "SCL-MI teaches too": {"teacher": _TEACHERS[:2]},
+        "character n-grams teach too": {"teacher": _TEACHERS[::2]},
+        "social tokeniser": {"tokenizer": "social"},
+        "all three": {"teacher": _TEACHERS, "tokenizer": "social"},
+    },
+    "pretrained": {"e5-base-v2": {"model": "intfloat/e5-base-v2"}},
+}
+
+
+def _blocks(method: str, where: str, pairs: Sequence[Names], ideas: Sequence[str], runs: int = 1) -> list[Block]:
+    settings = {"default": {}} | {name: IDEAS[method][name] for name in ideas}
+    return [
+        Block([method], pairs, range(runs), [0], {method: [own]}, {"variant": f"{method}, {where}: {name}"})
+        for name, own in settings.items()
+    ]
+
+
+def _tables(data: Tables) -> Tables:
+    return {"Each idea minus the default": data.get("contrasts", pd.DataFrame())}
+
+
+STUDIES = {
+    "beyond-trials": Study(
+        [
+            *_blocks("self-training", "development", DEVELOPMENT, list(IDEAS["self-training"])),
+            *_blocks("pretrained", "development", [SHORT_TEXTS, SHORT_TEXTS[::-1]], ["e5-base-v2"]),
+        ],
+        _tables,
+        lambda results: {"contrasts": contrasts(results, [(one, "default") for own in IDEAS.values() for one in own])},
+    )
+}
