@@ -24,7 +24,7 @@ IDEAS: dict[str, dict[str, dict[str, Any]]] = {
 
 
 def _blocks(method: str, where: str, pairs: Sequence[Names], ideas: Sequence[str], runs: int = 1) -> list[Block]:
-    settings = {"default": {}} | {name: IDEAS[method][name] for name in ideas}
+    settings: dict[str, dict[str, Any]] = {"default": {}} | {name: IDEAS[method][name] for name in ideas}
     return [
         Block([method], pairs, range(runs), [0], {method: [own]}, {"variant": f"{method}, {where}: {name}"})
         for name, own in settings.items()
