@@ -9,8 +9,9 @@ PINS = $$($(BIN)/python scripts/check_machine.py)
 lab: .venv/.ready
 	$(BIN)/workbench lab
 
+# Two workers with several threads each would spend most of their time waiting for one another.
 test: .venv/.tested
-	$(BIN)/pytest -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.tested
 	$(BIN)/ruff check .
@@ -33,9 +34,9 @@ results: .venv/.tested
 .venv/.ready: pyproject.toml constraints.txt
 	@$(PYTHON) scripts/check_machine.py >/dev/null
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install $(PINS) -e .
+	$(BIN)/pip install --no-compile $(PINS) -e .
 	touch $@
 
 .venv/.tested: .venv/.ready
-	$(BIN)/pip install $(PINS) -e ".[dev,dask,pretrained]"
+	$(BIN)/pip install --no-compile $(PINS) -e ".[dev,dask,pretrained]"
 	touch $@

@@ -59,7 +59,7 @@ def test_a_pipeline_and_a_notebooks_class_run_in_workers_and_end_in_a_table(home
     assert result.table.svm.str.endswith("†").all() and result.against("svm").table.a_word.str.endswith("‡").all()
     assert r"a\_word" in result.latex and "seeds [0, 1]" in result.latex
     titles = [table.attrs["about"] for table in (result.scores, result.accuracies, result.differences, result.table)]
-    assert all(title.endswith("2 source → target pairs") for title in [*titles, result.chart.title.text])
+    assert all(title.endswith("2 source → target pairs") for title in [*titles, " ".join(result.chart.title.text)])
     result.save(tmp_path / "out")
     made = json.loads((tmp_path / "out" / "provenance.json").read_text())
     assert (made["seeds"], made["folds"], len(made["pairs"])) == ([0, 1], [0, 2], 2)
