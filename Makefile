@@ -19,8 +19,8 @@ lint: .venv/.tested
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-wheel: .venv/.tested
-	$(BIN)/python scripts/check_wheel.py
+wheel:
+	$(PYTHON) scripts/check_wheel.py
 
 # Execute the notebooks on the real reviews, and keep their static outputs for committing.
 notebooks: .venv/.tested

@@ -51,7 +51,7 @@ def main(from_git: bool) -> None:
             subprocess.run([folder / "env/bin" / program, *arguments], cwd=folder, env=environment, check=True)
 
         if not from_git:
-            subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", folder, CHECKOUT], check=True)
+            run("pip", "wheel", "--quiet", "--no-deps", CHECKOUT)
         package = f"git+{CHECKOUT.as_uri()}" if from_git else next(folder.glob("*.whl"))
         run("pip", "install", "--quiet", "--no-compile", "-c", CHECKOUT / "constraints.txt", package)
         run("python", "-c", USE)

@@ -23,10 +23,10 @@ IDEAS: dict[str, dict[str, dict[str, Any]]] = {
 }
 
 
-def _blocks(method: str, where: str, pairs: Sequence[Names], ideas: Sequence[str], runs: int = 1) -> list[Block]:
-    settings: dict[str, dict[str, Any]] = {"default": {}} | {name: IDEAS[method][name] for name in ideas}
+def _blocks(method: str, pairs: Sequence[Names]) -> list[Block]:
+    settings: dict[str, dict[str, Any]] = {"default": {}} | IDEAS[method]
     return [
-        Block([method], pairs, range(runs), [0], {method: [own]}, {"variant": f"{method}, {where}: {name}"})
+        Block([method], pairs, [0], [0], {method: [own]}, {"variant": f"{method}: {name}"})
         for name, own in settings.items()
     ]
 
@@ -37,10 +37,7 @@ def _tables(data: Tables) -> Tables:
 
 STUDIES = {
     "beyond-trials": Study(
-        [
-            *_blocks("self-training", "development", DEVELOPMENT, list(IDEAS["self-training"])),
-            *_blocks("pretrained", "development", [SHORT_TEXTS, SHORT_TEXTS[::-1]], ["e5-base-v2"]),
-        ],
+        [*_blocks("self-training", DEVELOPMENT), *_blocks("pretrained", [SHORT_TEXTS, SHORT_TEXTS[::-1]])],
         _tables,
         lambda results: {"contrasts": contrasts(results, [(one, "default") for own in IDEAS.values() for one in own])},
     )
