@@ -20,12 +20,12 @@ FLAGS = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOU
 PATIENCE = 180_000
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def lab_folder(tmp_path_factory):
     return tmp_path_factory.mktemp("lab")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def lab(lab_folder):
     folder, token = lab_folder, secrets.token_hex()
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -53,19 +53,21 @@ def lab(lab_folder):
             if probe.connect_ex(("127.0.0.1", port)) == 0:
                 break
         time.sleep(0.2)
-    with sync_playwright() as driver:
-        yield (
-            driver.chromium.launch(executable_path=CHROMIUM or "chromium", args=FLAGS),
-            f"http://127.0.0.1:{port}",
-            token,
-        )
+    yield f"http://127.0.0.1:{port}", token
     os.killpg(server.pid, signal.SIGTERM)
 
 
+@pytest.fixture(scope="module")
+def chromium():
+    """For one module only: while Playwright's event loop runs, nbclient cannot start its own."""
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM or "chromium", args=FLAGS)
+
+
 @pytest.fixture
-def notebook(lab, synthetic_picked):
-    browser, address, token = lab
-    page, outside = browser.new_page(viewport={"width": 1280, "height": 800}), []
+def notebook(lab, chromium, synthetic_picked):
+    address, token = lab
+    page, outside = chromium.new_page(viewport={"width": 1280, "height": 800}), []
     page.set_default_timeout(PATIENCE)
     expect.set_options(timeout=PATIENCE)
     page.on(

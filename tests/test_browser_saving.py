@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 import nbformat
 import pandas as pd
 import pytest
-import requests
 from browser import expect, needs_chromium
 
 pytestmark = needs_chromium
@@ -21,12 +20,10 @@ show(*[basic.bars(table, "word", "weight", "leans", title) for title in ("Polar 
 """
 
 
-def test_save_a_chart_in_a_papers_style_and_a_table_exactly(lab, notebook):
-    _, address, token = lab
+def test_save_a_chart_in_a_papers_style_and_a_table_exactly(lab_folder, notebook):
     content = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL)])
     content.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-    upload = {"type": "notebook", "content": content}
-    requests.put(f"{address}/api/contents/saving.ipynb", json=upload, params={"token": token}).raise_for_status()
+    nbformat.write(content, lab_folder / "saving.ipynb")
     page = notebook("saving")
     first, second, table = (page.locator(".wb-save").nth(number) for number in range(3))
 

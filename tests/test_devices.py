@@ -22,6 +22,19 @@ for model in wb.SelfTraining(teacher=teacher, rounds=1, device="cpu"), wb.DANN(m
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+def test_a_map_leaves_pytorchs_threads_alone():
+    script = """
+import os
+os.environ.update(OMP_NUM_THREADS="1", NUMBA_NUM_THREADS="2")
+import numpy as np, torch
+from workbench.analysis.compiled import umap
+assert torch.get_num_threads() == 1
+umap(1 - np.eye(6), 0, 3, 0.1)
+assert torch.get_num_threads() == 1
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_an_encoder_that_was_fitted_on_a_gpu_predicts_without_one(small, domains, tmp_path):
     model, texts = small("pretrained").fit(domains[0].texts, domains[0].labels), ["word3 never encoded before"]
     wb.save(model.set_params(device="cuda"), tmp_path / "model")

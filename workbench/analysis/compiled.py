@@ -7,6 +7,7 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from workbench import progress
 from workbench.cache import lock
@@ -23,7 +24,8 @@ def _compiled() -> Any:
 
     progress.announce("Loading UMAP (the first time after installing, it compiles)")
     decorators: dict[str, Any] = {name: _caching(getattr(numba, name)) for name in ("jit", "njit", "vectorize")}
-    with lock("umap"):  # of two processes, one compiles
+    # Of two processes, one compiles. Starting numba's threads resets PyTorch's count, which is put back afterwards.
+    with lock("umap"), threadpool_limits():
         with mock.patch.multiple(numba, **decorators):
             from umap import UMAP
 
