@@ -34,9 +34,9 @@ results: .venv/.tested
 .venv/.ready: pyproject.toml constraints.txt
 	@$(PYTHON) scripts/check_machine.py >/dev/null
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --no-compile $(PINS) -e .
+	$(BIN)/pip install $(PINS) -e .
 	touch $@
 
 .venv/.tested: .venv/.ready
-	$(BIN)/pip install --no-compile $(PINS) -e ".[dev,dask,pretrained]"
+	$(BIN)/pip install $(PINS) -e ".[dev,dask,pretrained]"
 	touch $@
