@@ -10,7 +10,9 @@ from workbench.results import FOLDER
 from workbench.studies import beyond, blog, thesis
 from workbench.studies.reports import PRESETS
 
-PARTS = {"paper": {"pairs": ["electronics:kitchen", "kitchen:electronics"], "folds": [0]}}
+# mSDA is left out: its layers of 10,000 features alone take 40 minutes a pair.
+QUICKER = ["no-da", "tfidf", "scl-mi", "msda-dan", "ae-scl", "ae-scl-sr", "target-labels"]
+PARTS = {"paper": {"methods": QUICKER, "pairs": ["electronics:kitchen", "kitchen:electronics"], "folds": [0]}}
 DISTANCES = [("amazon", "twitter"), ("ag", "yahoo"), ("books", "kitchen"), ("books", "dvd"), ("electronics", "kitchen")]
 TABLES = {"advice": ("estimates", beyond.check_advice), "blog": ("protocol", blog.protocol)}
 
