@@ -11,7 +11,7 @@ from typing import Any
 import loky
 
 from workbench.experiments.runner import ONE_THREAD
-from workbench.files import home
+from workbench.storage.folders import home
 
 
 def _timed(function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:

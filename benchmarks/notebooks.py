@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from workbench.experiments.runner import ONE_THREAD
-from workbench.files import home
+from workbench.storage.folders import home
 
 NOTEBOOKS = sorted((Path(__file__).resolve().parent.parent / "notebooks").glob("*.ipynb"))
 

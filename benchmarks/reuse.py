@@ -7,7 +7,7 @@ from typing import Any
 from measure import cold
 
 import workbench as wb
-from workbench import cache
+from workbench.storage import cache
 
 
 def sweep(source: wb.Domain, target: wb.Domain) -> None:

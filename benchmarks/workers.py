@@ -5,7 +5,7 @@ import tempfile
 import time
 
 import workbench as wb
-from workbench.files import home, mirror
+from workbench.storage.folders import home, mirror
 
 if __name__ == "__main__":
     os.environ["WORKBENCH_DATA"] = str(mirror() or home() / "corpora")

@@ -14,7 +14,10 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 NOTEBOOKS = sorted(path.name for path in (CHECKOUT / "notebooks").glob("*.ipynb"))
 USE = f"""
 import workbench as wb
-from workbench import cli, files, methods, widgets
+from workbench import cli
+from workbench.storage import folders as files
+from workbench import methods
+from workbench import widgets
 assert files.CHECKOUT is None
 assert sorted(path.name for path in (files.PACKAGE / "notebooks").glob("*.ipynb")) == {NOTEBOOKS}
 assert "pretrained" not in methods.available_methods()
@@ -28,7 +31,7 @@ pd.DataFrame({{"text": pair.target.texts}}).rename_axis("id").to_csv("target.csv
 """
 CHECK = f"""
 import nbclient, nbformat, pandas as pd, workbench as wb
-from workbench.files import PACKAGE
+from workbench.storage.folders import PACKAGE
 table = pd.read_csv("predictions.csv")
 assert list(table.id) == list(range(400)) and (table.predicted == wb.synthetic_pair()[1].labels).mean() > 0.7
 nbclient.execute(nbformat.read(PACKAGE / "notebooks" / "{NOTEBOOKS[0]}", 4))

@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from workbench import progress
-from workbench.cache import lock
+from workbench.storage.cache import lock
 
 
 def _caching(decorator: Callable[..., Any]) -> Callable[..., Any]:

@@ -15,7 +15,7 @@ from sklearn.preprocessing import normalize
 from workbench.analysis.word_space import WordSpace, beyond_length, word_space
 from workbench.features.pivots import mutual_information
 from workbench.features.text import word_lists
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 
 RESAMPLES = 40
 CONTENDERS = 5  # times as many words as are listed compete in each resample

@@ -8,11 +8,11 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
 from workbench.analysis.pivots import pivot_table
-from workbench.cache import stage
 from workbench.features.text import ngrams, tokenize
 from workbench.features.vectors import rows_for, skip_gram
 from workbench.methods import METHODS, estimators, supported
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
+from workbench.storage.cache import stage
 
 TIE = 1e-12
 BLOCK = 5_000_000  # cosines held at a time
@@ -43,7 +43,7 @@ def pair_ranks(vectors: Any, first: np.ndarray, second: np.ndarray) -> np.ndarra
     return ranks
 
 
-_cached_ranks = stage(version=1)(pair_ranks)
+_cached_ranks = stage(pair_ranks)
 
 
 def group_pairs(present: np.ndarray, pivot_vectors: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
@@ -74,8 +74,8 @@ def cosine_pairs(
         raise ValueError("Pick two different methods to compare.")
     texts, labels = pair.target.texts, pair.answers
     settings = {name: value for name, value in [("n_pivots", n_pivots), ("dim", dim)] if value}
-    models = pair.several(
-        pair.fitted(model, **supported(model, **settings)) if isinstance(model, str) and model in METHODS else model
+    models = pair.models.get_all(
+        pair.models.get(model, **supported(model, **settings)) if isinstance(model, str) and model in METHODS else model
         for model in (first, second)
     )
     vectors = [model.represent(texts) for model in models]

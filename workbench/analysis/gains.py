@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from workbench.analysis import significance
 from workbench.corpora.duplicates import exact_groups, first_copies
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 
 
 def outcomes(pairs: Pair | Sequence[Pair], first: Any, second: Any) -> pd.DataFrame:
@@ -20,7 +20,7 @@ def outcomes(pairs: Pair | Sequence[Pair], first: Any, second: Any) -> pd.DataFr
     if first is second or first == second:
         raise ValueError("Pick two different methods to compare.")
     home, *others = [pairs] if isinstance(pairs, Pair) else pairs
-    models, parts = home.several([first, second], taken=["pair", "text", "class"]), []
+    models, parts = home.models.get_all([first, second], taken=["pair", "text", "class"]), []
     for pair in (home, *others):
         right = {one.name: pair.correct(one if pair is home else clone(one.model)) for one in models}
         table = pd.DataFrame({"pair": str(pair), "text": pair.target.texts, "class": pair.answers} | right)

@@ -18,15 +18,16 @@ from workbench.features.problem import label_array
 from workbench.features.text import ngrams
 from workbench.methods import estimators
 from workbench.methods.base import tokenizer_of
-from workbench.pair import Fitted, Pair
+from workbench.pair.models import NamedModel
+from workbench.pair.pair import Pair
 
 LOOKS_AT_ANSWERS = "Uses the target's labels: for analysis only"
 FALSE_DISCOVERIES = 0.05
 VERDICTS = ("no clear change", "differs", "flips")
 
 
-def with_pivots(pair: Pair, model: Any, **parameters: Any) -> Fitted:
-    fitted = pair.fitted(model, **parameters)
+def with_pivots(pair: Pair, model: Any, **parameters: Any) -> NamedModel:
+    fitted = pair.models.get(model, **parameters)
     fitted = replace(fitted, model=estimators.chosen(fitted.model))
     if not hasattr(fitted.model, "pivots_"):
         if hasattr(step := word_step(fitted.model)[0], "pivots_"):
@@ -37,7 +38,7 @@ def with_pivots(pair: Pair, model: Any, **parameters: Any) -> Fitted:
     return fitted
 
 
-def _about(pair: Pair, fitted: Fitted, table: pd.DataFrame, what: str, note: str = "") -> pd.DataFrame:
+def _about(pair: Pair, fitted: NamedModel, table: pd.DataFrame, what: str, note: str = "") -> pd.DataFrame:
     caption = pair.about(table, what, fitted).attrs["about"] + f". {note}" * bool(note)
     table.attrs |= {"about": caption, "model": fitted.title, "note": note}
     return table
@@ -67,7 +68,7 @@ def try_pivots(
     for name, pivots in lists.items():
         if not len(pivots):
             raise ValueError(f"The list “{name}” is empty. A model needs at least one pivot.")
-        fitted = base if list(pivots) == list(base.model.pivots_) else pair.fitted(base.model, pivots=list(pivots))
+        fitted = base if list(pivots) == list(base.model.pivots_) else pair.models.get(base.model, pivots=list(pivots))
         for side, (texts, labels) in tests.items():
             if texts:
                 right = (fitted.predict(texts) == label_array(labels)).astype(int)

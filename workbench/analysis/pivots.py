@@ -14,7 +14,8 @@ from workbench.features.pivots import Pivots, candidates, class_counts, listed, 
 from workbench.features.problem import Problem, encode_labels
 from workbench.features.text import Tokenizer, excerpt, split_text
 from workbench.methods import estimators
-from workbench.pair import Fitted, Pair
+from workbench.pair.models import NamedModel
+from workbench.pair.pair import Pair
 
 __all__ = ["counterparts", "failed_pivots", "in_use", "neighbours", "pivot_table", "predictors", "telling_word"]
 
@@ -34,8 +35,8 @@ def _describe(pair: Pair, problem: Problem, names: list[str]) -> pd.DataFrame:
     )
 
 
-def _with_pivots(pair: Pair, model: Any, **parameters: Any) -> tuple[Fitted, Any]:
-    found = pair.fitted(model, **parameters)
+def _with_pivots(pair: Pair, model: Any, **parameters: Any) -> tuple[NamedModel, Any]:
+    found = pair.models.get(model, **parameters)
     if not hasattr(inner := estimators.chosen(found.model), "pivots_"):
         raise ValueError(f"{found.title} has no pivots. SCL-MI, AE-SCL, AE-SCL-SR and models made from them do.")
     return found, inner
@@ -105,7 +106,7 @@ def in_use(
     pair: Pair, ngram: str, top: int = 6, reach: int = 70, *, model: Any = None, tokenizer: Tokenizer = None
 ) -> pd.DataFrame:
     """An n-gram with the text around it, in each domain's unlabeled texts, as a model's tokeniser finds it."""
-    problem, rows = pair.problem(tokenizer if model is None else pair.fitted(model).tokenizer), []
+    problem, rows = pair.problem(tokenizer if model is None else pair.models.get(model).tokenizer), []
     for domain, texts, counts in [
         (pair.source, problem.source, problem.source_ngrams),
         (pair.target, problem.target, problem.target_ngrams),

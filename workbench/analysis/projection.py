@@ -12,16 +12,16 @@ from sklearn.metrics.pairwise import cosine_distances
 from sklearn.preprocessing import normalize
 
 from workbench.analysis.compiled import umap
-from workbench.cache import stage
 from workbench.features.problem import as_texts
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
+from workbench.storage.cache import stage
 
 MAX_POINTS = 2000  # of each domain
 NEAREST = 10  # the neighbours by which a space is measured
 NO_LABEL, TYPED = "no label", "typed"
 
 
-@stage(version=1)
+@stage
 def project(vectors: Any, seed: int = 0, neighbours: int = 15, min_distance: float = 0.1) -> np.ndarray:
     """Rows × 2, by cosine distance."""
     distances = cosine_distances(vectors).astype(np.float32)
@@ -83,7 +83,7 @@ def text_map(
     """
     if layout not in ("umap", "pca"):
         raise ValueError(f"layout must be 'umap' or 'pca', not {layout!r}.")
-    first, second = pair.several([before, model])
+    first, second = pair.models.get_all([before, model])
     sample, own = _sample(pair, points), as_texts([typed] if isinstance(typed, str) else typed, "typed")
     if sample.domain.nunique() < 2 or len(sample) < 3:
         raise ValueError(f"A map needs texts of both domains that no model was trained on, and {pair} has too few.")

@@ -12,7 +12,7 @@ from workbench.analysis.word_space import WordSpace, beyond_length, word_space
 from workbench.analysis.words import MAX_WORDS, commonest
 from workbench.features.text import tokenize
 from workbench.features.vectors import rows_for, skip_gram
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 
 GROUPS = ("most similar pivot", "least similar pivot")
 

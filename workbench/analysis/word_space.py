@@ -19,11 +19,12 @@ from sklearn.preprocessing import normalize
 from workbench.features.pivots import candidates
 from workbench.features.text import SPECIAL, Tokenizer, ngrams, split_text, tokenize, word_lists
 from workbench.features.vectors import word2vec
-from workbench.fingerprints import fingerprint
 from workbench.methods import estimators
 from workbench.methods.base import Method
 from workbench.methods.msda import MSDA
-from workbench.pair import Fitted, Pair
+from workbench.pair.models import NamedModel
+from workbench.pair.pair import Pair
+from workbench.storage.identity import fingerprint
 
 WORD2VEC = "word2vec"
 VECTORS = ("weights", "usage")
@@ -62,7 +63,7 @@ class WordSpace:
         words: Sequence[str],
         weights: np.ndarray,
         count: Counter,
-        fitted: Fitted | None = None,
+        fitted: NamedModel | None = None,
         pivots: Sequence[str] = (),
     ) -> None:
         self.pair, self.title, self.fitted, self.weights = pair, title, fitted, np.asarray(weights, np.float32)
@@ -188,7 +189,7 @@ class WordSpace:
 
         No target label is used. Vectors that belong to no classifier are judged by No-DA.
         """
-        judge = self.fitted or self.pair.fitted("no-da")
+        judge = self.fitted or self.pair.models.get("no-da")
         predicted = pd.Series(np.concatenate([judge.predict(texts) for _, texts in self.each_pool()]))
         chosen = pd.get_dummies(predicted.map(str), dtype=np.float32)
         parts = np.split(chosen.to_numpy(), [self.pools[0].shape[0]])
@@ -254,7 +255,7 @@ def may_have_words(method: Any) -> bool:
     return not is_ours or isinstance(method, MSDA) or hasattr(method, "pivots") or hasattr(method, "max_length")
 
 
-def _of_model(pair: Pair, fitted: Fitted) -> WordSpace:
+def _of_model(pair: Pair, fitted: NamedModel) -> WordSpace:
     model, before = word_step(fitted.model)
     if (found := _source(pair, model, before)) is None:
         raise ValueError(
@@ -299,4 +300,4 @@ def word_space(pair: Pair, model: Any, **parameters: Any) -> WordSpace:
         space = WordSpace(pair, "the given vectors", *_lookup(vectors, used), _ngram_counter(pair, tokenizer))
         space.settings = {"tokenizer": tokenizer}
         return space
-    return _of_model(pair, pair.fitted(model, **parameters))
+    return _of_model(pair, pair.models.get(model, **parameters))

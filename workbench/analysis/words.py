@@ -16,8 +16,8 @@ from sklearn.preprocessing import normalize
 from workbench.analysis.projection import project
 from workbench.analysis.word_space import NO_CLASS, WordSpace, word_space
 from workbench.features.text import excerpt
-from workbench.files import write_atomically
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
+from workbench.storage.writing import write_atomically
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -54,7 +54,7 @@ def text_vectors(pair: Pair, model: Any = "ae-scl-sr", **parameters: Any) -> "Ke
     Each has its "domain", "class", "predicted" and the start of its "text". A sparse representation, with a column
     for each n-gram, is first reduced to 100 dimensions by a truncated SVD.
     """
-    fitted, parts = pair.fitted(model, **parameters), []
+    fitted, parts = pair.models.get(model, **parameters), []
     for side, domain in (("source", pair.source), ("target", pair.target)):
         part = {"domain": side, "class": list(map(str, domain.labels)) or "", "text": domain.texts or domain.unlabeled}
         parts.append(pd.DataFrame(part).rename(index=f"{side}-{{}}".format))

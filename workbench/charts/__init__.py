@@ -1,1 +1,5 @@
 """Data frames in, Altair charts out."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submodules=["figures", "word_figures"])

@@ -16,7 +16,8 @@ from workbench import progress
 from workbench.cli.lab import open_lab
 from workbench.cli.predicting import adapt, predict, say
 from workbench.course import commands as course
-from workbench.files import cache_home, check_writable, home, mirror, write_atomically
+from workbench.storage.folders import cache_home, home, mirror
+from workbench.storage.writing import check_writable, write_atomically
 
 app = typer.Typer(
     help="A workbench for text domain adaptation.",
@@ -82,7 +83,7 @@ def report(
     table_2: Annotated[bool, Option(help="Table 2 needs the models again, which takes minutes.")] = True,
 ) -> None:
     """Print a run's tables, beside the published figures."""
-    from workbench.charts.export import table_bytes
+    from workbench.export.saving import table_bytes
     from workbench.studies import reports
 
     for folder in filter(None, (out, scores)):
@@ -112,7 +113,7 @@ def figures(
     only: Annotated[str, Option(help="Only the figures whose names start with this, such as 06.")] = "",
 ) -> None:
     """Draw every figure of the series as SVG and PDF."""
-    from workbench.charts.sizes import points
+    from workbench.export.sizes import points
     from workbench.studies import gallery
 
     points(size)  # refuses an unknown size before anything is fitted

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import typer
 
-from workbench.files import CHECKOUT, PACKAGE
+from workbench.storage.folders import CHECKOUT, PACKAGE
 
 FIRST = "00_start_here.ipynb"
 COMPILE = [sys.executable, "-m", "workbench.analysis.compiled"]  # so that the first map need not wait for UMAP

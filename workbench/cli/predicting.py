@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 import workbench as wb
-from workbench.files import check_writable, write_atomically
+from workbench.storage.writing import check_writable, write_atomically
 
 
 def _reading(explanation: str, *names: str) -> Any:
@@ -35,7 +35,7 @@ def say(message: object) -> None:
 def _domain(name: str, side: str = "", **options: Any) -> Any:
     """A file, a folder or a named domain. Errors and notes name the options, not the arguments of read_domain."""
     from workbench.corpora import shelf
-    from workbench.corpora.reading import ARGUMENT
+    from workbench.reading.domains import ARGUMENT
 
     def option(argument: re.Match) -> str:
         forms = {"False": f"--no-{side}{argument[1]}", "-1": "--unlabeled=-1"}
@@ -54,7 +54,7 @@ def _domain(name: str, side: str = "", **options: Any) -> Any:
 
 
 def _check_out(out: Path | None, *inputs: str | Path) -> None:
-    from workbench.charts.export import TABLE_FORMATS
+    from workbench.export.saving import TABLE_FORMATS
 
     if out and out.suffix[1:].lower() not in TABLE_FORMATS:
         raise typer.BadParameter(f"The name must end in .{', .'.join(TABLE_FORMATS)}.", param_hint="--out")
@@ -65,8 +65,8 @@ def _check_out(out: Path | None, *inputs: str | Path) -> None:
 
 
 def _write(table: Any, out: Path | None, exact: bool) -> None:
-    from workbench.charts import spreadsheets
-    from workbench.charts.export import table_bytes
+    from workbench.export import spreadsheets
+    from workbench.export.saving import table_bytes
 
     kind = out.suffix[1:].lower() if out else "csv"
     content = table_bytes(table, kind, exact=exact)
@@ -138,9 +138,9 @@ def adapt(
     target_domain: Annotated[str | None, _reading("The same for the target.")] = None,
 ) -> None:
     """Learn from the source's labels and the target's text, and give the target's table back with predictions."""
-    from workbench.corpora.joining import with_spellings
     from workbench.methods import create
     from workbench.methods.shares import parse_shares
+    from workbench.reading.joining import with_spellings
 
     _check_out(out, source, target)
     if save and save.resolve() in [Path(path).resolve() for path in (source, target, out or source)]:

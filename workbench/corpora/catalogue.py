@@ -3,10 +3,11 @@
 import difflib
 
 from workbench import progress
-from workbench.cache import fingerprint, remember
 from workbench.corpora import download, shelf, synthetic
 from workbench.corpora.domain import Domain, combine
 from workbench.corpora.public import CORPORA, Built
+from workbench.storage.cache import remember
+from workbench.storage.identity import fingerprint
 
 BUILT_IN = (*CORPORA, *synthetic.NAMES)
 VERSION = 1

@@ -17,7 +17,8 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from workbench import progress
-from workbench.files import cache_home, mirror, write_atomically
+from workbench.storage.folders import cache_home, mirror
+from workbench.storage.writing import write_atomically
 
 ATTEMPTS = 3
 PAUSE = 0.5

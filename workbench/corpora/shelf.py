@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.corpora.columns import cell
 from workbench.corpora.domain import Domain, Origin
-from workbench.files import forget, user_names, user_path, write_atomically
+from workbench.corpora.origin import cell
+from workbench.storage.folders import forget, user_names, user_path
+from workbench.storage.writing import write_atomically
 
 FORMAT = 2  # format 1 has no origin
 

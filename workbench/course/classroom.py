@@ -21,7 +21,8 @@ from workbench.corpora import download
 from workbench.corpora.catalogue import BUILT_IN
 from workbench.course import series
 from workbench.experiments.choice import USUAL, remember_pair
-from workbench.files import cache_home, mirror, version, write_atomically
+from workbench.storage.folders import cache_home, mirror, version
+from workbench.storage.writing import write_atomically
 
 FORMAT = 1
 CONTENTS = "classroom.json"

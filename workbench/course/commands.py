@@ -25,9 +25,9 @@ def mark(
 ) -> None:
     """Check students' notebooks and write a table of marks. This RUNS their code, with your rights."""
     import workbench as wb
-    from workbench.charts.export import TABLE_FORMATS
     from workbench.course import marking
-    from workbench.files import check_writable
+    from workbench.export.saving import TABLE_FORMATS
+    from workbench.storage.writing import check_writable
 
     if out.suffix[1:].lower() not in TABLE_FORMATS:
         raise typer.BadParameter(f"The name must end in .{', .'.join(TABLE_FORMATS)}.", param_hint="--out")
@@ -57,7 +57,7 @@ def solve(out: Annotated[Path, Option(help="The folder to write to.")] = Path("s
     import nbformat
 
     from workbench.course import series
-    from workbench.files import write_atomically
+    from workbench.storage.writing import write_atomically
 
     for path in series.paths():
         if not (kept := (out / path.name).exists()):

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from workbench.course import measures, plane
 from workbench.course.drawing import bound_chart, scene_chart
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 from workbench.widgets.comparing import _other_pairs
 from workbench.widgets.panel import Panel, checkbox, choice, slider
 from workbench.widgets.parts import Code
@@ -54,7 +54,7 @@ def alignment_demo() -> Panel:
 
 def bound_explorer(picker: PairPicker) -> Panel:
     def draw(pair: Pair, model: str, every_pair: bool) -> Iterator[Any]:
-        fitted = pair.fitted(model)
+        fitted = pair.models.get(model)
         own = {side.name: side for side in pair.domains}
         others = (Pair(own.get(a, a), own.get(b, b)) for a, b in _other_pairs(pair) if every_pair)
         rows = [measures.bound(pair, fitted).assign(case=str(pair))]

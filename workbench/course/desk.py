@@ -12,7 +12,7 @@ from IPython.display import Markdown, display
 
 from workbench.course.checking import DIFFICULTIES, NOT_ATTEMPTED, PASSED, WRONG, Exercise, Verdict, written
 from workbench.course.exercises import everything, find
-from workbench.files import CHECKOUT, PACKAGE
+from workbench.storage.folders import CHECKOUT, PACKAGE
 
 GLOSSARY = (CHECKOUT or PACKAGE) / "docs" / "glossary.md"
 LOOKS = {PASSED: ("✓", "#009E73"), WRONG: ("✗", "#D55E00"), NOT_ATTEMPTED: ("○", "#999999")}

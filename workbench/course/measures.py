@@ -14,7 +14,7 @@ from workbench.analysis import cosine, gains, shift
 from workbench.course.desk import answer
 from workbench.course.plane import bound_row
 from workbench.methods import supported
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 from workbench.results import stored
 
 NEIGHBOURS, POINTS = 10, 400
@@ -26,20 +26,22 @@ def seed_table(
     """Two methods' accuracies and McNemar's p-value for each seed, on the same texts."""
     rows = []
     for seed in seeds:
-        models = [pair.fitted(method, **supported(method, random_state=seed)) for method in (first, second)]
+        models = [pair.models.get(method, **supported(method, random_state=seed)) for method in (first, second)]
         rows.append([seed, *gains.tests(gains.outcomes(pair, *models)).iloc[0, 2:]])
-    titles = [pair.fitted(method).title for method in (first, second)]
+    titles = [pair.models.get(method).title for method in (first, second)]
     return pair.about(pd.DataFrame(rows, columns=["seed", *titles, "p (McNemar)"]), "The same comparison, seed by seed")
 
 
 def rank_medians(pair: Pair, first: Any, *others: Any) -> pd.DataFrame:
     """For each other model: the median rank difference against `first`, in each group of pairs of texts."""
     rows = []
-    for model in pair.several(others):
+    for model in pair.models.get_all(others):
         medians = cosine.summary(cosine.cosine_pairs(pair, first, model)).set_index("group")["median"]
         similar, _, dissimilar = medians.reindex(cosine.GROUPS)
         rows.append({"model": model.title, **medians, "similar minus dissimilar": similar - dissimilar})
-    return pair.about(pd.DataFrame(rows), f"Median rank difference against {pair.fitted(first).title}, % of all pairs")
+    return pair.about(
+        pd.DataFrame(rows), f"Median rank difference against {pair.models.get(first).title}, % of all pairs"
+    )
 
 
 def neighbourhoods(pair: Pair, nearest: Callable, agreement: Callable, *models: Any) -> pd.DataFrame:
@@ -51,7 +53,7 @@ def neighbourhoods(pair: Pair, nearest: Callable, agreement: Callable, *models: 
     groups = {"same domain": np.repeat(["source", "target"], size)}
     groups |= {"same class": np.array(list(map(str, labels)))} if pair.target.labels else {}
     rows = []
-    for model in pair.several(models):
+    for model in pair.models.get_all(models):
         found = np.asarray(nearest(cosine_distances(model.represent(texts)), min(NEIGHBOURS, size)))
         rows.append({"model": model.title} | {name: agreement(found, group) for name, group in groups.items()})
     chance = {name: (pd.Series(group).value_counts(normalize=True) ** 2).sum() for name, group in groups.items()}
@@ -91,7 +93,7 @@ def bound(pair: Pair, *models: Any) -> pd.DataFrame:
     """
     if len(pair.answers) < 10 or len(pair.development[0]) < 5:
         raise ValueError(f"The bound needs 10 labeled target texts and 5 held-out source texts, and {pair} has fewer.")
-    rows = [{"case": model.title} | _terms(pair, model.represent) for model in pair.several(models or ["no-da"])]
+    rows = [{"case": model.title} | _terms(pair, model.represent) for model in pair.models.get_all(models or ["no-da"])]
     return pair.about(pd.DataFrame(rows), "Ben-David's bound")
 
 

@@ -13,7 +13,7 @@ from pygments.formatters import HtmlFormatter
 
 from workbench.course import desk, series
 from workbench.course.exercises import find
-from workbench.files import write_atomically
+from workbench.storage.writing import write_atomically
 from workbench.widgets.stills import VIEW
 
 STYLE = """

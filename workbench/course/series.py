@@ -8,7 +8,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from workbench.course.exercises import find
-from workbench.files import CHECKOUT, PACKAGE
+from workbench.storage.folders import CHECKOUT, PACKAGE
 
 FOLDER = (CHECKOUT or PACKAGE) / "notebooks"
 

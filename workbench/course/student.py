@@ -16,7 +16,7 @@ from workbench.methods.ae_scl import AESCL, AESCLSR, initial_weights
 from workbench.methods.base import Method
 from workbench.methods.baselines import Tfidf
 from workbench.methods.training import batches, hold_out, seeded, weights_of
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 
 EDGE = 1e-7  # r is kept this far from 0 and 1, where a plain logarithm is infinite
 

@@ -4,7 +4,8 @@ import json
 from contextlib import suppress
 
 from workbench.corpora.catalogue import available_domains
-from workbench.files import user_path, write_atomically
+from workbench.storage.folders import user_path
+from workbench.storage.writing import write_atomically
 
 USUAL, OFFLINE = ("books", "kitchen"), ("imdb", "rotten-tomatoes")
 

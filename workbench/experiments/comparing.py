@@ -15,7 +15,7 @@ from sklearn.base import clone
 
 from workbench import progress
 from workbench.analysis.significance import mean_over_runs
-from workbench.charts import basic, export
+from workbench.charts import basic
 from workbench.charts.theme import TITLES
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
@@ -24,9 +24,10 @@ from workbench.experiments import scores as scoring
 from workbench.experiments.jobs import CEILING, Job, Result
 from workbench.experiments.plans import Names, parse_pair
 from workbench.experiments.runner import execute
-from workbench.files import write_atomically
+from workbench.export import saving as export
 from workbench.methods import create, estimators
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
+from workbench.storage.writing import write_atomically
 
 BETTER, WORSE = "†", "‡"
 

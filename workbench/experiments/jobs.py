@@ -15,17 +15,17 @@ import pandas as pd
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from workbench.cache import ledger
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
 from workbench.corpora.revealed import labeled_pool, resample_pool
 from workbench.features.folds import split, take
 from workbench.features.problem import label_array
-from workbench.files import version
-from workbench.fingerprints import NoFingerprint, fingerprint, is_installed
 from workbench.methods import create, estimators, supported
 from workbench.methods.base import Method
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
+from workbench.storage.cache import ledger
+from workbench.storage.folders import version
+from workbench.storage.identity import NoFingerprint, fingerprint, is_installed
 
 CEILING = "target-labels"  # tf-idf, cross-validated on the target's own labels
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "gensim")

@@ -15,11 +15,12 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from workbench import cache, progress
+from workbench import progress
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
 from workbench.experiments.jobs import CEILING, Job, JobData, Result, evaluate, prepare
 from workbench.experiments.runs import Run, cell_of, job_key, latest, now
+from workbench.storage import cache
 
 Submit = Callable[[Job, list[Any], JobData], Future]
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")

@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from workbench.experiments.jobs import Job, Result, plain
-from workbench.files import user_path, write_atomically
-from workbench.fingerprints import fingerprint
+from workbench.storage.folders import user_path
+from workbench.storage.identity import fingerprint
+from workbench.storage.writing import write_atomically
 
 FORMAT = 1
 CELL = [part.name for part in fields(Job) if part.name not in ("grid", "model")]

@@ -17,8 +17,8 @@ from workbench.corpora.catalogue import load_domain
 from workbench.corpora.duplicates import exact_groups, first_copies
 from workbench.experiments.jobs import CEILING, Result
 from workbench.experiments.runs import CELL
-from workbench.fingerprints import fingerprint
-from workbench.pair import class_scores
+from workbench.pair.scoring import class_scores
+from workbench.storage.identity import fingerprint
 
 CONDITION = ["source_share", "target_share", "pool_size"]
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from workbench.cache import stage
 from workbench.corpora.domain import Domain
 from workbench.corpora.duplicates import copy_groups, exact_groups
 from workbench.features.problem import encode_labels
+from workbench.storage.cache import stage
 
 N_FOLDS = 5
 
 
-@stage(version=1)
+@stage
 def _assign(texts: list[str], y: np.ndarray) -> np.ndarray:
     groups = copy_groups(texts)
     sizes = np.zeros((groups.max() + 1, y.max() + 1), int)  # groups × classes
@@ -46,7 +46,7 @@ def take(domain: Domain, rows: Sequence[int] | np.ndarray) -> tuple[list[str], l
     return [domain.texts[row] for row in rows], [domain.labels[row] for row in rows]
 
 
-@stage(version=1)
+@stage
 def _copied(texts: list[str], among: list[str], near: bool) -> np.ndarray:
     """A mask of the `texts` that have a copy `among` others."""
     groups = (

@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 
 from workbench import progress
-from workbench.cache import fingerprint, lock
-from workbench.files import cache_home
+from workbench.storage.cache import lock
+from workbench.storage.folders import cache_home
+from workbench.storage.identity import fingerprint
 
 CHUNK = 128
 

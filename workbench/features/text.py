@@ -13,8 +13,8 @@ import numpy as np
 import regex
 from scipy import sparse
 
-from workbench.cache import stage
 from workbench.corpora.preparation import SPLIT_CONTRACTION, thesis_tokens
+from workbench.storage.cache import stage
 
 Tokenizer = Callable[[str], Iterable[str]] | str | None  # a function, a name in TOKENIZERS, or the method's default
 FEW = 100  # so few texts are quicker to process again than to look up
@@ -98,7 +98,7 @@ def _tokens(texts: list[str], tokenizer: Tokenizer) -> Tokens:
     return Tokens(list(index), np.array(ids, np.int32), np.array(offsets))
 
 
-_cached_tokens = stage(version=2)(_tokens)
+_cached_tokens = stage(_tokens)
 
 
 def tokenize(texts: Sequence[str], tokenizer: Tokenizer = None) -> Tokens:
@@ -192,7 +192,7 @@ def _count(tokens: Tokens, longest: int) -> NGrams:
     return NGrams(tokens.vocabulary, codes, counts, frequencies)
 
 
-@stage(version=4)
+@stage
 def _counted(texts: list[str], tokenizer: Tokenizer, longest: int) -> NGrams:
     return _count(tokenize(texts, tokenizer), longest)
 
@@ -224,7 +224,7 @@ def _thesis_words(texts: list[str], max_length: int) -> list[list[str]]:
     return [thesis_tokens(" ".join(text.split()[: 2 * max_length]))[:max_length] for text in texts]
 
 
-_cached_words = stage(version=1)(_thesis_words)
+_cached_words = stage(_thesis_words)
 
 
 def word_lists(texts: Sequence[str], max_length: int, tokenizer: Tokenizer = None) -> list[list[str]]:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from workbench import progress
-from workbench.cache import stage
 from workbench.features.text import Tokens
+from workbench.storage.cache import stage
 
 WORD_BUDGET, START_BUDGET = 5_000_000, 15_000_000
 RECIPES = ("compiled", "gensim-quick", "paper")
@@ -53,7 +53,7 @@ def _joined(corpora: Sequence[Tokens]) -> Tokens:
     return Tokens(list(index), np.concatenate(ids), np.append(0, np.concatenate(lengths).cumsum()))
 
 
-@stage(version=1)
+@stage
 def _layers(ids: np.ndarray, offsets: np.ndarray, *settings: int) -> tuple[np.ndarray, np.ndarray]:
     from workbench.features import cbow
 
@@ -76,7 +76,7 @@ def _compiled(
     return [tokens.vocabulary[i] for i in commonest], vectors[commonest]
 
 
-@stage(version=1)
+@stage
 def _word2vec(corpora: list[tuple], bigrams: list[str], options: dict[str, float]) -> tuple[list[str], np.ndarray]:
     from gensim.models import Word2Vec
     from gensim.models.callbacks import CallbackAny2Vec

@@ -20,7 +20,6 @@ from torch import nn
 from torch.nn import functional as F
 
 from workbench import progress
-from workbench.cache import stage
 from workbench.features.pivots import Pivots, candidates, is_list, split_features
 from workbench.features.problem import Problem
 from workbench.features.text import NGrams, Tokenizer, ngrams, tokenize
@@ -37,6 +36,7 @@ from workbench.methods.training import (
     train,
     weights_of,
 )
+from workbench.storage.cache import stage
 
 
 def forward(x_np: sparse.csr_array, w: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
@@ -66,7 +66,7 @@ def initial_weights(n_inputs: int, base_rates: np.ndarray, dim: int, frozen: np.
     return w
 
 
-@stage(version=2)
+@stage
 def fit_autoencoder(
     x_np: sparse.csr_array,  # unlabeled texts × non-pivots
     x_p: sparse.csr_array,  # unlabeled texts × pivots

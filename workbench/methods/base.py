@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 from scipy import linalg, sparse
@@ -19,11 +19,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from workbench import progress
+from workbench.aliases import Matrix
 from workbench.corpora.domain import Domain
 from workbench.features.problem import Problem, as_labels, as_texts, check_spelling, encode_labels
 from workbench.features.text import NGrams, Tokenizer, ngrams
 
-Matrix: TypeAlias = np.ndarray | sparse.csr_array
 BLOCK = 10_000  # texts scored at a time, which bounds the memory of a wide representation
 
 

@@ -2,9 +2,10 @@
 
 from scipy import sparse
 
+from workbench.aliases import Matrix
 from workbench.features.problem import Problem
 from workbench.features.text import NGrams, Tokenizer, inverse_frequencies, tfidf
-from workbench.methods.base import Matrix, Method
+from workbench.methods.base import Method
 
 
 class NoDA(Method):

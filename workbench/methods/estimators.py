@@ -10,9 +10,9 @@ from sklearn.pipeline import Pipeline
 
 from workbench.corpora.domain import Domain
 from workbench.features.problem import label_array
-from workbench.fingerprints import is_installed
 from workbench.methods import registered_name
 from workbench.methods.base import Method
+from workbench.storage.identity import is_installed
 
 POOLS = ("source_unlabeled", "target_unlabeled")
 

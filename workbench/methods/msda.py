@@ -4,10 +4,12 @@ import numpy as np
 from scipy import linalg, sparse
 
 from workbench import progress
-from workbench.cache import fingerprint, remember
+from workbench.aliases import Matrix
 from workbench.features.problem import Problem
 from workbench.features.text import NGrams, Tokenizer
-from workbench.methods.base import Matrix, Method
+from workbench.methods.base import Method
+from workbench.storage.cache import remember
+from workbench.storage.identity import fingerprint
 
 RIDGE = 1e-5
 VERSION = 1

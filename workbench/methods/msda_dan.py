@@ -7,10 +7,11 @@ from scipy.special import expit
 from torch import nn
 from torch.nn import functional as F
 
+from workbench.aliases import Matrix
 from workbench.features.problem import Problem
 from workbench.features.text import NGrams, ngrams
 from workbench.methods.adversarial import domain_loss
-from workbench.methods.base import Matrix, logits
+from workbench.methods.base import logits
 from workbench.methods.msda import MSDA
 from workbench.methods.training import (
     History,

@@ -25,15 +25,7 @@ from workbench.methods.sequence import (
     stream,
     trimmed,
 )
-from workbench.methods.training import (
-    History,
-    Weights,
-    hold_out,
-    load_weights,
-    seeded,
-    train,
-    weights_of,
-)
+from workbench.methods.training import History, Weights, hold_out, load_weights, seeded, train, weights_of
 
 PHASES = (1, 2, 3, 4, 5)
 # Table 3.1. The embedding is both τ and, being tied, the decoder's ψ; the neighbourhood encoder is φ.

@@ -14,9 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from workbench.features.problem import label_array
 from workbench.features.text import Tokenizer
-from workbench.files import version, write_atomically
 from workbench.methods import METHODS, registered_name
 from workbench.methods.base import Method, tokenizer_of
+from workbench.storage.folders import version
+from workbench.storage.writing import write_atomically
 
 FORMAT = 1
 NOT_SAVED = "<not saved>"  # in place of a parameter that is code: the model predicts, but refuses to be fitted again

@@ -12,12 +12,12 @@ from torch import nn
 from torch.nn import functional as F
 
 from workbench import progress
-from workbench.cache import stage
 from workbench.features.pivots import Pivots, split_features
 from workbench.features.problem import Problem
 from workbench.features.text import NGrams, Tokenizer
 from workbench.methods.base import Method
 from workbench.methods.training import batches, hold_out, product, seeded, train
+from workbench.storage.cache import stage
 
 SHARED_DIM = 150  # one decomposition serves every dimension of the paper's grid
 
@@ -62,7 +62,7 @@ def scaled_left_vectors(weights: np.ndarray, dim: int) -> np.ndarray:
     return weights @ right.astype(weights.dtype)
 
 
-@stage(version=1)
+@stage
 def _projection(
     inputs: sparse.csr_array, pivots: sparse.csr_array, dim: int, penalty: float, max_epochs: int, seed: int
 ) -> np.ndarray:

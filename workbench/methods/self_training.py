@@ -11,13 +11,13 @@ from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
-from workbench.cache import stage
 from workbench.features.pivots import TooFewPivots
 from workbench.features.problem import Problem, as_texts
 from workbench.features.text import Tokenizer, inverse_frequencies, ngrams, tfidf
 from workbench.methods import create, estimators, pseudo_labels
 from workbench.methods.base import Method, as_arrays, fit_logistic
 from workbench.methods.pseudo_labels import bias_for_shares, predicted_shares, spread, standardised
+from workbench.storage.cache import stage
 
 EVEN_POOL = 2500  # with this many pool texts, the student and the source's own classifier count the same
 SOURCE_WEIGHT = 0.3  # of a source text beside a target text, and of an unlabeled source text beside a labeled one
@@ -62,7 +62,7 @@ def _widened(
     return sparse.vstack([source, unlabeled[sure]], format="csr"), np.append(y, labels), np.append(ones, weights)
 
 
-@stage(version=3)
+@stage
 def _teach(
     source: sparse.csr_array,
     y: np.ndarray,

@@ -13,11 +13,9 @@ from scipy.special import softmax
 from torch import nn
 from torch.nn import functional as F
 
-from workbench.cache import remember
 from workbench.features.problem import Problem
 from workbench.features.text import PADDING, Tokenizer, Tokens, build_vocabulary, to_ids, word_lists
 from workbench.features.vectors import embedding_start
-from workbench.fingerprints import fingerprint, is_installed
 from workbench.methods.base import Method
 from workbench.methods.training import (
     History,
@@ -30,6 +28,8 @@ from workbench.methods.training import (
     train,
     weights_of,
 )
+from workbench.storage.cache import remember
+from workbench.storage.identity import fingerprint, is_installed
 
 VERSION = 2
 GLOBAL_DIM = 8  # Prediction Propagation's default, so that its control has embeddings as wide

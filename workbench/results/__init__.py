@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from workbench.files import PACKAGE
+from workbench.storage.folders import PACKAGE
 
 FOLDER = PACKAGE / "results"
 

@@ -16,7 +16,7 @@ from workbench.experiments.jobs import CEILING, Result
 from workbench.experiments.plans import Block, Grid, Study, Tables, grid, means, variants
 from workbench.features.folds import N_FOLDS
 from workbench.methods import METHODS
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 from workbench.results import published
 
 REVIEW_PAIRS = list(itertools.permutations(REVIEW_DOMAINS, 2))

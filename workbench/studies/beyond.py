@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from workbench import progress
-from workbench.analysis import advice, shift
-from workbench.analysis.evidence import evidence
+from workbench.advice import advising as advice
+from workbench.advice.evidence import evidence
+from workbench.analysis import shift
 from workbench.analysis.leaning import leaning_words
 from workbench.methods import supported
 from workbench.methods.self_training import SelfTraining
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 from workbench.results import stored
 from workbench.studies.benchmark import REVIEW_PAIRS, headline, pair_means
 from workbench.studies.thesis import SHIFT_SHARES
@@ -62,8 +63,8 @@ def rounds(pair: Pair, model: SelfTraining) -> pd.DataFrame:
         table["accuracy"] = [np.mean(model.classes_[found.argmax(axis=1)] == pair.answers) for found in staged]
         same = {"random_state": model.random_state, "tokenizer": model.tokenizer}
         named = model.teacher if isinstance(model.teacher, list | tuple) else [model.teacher]
-        teachers = [pair.fitted(one, **supported(one, **same)) if isinstance(one, str) else one for one in named]
-        table.attrs["teachers"] = {one.name: pair.correct(one).mean() for one in pair.several(teachers)}
+        teachers = [pair.models.get(one, **supported(one, **same)) if isinstance(one, str) else one for one in named]
+        table.attrs["teachers"] = {one.name: pair.correct(one).mean() for one in pair.models.get_all(teachers)}
     return table
 
 

@@ -10,18 +10,19 @@ import numpy as np
 import pandas as pd
 
 from workbench import progress
-from workbench.analysis import advice, audit
-from workbench.analysis.evidence import assess, on_all_labels
-from workbench.analysis.label_curves import play, simulate_labels
-from workbench.analysis.labelling import LabelLoop
-from workbench.analysis.ranges import Calibration, doubt
+from workbench.advice import advising as advice
+from workbench.advice.evidence import assess, on_all_labels
+from workbench.advice.ranges import Calibration, doubt
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
 from workbench.corpora.revealed import labeled_pool, resample_pool
-from workbench.files import write_atomically
+from workbench.labelling import audit
+from workbench.labelling.loop import LabelLoop
+from workbench.labelling.simulation import play, simulate_labels
 from workbench.methods.char_ngrams import CharNGrams
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 from workbench.results import stored
+from workbench.storage.writing import write_atomically
 from workbench.studies.benchmark import REVIEW_PAIRS
 
 POOL = 2500  # texts, for a domain whose shares are set
@@ -92,7 +93,7 @@ def gather_evidence(source: Domain, target: Domain) -> pd.DataFrame:
     pair, models = Pair(source, target), {}
     for name in advice.METHODS:
         with suppress(ValueError), warnings.catch_warnings(action="ignore"):  # as the advice, it does without
-            models[name] = pair.fitted(name).model
+            models[name] = pair.models.get(name).model
     found = assess(pair, models)
     table = found.table.assign(advised=found.table.index == 0)
     if (source.name, target.name) not in REVIEW_PAIRS:

@@ -13,7 +13,7 @@ from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
 from workbench.corpora.duplicates import exact_groups
 from workbench.corpora.public import REVIEW_DOMAINS
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 
 PIVOTS = (100, 500)  # the ends of the paper's grid
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from workbench.advice.advising import ESTIMATOR
 from workbench.analysis import cosine, explain, gains, pivots, projection
-from workbench.analysis.advice import ESTIMATOR
 from workbench.charts import diagrams, figures
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 from workbench.results import stored
 from workbench.studies import benchmark, beyond, thesis
 

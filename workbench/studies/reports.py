@@ -15,8 +15,8 @@ from workbench.experiments.jobs import Result, evaluate, prepare
 from workbench.experiments.plans import Study, parse_pair
 from workbench.experiments.runner import execute
 from workbench.experiments.runs import Run
-from workbench.files import write_atomically
 from workbench.results import FOLDER, stored
+from workbench.storage.writing import write_atomically
 from workbench.studies import benchmark, competent, controls, thesis, trials
 
 PRESETS = benchmark.STUDIES | controls.STUDIES | thesis.STUDIES | competent.STUDIES | trials.STUDIES

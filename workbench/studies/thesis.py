@@ -19,7 +19,7 @@ from workbench.experiments.jobs import Result
 from workbench.experiments.plans import Block, Grid, Study, Tables, grid, means, variants
 from workbench.features.text import word_lists
 from workbench.methods import estimators
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 from workbench.results import published
 from workbench.studies.benchmark import in_order, pinned
 

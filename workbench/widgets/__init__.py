@@ -5,32 +5,11 @@ import inspect
 from typing import Any
 
 import altair as alt
+import lazy_loader
 
-import workbench.charts.export  # noqa: F401 (it registers the renderer)
-from workbench import lazy_exports
+import workbench.export.saving  # noqa: F401 (it registers the renderer)
 
-__all__, _find, __dir__ = lazy_exports(
-    __name__,
-    {
-        "picker": ["pair_picker"],
-        "status": ["working"],
-        "showing": ["show"],
-        "pivots": ["pivot_explorer", "neighbour_explorer", "correspondences"],
-        "training": ["trainer"],
-        "comparing": ["class_gain_explorer", "cosine_explorer"],
-        "maps": ["UmapExplorer"],
-        "results": [
-            *["benchmark_explorer", "cell_recomputer", "phase_trainer", "blank_filler"],
-            *["shift_explorer", "erasure_demo", "round_explorer"],
-        ],
-        "own_data": ["importer", "kept_domains"],
-        "advice": ["adapter", "source_ranker"],
-        "explain": ["explainer"],
-        "words": ["word_explorer", "word_comparer"],
-        "pivot_editing": ["pivot_editor", "pivot_checker"],
-        "labelling": ["labeller", "label_simulator"],
-    },
-)
+_find, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 alt.renderers.enable("workbench")  # for a chart that ends a cell: Altair's default loads scripts from a CDN
 

@@ -8,15 +8,15 @@ from typing import Any
 import ipywidgets as w
 import pandas as pd
 
-from workbench.analysis.advice import ESTIMATE, METHODS, SHARE, advise, is_vague, rank_sources
+from workbench.advice.advising import ESTIMATE, METHODS, SHARE, advise, is_vague, rank_sources
 from workbench.corpora.catalogue import load_domain
-from workbench.corpora.joining import with_spellings
 from workbench.methods import registered_name
 from workbench.methods.base import Method
 from workbench.methods.pretrained import Pretrained
 from workbench.methods.saving import save
 from workbench.methods.shares import parse_shares
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
+from workbench.reading.joining import with_spellings
 from workbench.widgets.panel import WIDE, Panel, checkbox, choice, text_box
 from workbench.widgets.parts import WARNING, Code, paragraph
 from workbench.widgets.picker import PairPicker
@@ -67,7 +67,7 @@ def adapter(picker: PairPicker) -> Panel:
             if correct and not told:
                 yield "The correction is in these predictions only. To have shares in the model, type them above."
             table = f"table = advice.predict_target(correct_shares={correct})"
-            yield Code(pair, f"{lines}\n{table}", *map(pair.fitted, pair.own_names()))
+            yield Code(pair, f"{lines}\n{table}", *map(pair.models.get, pair.own_names()))
 
         is_built_in = told and isinstance(advice.model, Method)
         yield Panel(predict, {} if is_built_in else {"correct": checkbox("Correct for the class shares")})
@@ -82,7 +82,10 @@ def adapter(picker: PairPicker) -> Panel:
 
 def source_ranker(picker: PairPicker) -> Panel:
     def draw(pair: Pair, others: tuple[str, ...], model: str) -> Iterator[Any]:
-        names, found = [name for name in others if name not in (pair.source.name, pair.target.name)], pair.fitted(model)
+        names, found = (
+            [name for name in others if name not in (pair.source.name, pair.target.name)],
+            pair.models.get(model),
+        )
         table = rank_sources([pair.source, *map(load_domain, names)], pair.target, found.model)
         yield f"Sources for {pair.target.name}, the nearest first. The accuracy is that of {found.title}."
         yield _without_false_precision(table, ESTIMATE)

@@ -9,7 +9,7 @@ import pandas as pd
 from workbench.analysis import cosine, gains
 from workbench.charts import figures
 from workbench.corpora.public import REVIEW_DOMAINS
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 from workbench.widgets.panel import Panel, choice, drill_down
 from workbench.widgets.parts import Code
 from workbench.widgets.picker import PairPicker
@@ -34,7 +34,7 @@ def class_gain_explorer(picker: PairPicker) -> Panel:
         yield drill_down(counts, texts, "Click a row to read its texts.")
         pairs = f"[pair, *(wb.Pair(*names) for names in {others})]" if pooled else "pair"
         lines = f"table = wb.class_gains({pairs}, {first!r}, {second!r})\nwb.figures.class_gains(table, pair)"
-        yield Code(pair, lines, *pair.several([first, second]))
+        yield Code(pair, lines, *pair.models.get_all([first, second]))
 
     scope = choice("Texts", [("this pair", False), ("pooled over all pairs of these domains (slow at first)", True)])
     models = {"first": picker.models("First", "ae-scl-sr"), "second": picker.models("Second", "ae-scl")}
@@ -57,7 +57,7 @@ def cosine_explorer(picker: PairPicker) -> Panel:
         yield Panel(examples, {"group": choice("Examples of", cosine.GROUPS)})
         call = f"wb.cosine_pairs(pair, {first!r}, {second!r}{f', dim={dim}' * bool(dim)})"
         lines = f"from workbench.analysis import cosine\ntable = cosine.summary({call})"
-        yield Code(pair, lines, *(pair.fitted(name) for name in (first, second) if name in pair.own_names()))
+        yield Code(pair, lines, *(pair.models.get(name) for name in (first, second) if name in pair.own_names()))
 
     controls = {"first": picker.models("First", "ae-scl"), "second": picker.models("Second", "ae-scl-sr")}
     dimensions = choice("Dimensions", [("as they are", None), *((str(dim), dim) for dim in (25, 100, 300, 500))])

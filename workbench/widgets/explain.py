@@ -8,14 +8,15 @@ import ipywidgets as w
 from workbench.analysis import explain
 from workbench.charts import figures
 from workbench.methods import estimators
-from workbench.pair import Fitted, Pair
+from workbench.pair.models import NamedModel
+from workbench.pair.pair import Pair
 from workbench.studies.gallery import EXAMPLE
 from workbench.widgets.panel import WIDE, Panel, text_box
 from workbench.widgets.parts import Code, as_widget, note
 from workbench.widgets.picker import PairPicker
 
 
-def _reasons(found: Fitted, text: str) -> w.Widget:
+def _reasons(found: NamedModel, text: str) -> w.Widget:
     """If one model cannot be explained, the other still is."""
     try:
         parts = [figures.word_effects(explain.word_effects(found.model, text, title=found.title))]
@@ -33,7 +34,7 @@ def explainer(picker: PairPicker) -> Panel:
             raise ValueError(f"{pair.target.name} has only {len(texts):,} texts. Pick a lower number.")
         if number:
             yield (text := texts[number - 1])
-        models = pair.several([first, second])
+        models = pair.models.get_all([first, second])
         yield tuple(_reasons(found, text) for found in models)
         written = f"(pair.target.texts + pair.target.unlabeled)[{number - 1}]" if number else repr(text)
         tables = f"[explain.word_effects(pair.model(name), text) for name in {[first, second]}]"

@@ -9,12 +9,13 @@ import anywidget
 import ipywidgets as w
 import traitlets as t
 
-from workbench.analysis.label_curves import BUDGETS, simulate_labels, worth
-from workbench.analysis.labelling import LabelLoop
-from workbench.charts import export
+from workbench.analysis.label_curves import worth
 from workbench.charts.advice import label_curves
-from workbench.corpora.joining import predict_table
-from workbench.pair import Pair
+from workbench.export import saving as export
+from workbench.labelling.loop import LabelLoop
+from workbench.labelling.simulation import BUDGETS, simulate_labels
+from workbench.pair.pair import Pair
+from workbench.reading.joining import predict_table
 from workbench.widgets.advice import model_download
 from workbench.widgets.panel import WIDE, Panel, choice, slider, text_box
 from workbench.widgets.parts import Code, paragraph

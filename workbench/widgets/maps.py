@@ -9,7 +9,7 @@ import pandas as pd
 
 from workbench.analysis import projection
 from workbench.charts import figures, theme
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 from workbench.widgets.panel import Panel, choice, slider, text_box
 from workbench.widgets.parts import Code, picture
 from workbench.widgets.picker import PairPicker, as_picker
@@ -88,4 +88,4 @@ class UmapExplorer(Live):
         yield from (reader, projection.measures(table), MEASURES)
         settings = "".join(f", {name}={value!r}" for name, value in options.items())
         lines = f"table = wb.text_map(pair, {method!r}{settings})\nwb.figures.umap(table, by={by!r})"
-        yield Code(pair, lines, *pair.several([before, method]))
+        yield Code(pair, lines, *pair.models.get_all([before, method]))

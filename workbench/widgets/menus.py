@@ -7,7 +7,7 @@ import ipywidgets as w
 
 from workbench.charts.theme import TITLES
 from workbench.methods import available_methods, create
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 from workbench.widgets.panel import WIDE
 
 

@@ -15,10 +15,10 @@ import pandas as pd
 from workbench.corpora import shelf
 from workbench.corpora.catalogue import BUILT_IN, keep_domain, load_domain
 from workbench.corpora.domain import Domain
-from workbench.corpora.reading import ARGUMENT, outline, read_domain
 from workbench.experiments.choice import opening_pair
 from workbench.features.folds import split
 from workbench.features.text import excerpt
+from workbench.reading.domains import ARGUMENT, outline, read_domain
 from workbench.widgets.menus import Menu
 from workbench.widgets.panel import Panel, checkbox, choice, text_box
 from workbench.widgets.parts import Code

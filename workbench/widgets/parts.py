@@ -8,8 +8,9 @@ from typing import Any
 import ipywidgets as w
 import pandas as pd
 
-from workbench.charts import export
-from workbench.pair import Fitted, Pair
+from workbench.export import saving as export
+from workbench.pair.models import NamedModel
+from workbench.pair.pair import Pair
 from workbench.widgets.kernel import Notebook
 from workbench.widgets.save import save_buttons
 from workbench.widgets.table import MAX_CELL, Table
@@ -45,7 +46,7 @@ def close(widget: w.Widget) -> None:
 class Code(w.HTML):
     """The `text` of a cell that gives what a view shows. `lines` may use `wb`, `pair` and its `models`."""
 
-    def __init__(self, pair: Pair | None, lines: str, *models: Fitted) -> None:
+    def __init__(self, pair: Pair | None, lines: str, *models: NamedModel) -> None:
         imports = [line for line in lines.splitlines() if line.startswith("from ")]
         rest = [line for line in lines.splitlines() if line not in imports]
         opening = [self._opening(pair, models)] if pair else []
@@ -58,7 +59,7 @@ class Code(w.HTML):
         )
 
     @staticmethod
-    def _opening(pair: Pair, models: Iterable[Fitted]) -> str:
+    def _opening(pair: Pair, models: Iterable[NamedModel]) -> str:
         if code := pair.code(*models):
             return f"pair = {code}"
         if Notebook.picker and Notebook.picker.chosen is pair:

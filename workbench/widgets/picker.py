@@ -11,7 +11,7 @@ from IPython.display import HTML, display
 from workbench.corpora import shelf
 from workbench.corpora.catalogue import available_domains, load_domain
 from workbench.experiments.choice import opening_pair, remember_pair
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 from workbench.widgets.kernel import Notebook, Run, this_run
 from workbench.widgets.menus import Menu, ModelMenu
 from workbench.widgets.panel import Draw, Panel

@@ -7,10 +7,11 @@ import ipywidgets as w
 from sklearn.base import clone
 
 from workbench.analysis import pivot_checks, pivots
-from workbench.charts import words as charts
+from workbench.charts import word_figures as charts
 from workbench.features.pivots import RULES
 from workbench.features.text import split_text
-from workbench.pair import Fitted, Pair
+from workbench.pair.models import NamedModel
+from workbench.pair.pair import Pair
 from workbench.widgets.menus import ModelMenu
 from workbench.widgets.panel import Panel, choice, drill_down, slider, text_box
 from workbench.widgets.parts import Code
@@ -26,7 +27,7 @@ def _models(picker: PairPicker) -> ModelMenu:
     return picker.models("Model", "ae-scl", lambda method: hasattr(method, "pivots"))
 
 
-def _readable(pair: Pair, table: Any, model: Fitted) -> w.VBox:
+def _readable(pair: Pair, table: Any, model: NamedModel) -> w.VBox:
     def uses(row: dict[str, Any]) -> list[Any]:
         return [pivots.in_use(pair, row["n-gram"], tokenizer=model.tokenizer)]
 
@@ -42,7 +43,7 @@ class PivotEditor(Live):
     def __init__(self, picker: PairPicker | Pair) -> None:
         picker = as_picker(picker)
         self.pivots, self.struck, self.added = list[str](), set[str](), list[str]()
-        self.base: Fitted | None = None
+        self.base: NamedModel | None = None
         self.tried: dict[tuple[str, str], dict[str, list[str]]] = {}  # by pair and model
         self.results: Any = None
         self.trainer = picker.follow(self._retrain, button="Retrain")
@@ -104,7 +105,7 @@ class PivotEditor(Live):
         self.adder.observe(add, "value")
         yield from (self.tags, (self.adder, self.undo), summary)
 
-    def _ready(self) -> Fitted:
+    def _ready(self) -> NamedModel:
         if self.base is None or not self.pivots:
             raise ValueError("There is no list to train with. Choose a model that has pivots, and list at least one.")
         return self.base
@@ -135,7 +136,7 @@ class PivotEditor(Live):
     def _keep(self, pair: Pair, name: str) -> Iterator[str]:
         base, model, n = self._ready(), self.controls["model"].value, len(self.pivots)
         earlier = ", in place of the earlier one" * (name in pair.own_names())
-        if "pivots" in pair.unfitted(model).get_params():
+        if "pivots" in pair.models.blank(model).get_params():
             pair.keep(name, model, pivots=self.pivots, **self.settings)
         else:  # a search, which stays as it chose
             pair.add(name, clone(base.model).set_params(pivots=self.pivots))

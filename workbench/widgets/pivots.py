@@ -10,7 +10,8 @@ from workbench.charts import figures
 from workbench.features.pivots import RULES
 from workbench.features.text import TOKENIZERS
 from workbench.methods.ae_scl import AESCL
-from workbench.pair import Fitted, Pair
+from workbench.pair.models import NamedModel
+from workbench.pair.pair import Pair
 from workbench.widgets.panel import Panel, checkbox, choice, drill_down, slider, text_box
 from workbench.widgets.parts import Code
 from workbench.widgets.picker import PairPicker
@@ -22,7 +23,7 @@ def _has_decoder(method: Any) -> bool:
     return isinstance(method, AESCL)
 
 
-def _pivot_choice(pair: Pair, model: Fitted) -> w.Dropdown:
+def _pivot_choice(pair: Pair, model: NamedModel) -> w.Dropdown:
     """It opens on the second pivot, because the cell above it shows the first."""
     names = list(pivots.pivot_table(pair, model)["n-gram"])
     return choice("Pivot", names, names[min(1, len(names) - 1)])
@@ -34,7 +35,7 @@ def pivot_explorer(picker: PairPicker) -> Panel:
     def draw(pair: Pair, model: str, n_pivots: int, floor: int, rule: str, tokenizer: Any) -> Iterator[Any]:
         for name in ("n_pivots", "floor", "rule", "tokenizer"):
             controls[name].layout.display = "none" if model else None
-        if models := [pair.fitted(model)] if model else []:
+        if models := [pair.models.get(model)] if model else []:
             table, failed = pivots.pivot_table(pair, models[0]), pivots.failed_pivots(pair, model=models[0])
             shared, tokenizer = f"model={models[0].code}", models[0].tokenizer
             chosen = shared
@@ -71,7 +72,7 @@ def neighbour_explorer(picker: PairPicker) -> Panel:
             yield pair.about(pivots.neighbours(found.model, pivot), f"Pivots nearest to “{pivot}”", found)
             yield Code(pair, f"{IMPORT}table = pivots.neighbours(pair.model({model!r}), {pivot!r})", found)
 
-        found = pair.fitted(model)
+        found = pair.models.get(model)
         yield Panel(nearest, {"pivot": _pivot_choice(pair, found)})
 
     return picker.follow(draw, {"model": picker.models("Model", "ae-scl-sr", _has_decoder)})
@@ -89,7 +90,7 @@ def correspondences(picker: PairPicker) -> Panel:
             yield pivots.counterparts(pair, found, word)
             yield Code(pair, f"table = wb.counterparts(pair, {found.code}, {word!r})", found)
 
-        found = pair.fitted(method)
+        found = pair.models.get(method)
         giveaways = checkbox("Include bigrams that hold a pivot")
         yield Panel(predictors, {"pivot": _pivot_choice(pair, found), "giveaways": giveaways})
         yield Panel(counterparts, {"word": text_box("Counterparts of", pivots.telling_word(pair, found))})

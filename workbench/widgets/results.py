@@ -9,7 +9,7 @@ from workbench import progress
 from workbench.charts import figures
 from workbench.methods.propagation import PredictionPropagation
 from workbench.methods.self_training import SelfTraining
-from workbench.pair import Pair
+from workbench.pair.pair import Pair
 from workbench.results import stored
 from workbench.studies import benchmark, beyond, thesis
 from workbench.studies.gallery import LIVE
@@ -58,7 +58,7 @@ def phase_trainer(picker: PairPicker) -> Live:
 
         try:
             with progress.listen(after_phase):
-                found = pair.fitted(thesis.OURS, **settings)
+                found = pair.models.get(thesis.OURS, **settings)
         finally:
             finished, so_far.children = so_far.children, []
             for table in finished:
@@ -78,7 +78,7 @@ def phase_trainer(picker: PairPicker) -> Live:
 
 def blank_filler(picker: PairPicker) -> Panel:
     def draw(pair: Pair, model: str, sentence: str, y_hat: float) -> Iterator[Any]:
-        found = pair.fitted(model, **LIVE.get(model, {}))
+        found = pair.models.get(model, **LIVE.get(model, {}))
         if not isinstance(found.model, PredictionPropagation):
             raise ValueError(f"{found.title} fills no blanks. Prediction Propagation and models made from it do.")
         yield f"Under {found.title}, ŷ is the probability of the class {found.model.classes_[-1]}."
@@ -132,7 +132,7 @@ def round_explorer(picker: PairPicker) -> Panel:
             call = f"beyond.learned_words(pair.model({model!r}), {number})"
             yield Code(pair, f"from workbench.studies import beyond\ntable = {call}", found)
 
-        if not isinstance((found := pair.fitted(model)).model, SelfTraining):
+        if not isinstance((found := pair.models.get(model)).model, SelfTraining):
             raise ValueError(f"{found.title} has no rounds. Self-training and models made from it do.")
         yield Panel(words, {"number": slider("Round", 1, 1, found.model.rounds)})
 

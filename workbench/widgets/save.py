@@ -10,7 +10,8 @@ import anywidget
 import pandas as pd
 import traitlets as t
 
-from workbench.charts import export, spreadsheets
+from workbench.export import saving as export
+from workbench.export import spreadsheets
 
 HERE = Path(__file__).parent
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import traitlets as t
 
-from workbench.charts import export
+from workbench.export import saving as export
 from workbench.widgets.memory import recall
 
 PAGE = 100  # rows

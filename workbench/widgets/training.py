@@ -10,7 +10,8 @@ from workbench.charts import figures
 from workbench.features.pivots import RULES
 from workbench.features.text import TOKENIZERS
 from workbench.methods import METHODS, available_methods
-from workbench.pair import Fitted, Pair
+from workbench.pair.models import NamedModel
+from workbench.pair.pair import Pair
 from workbench.widgets.panel import WIDE, Panel, checkbox, choice, text_box
 from workbench.widgets.parts import Code
 from workbench.widgets.picker import Follower, PairPicker
@@ -56,7 +57,7 @@ class Trainer(Follower):
     """`model` is the model that it shows, or None if there is none or it is out of date."""
 
     def __init__(self, picker: PairPicker) -> None:
-        self.shown: Fitted | None = None
+        self.shown: NamedModel | None = None
         self.trained: list[str] = []
         self.method, self.name = picker.models("Method", "ae-scl-sr"), text_box("Keep as", width="260px")
         self.name.placeholder = "its settings, if changed"
@@ -75,7 +76,7 @@ class Trainer(Follower):
         for name in old:
             if old[name].value == self.usual[name]:
                 self.memory.pop(name, None)
-        new = settings_of(self.picker.chosen.unfitted(self.method.value)) if self.picker.chosen else {}
+        new = settings_of(self.picker.chosen.models.blank(self.method.value)) if self.picker.chosen else {}
         self.set_controls({"method": self.method, **new, "name": self.name})
         kept = [control.description for name, control in new.items() if control.value != self.usual[name]]
         unused = [control.description for name, control in old.items() if name in self.memory and name not in new]
@@ -99,13 +100,13 @@ class Trainer(Follower):
 
     def _train(self, pair: Pair, method: str, name: str, **values: Any) -> Iterator[Any]:
         self.shown = None
-        own = pair.unfitted(method).get_params()
+        own = pair.models.blank(method).get_params()
         changed = {key: value for key, value in values.items() if value != own[key]}
-        name = name.strip() or (pair.fitted(method, **changed).title if changed else "")
+        name = name.strip() or (pair.models.get(method, **changed).title if changed else "")
         is_replacing = name in pair.own_names()
         if name:
             pair.keep(name, method, **changed)
-        found = pair.fitted(name or method)
+        found = pair.models.get(name or method)
         self.trained = [one for one in dict.fromkeys([*self.trained, found.name]) if one in pair.names()]
         table = pair.accuracies(*dict.fromkeys(["no-da", *self.trained]))
         last = table[table.method == found.name].iloc[-1]
@@ -117,13 +118,13 @@ class Trainer(Follower):
         yield table
         settings = "".join(f", {key}={value!r}" for key, value in changed.items())
         lines = f"model = pair.model({method!r}{settings})\ntable = pair.accuracies('no-da', model)"
-        yield Code(pair, lines, *([] if method in METHODS else [pair.fitted(method)]))
+        yield Code(pair, lines, *([] if method in METHODS else [pair.models.get(method)]))
         self.shown, self.on = found, pair
         if pair.own_names():
             yield Panel(lambda name: _forget(pair, name), {"name": choice("Model", pair.own_names())}, button="Forget")
 
 
-def _losses(found: Fitted) -> list[Any]:
+def _losses(found: NamedModel) -> list[Any]:
     history = [epoch for epoch in getattr(found.model, "history_", []) if "validation" in epoch]
     return [figures.training(history[-int(history[-1]["epoch"]) :], f"Loss of {found.title}")] if history else []
 

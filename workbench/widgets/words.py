@@ -9,9 +9,10 @@ import pandas as pd
 from workbench.analysis import correspondences, word_comparison, words
 from workbench.analysis.pivots import in_use
 from workbench.analysis.word_space import WORD2VEC, WordSpace, may_have_words, word_space
-from workbench.charts import words as charts
+from workbench.charts import word_figures as charts
 from workbench.features.text import TOKENIZERS
-from workbench.pair import Fitted, Pair
+from workbench.pair.models import NamedModel
+from workbench.pair.pair import Pair
 from workbench.widgets.maps import Brushable
 from workbench.widgets.menus import ModelMenu
 from workbench.widgets.panel import Panel, checkbox, choice, drill_down, slider, text_box
@@ -30,7 +31,7 @@ def tokeniser_choice() -> w.Dropdown:
 def retokenised(pair: Pair, tokenizer: str, *models: str) -> dict[str, str]:
     """The models' changed settings, for what `tokeniser_choice` holds."""
     for model in models:
-        if tokenizer and model in pair.names() and "tokenizer" not in pair.unfitted(model).get_params():
+        if tokenizer and model in pair.names() and "tokenizer" not in pair.models.blank(model).get_params():
             raise ValueError(f"{model} has no parameter `tokenizer`. Set Tokeniser to “the model's own”.")
     return {"tokenizer": tokenizer} if tokenizer else {}
 
@@ -44,7 +45,7 @@ def _models(picker: PairPicker, description: str, value: str) -> ModelMenu:
     return picker.models(description, value, may_have_words, [WORD2VEC])
 
 
-def _fitted(*spaces: WordSpace) -> list[Fitted]:
+def _fitted(*spaces: WordSpace) -> list[NamedModel]:
     return [space.fitted for space in spaces if space.fitted]
 
 

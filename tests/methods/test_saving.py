@@ -1,0 +1,85 @@
+import json
+import zipfile
+from pathlib import Path
+from string import ascii_lowercase
+
+import numpy as np
+import pytest
+
+import workbench as wb
+from workbench.features import sentences
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+EXPECTED = json.loads((FIXTURES / "models-1" / "expected.json").read_text())
+
+
+def letter_shares(texts, *_):
+    """Stands in for a sentence encoder, whose weights are no part of a saved model."""
+    return np.array([[text.count(letter) / max(len(text), 1) for letter in ascii_lowercase] for text in texts])
+
+
+def test_every_method_has_a_saved_model():
+    assert set(EXPECTED["probabilities"]) == set(wb.METHODS)
+
+
+@pytest.mark.parametrize("name", EXPECTED["probabilities"])
+def test_models_of_format_1_still_predict_the_same(name, monkeypatch):
+    monkeypatch.setattr(sentences, "embed", letter_shares)
+    model = wb.load(FIXTURES / "models-1" / name)
+    assert type(model) is wb.METHODS[name]
+    np.testing.assert_allclose(model.predict_proba(EXPECTED["texts"]), EXPECTED["probabilities"][name], atol=1e-4)
+
+
+def test_a_run_of_format_1_still_opens():
+    scores = wb.report(FIXTURES / "run-1").scores
+    assert scores[["method", "source", "fold"]].to_numpy().tolist() == [["no-da", "synthetic/novels", 0]]
+    assert scores.accuracy[0] == EXPECTED["run accuracy"]
+
+
+@pytest.fixture
+def saved(pair, tmp_path):
+    wb.save(pair.model("no-da"), tmp_path / "model")
+    return tmp_path / "model"
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[:-30], lambda b: b"", lambda b: b[:-400] + bytes([b[-400] ^ 1]) + b[-399:]]
+)
+def test_a_damaged_file_is_named(saved, damage):
+    saved.write_bytes(damage(saved.read_bytes()))
+    with pytest.raises(ValueError, match="model is damaged"):
+        wb.load(saved)
+
+
+def test_a_newer_file_asks_for_an_upgrade(saved):
+    with zipfile.ZipFile(saved, "w") as archive:
+        archive.writestr("model.json", '{"format": 2}')
+    with pytest.raises(ValueError, match="newer workbench"):
+        wb.load(saved)
+
+
+def test_a_failed_save_keeps_the_old_file(saved, pair, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(OSError, match="disk is full"):
+        wb.save(pair.model("tfidf"), saved)
+    assert [path.read_bytes() for path in saved.parent.iterdir()] == [before]
+
+
+def test_a_custom_tokeniser_is_used_and_must_be_given_to_load(domains, tmp_path):
+    source, target = domains
+
+    def stems(text):
+        return [word[:4] + " stem" for word in text.split()]
+
+    model = wb.Tfidf(tokenizer=stems).fit(source.texts, source.labels)
+    assert "grip_stem" in model.features_
+    wb.save(model, tmp_path / "model")
+    with pytest.raises(ValueError, match="tokenizer="):
+        wb.load(tmp_path / "model")
+    assert (
+        wb.load(tmp_path / "model", tokenizer=stems).predict_proba(target.texts) == model.predict_proba(target.texts)
+    ).all()

@@ -1,0 +1,107 @@
+"""The adapter, the source ranker and the labelling widgets."""
+
+import re
+from dataclasses import replace
+from datetime import datetime
+
+import pandas as pd
+from browser import expect, needs_chromium
+from screen import control, parts, problems, said, tables
+
+import workbench as wb
+from workbench import widgets
+from workbench.advice.advising import ESTIMATE
+from workbench.widgets.labelling import Card
+from workbench.widgets.panel import Panel
+from workbench.widgets.parts import Code
+
+TARGET, SOURCE = wb.synthetic_pair(100, 120)  # the other way round from the usual pair
+
+
+def run(code, pair):
+    names = {"pair": pair}
+    exec(code.text, names)
+    return names
+
+
+def test_the_adapter_takes_own_models_and_shares_and_shows_no_false_precision(home, monkeypatch):
+    monkeypatch.setattr("workbench.widgets.advice.METHODS", ["no-da", "char-ngrams"])
+    pair = wb.Pair(SOURCE, replace(TARGET, name="mine", texts=[], labels=[]))
+    pair.add("loose", wb.Tfidf(C=1.0))
+    panel = widgets.adapter(pair)
+    panel.controls["shares"].value = "spam=10%"
+    panel.button.click()
+    assert "a positive share for each of" in problems(panel)[0]
+    panel.controls["shares"].value = "Positive=25%"
+    panel.button.click()
+    ranking, *_, predictions = (table.frame for table in tables(panel))
+    assert not problems(panel) and "cannot be known" in said(panel) and "→ mine" in said(panel)
+    assert "loose" in list(ranking.method) and ESTIMATE not in ranking and ranking.low.str.len().eq(3).all()
+    assert abs(predictions.predicted.eq("positive").mean() - 0.25) < 0.02
+    pd.testing.assert_frame_equal(run(parts(panel, Code)[0], pair)["table"], predictions)
+
+
+def test_a_domain_kept_later_can_be_ranked_as_a_source(home, synthetic_picked):
+    ranker = widgets.source_ranker(picker := widgets.pair_picker())
+    wb.keep_domain(replace(SOURCE, name="three", labels=["odd"] * 10 + SOURCE.labels[10:]))
+    picker.use()
+    ranker.controls["others"].value = ["three"]
+    ranker.button.click()
+    assert tables(ranker)[0].frame.set_index("source")["not ranked"]["three"].endswith("negative, odd, positive")
+
+
+def test_labels_by_card_and_by_sheet_are_kept_and_mark_the_result(home, tmp_path):
+    panel = widgets.labeller(pair := wb.Pair(SOURCE, TARGET))
+    panel.button.click()
+    [card], [outcome] = parts(panel, Card), [one for one in parts(panel.body, Panel) if one.button.description]
+    first = card.card
+    card.act(first["turn"], "label", 1)
+    card.act(first["turn"], "label", 0)  # a key that was meant for the text before
+    assert card.card["problem"] and card.loop.labels[["text", "label"]].values.tolist() == [[first["text"], "positive"]]
+    card.act(card.turn, "undo")
+    assert card.card["text"] == first["text"] and card.loop.labels.empty
+    control(panel, "audit").value = True
+    wb.save_table(card.loop.sheet(3, audit=True).assign(label="Other"), file := tmp_path / "batch.csv")
+    upload = {"name": file.name, "type": "", "size": 0, "last_modified": datetime.now(), "content": file.read_bytes()}
+    control(panel, "upload").value = [upload]
+    assert "Took 3 labels" in said(panel) and "new classes: 'Other'" in said(panel)
+    outcome.button.click()
+    assert not problems(panel) and "0 chosen labels, 3 audit labels" in said(outcome)
+    pd.testing.assert_frame_equal(run(parts(outcome, Code)[0], pair)["table"].reset_index(), tables(outcome)[1].frame)
+    card.act(card.turn, "label", 0)
+    assert "Out of date: the labels have changed" in said(outcome)
+
+
+def test_the_simulator_draws_either_measure():
+    panel = widgets.label_simulator(wb.Pair(SOURCE, TARGET))
+    panel.controls["most"].value, panel.controls["seeds"].value = 50, 1
+    panel.button.click()
+    control(panel, "measure").value = "macro-F1"
+    assert not problems(panel) and "by macro-F1" in said(panel) and tables(panel)[0].frame.labels.max() == 50
+
+
+@needs_chromium
+def test_label_with_the_keys_and_resume_after_the_kernel_is_gone(notebook):
+    page = notebook("13_labelling")
+    page.get_by_label("Source", exact=True).select_option("synthetic/gadgets")
+    page.get_by_label("Target", exact=True).select_option("synthetic/novels")
+    page.get_by_label("Keep the labels as").fill("by keys")
+    page.get_by_label("Keep the labels as").press("Enter")
+    page.get_by_role("button", name="Start or resume").click()
+    card = page.locator(".wb-card")
+    card.locator(".wb-card-text").click()
+    for key, answer in [("2", "is positive"), ("s", "Skipped"), ("1", "is negative"), ("u", "Took back")]:
+        page.keyboard.press(key)
+        expect(card.get_by_role("status")).to_contain_text(answer)
+    page.keyboard.type("n<b>odd\n")
+    expect(card.get_by_role("button", name="<b>odd (3)")).to_be_visible()
+    with page.expect_download() as download:
+        page.locator(".jp-OutputArea", has=card).get_by_role("button", name="CSV").click()
+    batch = pd.read_csv(download.value.path()).assign(label="positive").to_csv(index=False).encode()
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name=re.compile("Upload the filled-in batch")).click()
+    chooser.value.set_files({"name": "batch.csv", "mimeType": "text/csv", "buffer": batch})
+    expect(card).to_contain_text("52 chosen labels")
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown().then(() => {})")
+    loop = wb.LabelLoop("synthetic/gadgets", "synthetic/novels", name="by keys")
+    assert loop.labels.label.tolist()[:4] == ["positive", None, "<b>odd", "positive"]

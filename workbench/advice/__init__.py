@@ -1,0 +1,1 @@
+"""Choosing a model for a target that has no labels."""

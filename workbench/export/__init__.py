@@ -1,0 +1,1 @@
+"""Charts and tables as files, at a venue's size."""

@@ -1,0 +1,1 @@
+"""The label loop, its book of labels, and the audit."""

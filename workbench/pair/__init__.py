@@ -1,0 +1,1 @@
+"""Two domains, and the named models that are fitted on them."""

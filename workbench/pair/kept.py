@@ -1,0 +1,44 @@
+"""The file that keeps a pair's named settings from one notebook to the next."""
+
+import json
+from typing import Any, TypedDict
+
+from workbench.methods import estimators
+from workbench.storage.folders import user_path
+from workbench.storage.versioned import read_versioned
+from workbench.storage.writing import locked, write_atomically
+
+FORMAT = 1
+
+
+class Settings(TypedDict):
+    method: str  # a name in METHODS
+    parameters: dict[str, Any]
+
+
+def read(pair_name: str) -> dict[str, Settings]:
+    """The settings kept for a pair, by the names that the user gave them."""
+    path = user_path("models", pair_name, ".json")
+    if not path.exists():
+        return {}
+    remedy = "Mend or delete it, and keep the models again."
+    return read_versioned(path.read_bytes(), path, FORMAT, lambda fields: fields["models"], remedy)
+
+
+def change(pair_name: str, name: str, settings: Settings | None) -> None:
+    """Store settings under `name`, or with None remove that name. What others keep meanwhile is not lost."""
+    path = user_path("models", pair_name, ".json")
+    with locked(path):
+        models = read(pair_name)
+        if settings is None:
+            models.pop(name, None)
+        else:
+            models[name] = settings
+        content = json.dumps({"format": FORMAT, "name": pair_name, "models": models}, default=_as_json)
+        write_atomically(path, content.encode())
+
+
+def _as_json(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"Only numbers, texts and lists can be kept, not {estimators.brief(value)}. Use add.")
+    return value.tolist()

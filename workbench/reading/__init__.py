@@ -1,0 +1,1 @@
+"""The user's files in, and predictions joined back onto them."""
