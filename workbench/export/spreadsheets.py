@@ -12,7 +12,8 @@ from typing import Any
 
 import pandas as pd
 
-from workbench.reading.columns import NUMBER, SURROGATE
+from workbench.corpora.origin import SURROGATE
+from workbench.reading.columns import NUMBER
 
 CELL_LIMIT, ROW_LIMIT = 32_767, 1_048_575  # Excel's, in UTF-16 units and below the header
 # What XML cannot hold is written as _x000B_, and so the underscore of a text that looks like that is too.
