@@ -17,8 +17,8 @@ from workbench.analysis.projection import project
 from workbench.analysis.word_comparison import gathering_summary
 from workbench.analysis.word_space import WordSpace, word_space
 from workbench.corpora.synthetic import PLANTED
+from workbench.features.ngrams import ngrams
 from workbench.features.pivots import candidates, class_counts
-from workbench.features.text import ngrams
 from workbench.widgets.picker import as_picker
 
 MODELS = ("ae-scl", "ae-scl-sr", "word2vec")

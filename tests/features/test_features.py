@@ -10,9 +10,10 @@ from sklearn.feature_selection import mutual_info_classif
 import workbench as wb
 from workbench.corpora.synthetic import PLANTED
 from workbench.features import cbow
+from workbench.features.ngrams import _count, inverse_frequencies, ngrams, tfidf
 from workbench.features.pivots import mutual_information, split_features
 from workbench.features.problem import Problem
-from workbench.features.text import Tokens, _count, inverse_frequencies, ngrams, tfidf, tokenize, words
+from workbench.features.text import Tokens, tokenize, words
 from workbench.features.vectors import rewrite, rows_for, word2vec
 from workbench.storage import cache
 

@@ -19,8 +19,8 @@ from workbench.analysis.pivots import pivot_table
 from workbench.corpora.domain import Domain
 from workbench.corpora.origin import cells
 from workbench.features.folds import N_FOLDS
+from workbench.features.ngrams import ngrams
 from workbench.features.problem import as_texts, encode_labels
-from workbench.features.text import ngrams
 from workbench.methods import estimators
 from workbench.methods.base import Method
 from workbench.methods.pseudo_labels import bias_for_shares

@@ -10,8 +10,8 @@ import pandas as pd
 from sklearn.base import clone
 
 from workbench.analysis import shift
+from workbench.features.ngrams import ngrams
 from workbench.features.problem import encode_labels
-from workbench.features.text import ngrams
 from workbench.labelling import audit
 from workbench.methods import estimators
 from workbench.methods.base import Method

@@ -14,7 +14,7 @@ from sklearn.preprocessing import normalize
 
 from workbench.analysis.word_space import WordSpace, beyond_length, word_space
 from workbench.features.pivots import mutual_information
-from workbench.features.text import word_lists
+from workbench.features.sequences import word_lists
 from workbench.pair.pair import Pair
 
 RESAMPLES = 40

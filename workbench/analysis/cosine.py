@@ -8,7 +8,8 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
 from workbench.analysis.pivots import pivot_table
-from workbench.features.text import ngrams, tokenize
+from workbench.features.ngrams import ngrams
+from workbench.features.text import tokenize
 from workbench.features.vectors import rows_for, skip_gram
 from workbench.methods import METHODS, estimators, supported
 from workbench.pair.pair import Pair

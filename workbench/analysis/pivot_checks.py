@@ -13,9 +13,9 @@ from scipy import stats
 from workbench.analysis.significance import bootstrap_means
 from workbench.analysis.word_space import word_step
 from workbench.features.folds import N_FOLDS
+from workbench.features.ngrams import ngrams
 from workbench.features.pivots import RULES, candidates, split_features
 from workbench.features.problem import label_array
-from workbench.features.text import ngrams
 from workbench.methods import estimators
 from workbench.methods.base import tokenizer_of
 from workbench.pair.models import NamedModel

@@ -9,7 +9,7 @@ from scipy.special import log_softmax, softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
-from workbench.features.text import inverse_frequencies, ngrams, tfidf
+from workbench.features.ngrams import inverse_frequencies, ngrams, tfidf
 
 SAMPLE = 2000
 # Away from its source a model is surer than it is right. On pairs of Amazon categories outside the benchmark, the

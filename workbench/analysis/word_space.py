@@ -16,8 +16,10 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import normalize
 
+from workbench.features.ngrams import ngrams
 from workbench.features.pivots import candidates
-from workbench.features.text import SPECIAL, Tokenizer, ngrams, split_text, tokenize, word_lists
+from workbench.features.sequences import SPECIAL, word_lists
+from workbench.features.text import Tokenizer, split_text, tokenize
 from workbench.features.vectors import word2vec
 from workbench.methods import estimators
 from workbench.methods.base import Method

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from workbench.features.ngrams import ngrams
 from workbench.features.pivots import mutual_information
-from workbench.features.text import ngrams
 
 SENTENCES = [
     ("Great, gripping story.", "positive"),

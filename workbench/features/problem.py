@@ -11,7 +11,8 @@ import pandas as pd
 from scipy import sparse
 
 from workbench.corpora.domain import MAX_CHARACTERS
-from workbench.features.text import NGrams, Tokenizer, ngrams
+from workbench.features.ngrams import NGrams, ngrams
+from workbench.features.text import Tokenizer
 
 
 def as_texts(texts: Iterable[str] | None, what: str = "texts") -> list[str]:

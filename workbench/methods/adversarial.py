@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from workbench.features.text import PADDING
+from workbench.features.sequences import PADDING
 from workbench.features.vectors import rows_for, word2vec
 from workbench.methods.sequence import (
     SIZES,

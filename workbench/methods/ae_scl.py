@@ -20,9 +20,10 @@ from torch import nn
 from torch.nn import functional as F
 
 from workbench import progress
+from workbench.features.ngrams import NGrams, ngrams
 from workbench.features.pivots import Pivots, candidates, is_list, split_features
 from workbench.features.problem import Problem
-from workbench.features.text import NGrams, Tokenizer, ngrams, tokenize
+from workbench.features.text import Tokenizer, tokenize
 from workbench.features.vectors import RECIPES, look_up, rows_for, word2vec
 from workbench.methods.base import Method
 from workbench.methods.training import (

@@ -21,8 +21,9 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from workbench import progress
 from workbench.aliases import Matrix
 from workbench.corpora.domain import Domain
+from workbench.features.ngrams import NGrams, ngrams
 from workbench.features.problem import Problem, as_labels, as_texts, check_spelling, encode_labels
-from workbench.features.text import NGrams, Tokenizer, ngrams
+from workbench.features.text import Tokenizer
 
 BLOCK = 10_000  # texts scored at a time, which bounds the memory of a wide representation
 

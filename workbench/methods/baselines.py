@@ -3,8 +3,9 @@
 from scipy import sparse
 
 from workbench.aliases import Matrix
+from workbench.features.ngrams import NGrams, inverse_frequencies, tfidf
 from workbench.features.problem import Problem
-from workbench.features.text import NGrams, Tokenizer, inverse_frequencies, tfidf
+from workbench.features.text import Tokenizer
 from workbench.methods.base import Method
 
 

@@ -11,8 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
 
 from workbench.features.characters import character_counts
+from workbench.features.ngrams import inverse_frequencies, ngrams, tfidf
 from workbench.features.problem import Problem
-from workbench.features.text import Tokenizer, inverse_frequencies, ngrams, tfidf
+from workbench.features.text import Tokenizer
 from workbench.methods.base import Method
 from workbench.methods.pseudo_labels import balancing_weights, bias_for_shares, predicted_shares, self_train, spread
 from workbench.methods.shares import share_vector

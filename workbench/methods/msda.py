@@ -5,8 +5,9 @@ from scipy import linalg, sparse
 
 from workbench import progress
 from workbench.aliases import Matrix
+from workbench.features.ngrams import NGrams
 from workbench.features.problem import Problem
-from workbench.features.text import NGrams, Tokenizer
+from workbench.features.text import Tokenizer
 from workbench.methods.base import Method
 from workbench.storage.cache import remember
 from workbench.storage.identity import fingerprint

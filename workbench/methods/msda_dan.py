@@ -8,8 +8,8 @@ from torch import nn
 from torch.nn import functional as F
 
 from workbench.aliases import Matrix
+from workbench.features.ngrams import NGrams, ngrams
 from workbench.features.problem import Problem
-from workbench.features.text import NGrams, ngrams
 from workbench.methods.adversarial import domain_loss
 from workbench.methods.base import logits
 from workbench.methods.msda import MSDA

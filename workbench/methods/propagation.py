@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from workbench import progress
 from workbench.features.problem import Problem, as_texts
-from workbench.features.text import PADDING, UNKNOWN, to_ids, word_lists
+from workbench.features.sequences import PADDING, UNKNOWN, to_ids, word_lists
 from workbench.methods.sequence import (
     SIZES,
     Reader,

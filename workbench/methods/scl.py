@@ -12,9 +12,10 @@ from torch import nn
 from torch.nn import functional as F
 
 from workbench import progress
+from workbench.features.ngrams import NGrams
 from workbench.features.pivots import Pivots, split_features
 from workbench.features.problem import Problem
-from workbench.features.text import NGrams, Tokenizer
+from workbench.features.text import Tokenizer
 from workbench.methods.base import Method
 from workbench.methods.training import batches, hold_out, product, seeded, train
 from workbench.storage.cache import stage

@@ -11,9 +11,10 @@ from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
+from workbench.features.ngrams import inverse_frequencies, ngrams, tfidf
 from workbench.features.pivots import TooFewPivots
 from workbench.features.problem import Problem, as_texts
-from workbench.features.text import Tokenizer, inverse_frequencies, ngrams, tfidf
+from workbench.features.text import Tokenizer
 from workbench.methods import create, estimators, pseudo_labels
 from workbench.methods.base import Method, as_arrays, fit_logistic
 from workbench.methods.pseudo_labels import bias_for_shares, predicted_shares, spread, standardised

@@ -14,7 +14,8 @@ from torch import nn
 from torch.nn import functional as F
 
 from workbench.features.problem import Problem
-from workbench.features.text import PADDING, Tokenizer, Tokens, build_vocabulary, to_ids, word_lists
+from workbench.features.sequences import PADDING, build_vocabulary, to_ids, word_lists
+from workbench.features.text import Tokenizer, Tokens
 from workbench.features.vectors import embedding_start
 from workbench.methods.base import Method
 from workbench.methods.training import (

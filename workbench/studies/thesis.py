@@ -17,7 +17,7 @@ from workbench.corpora.revealed import resample_pool
 from workbench.experiments import scores as scoring
 from workbench.experiments.jobs import Result
 from workbench.experiments.plans import Block, Grid, Study, Tables, grid, means, variants
-from workbench.features.text import word_lists
+from workbench.features.sequences import word_lists
 from workbench.methods import estimators
 from workbench.pair.pair import Pair
 from workbench.results import published
