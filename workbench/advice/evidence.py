@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.metrics import confusion_matrix
 
 from workbench.analysis import shift
 from workbench.features.ngrams import ngrams
 from workbench.features.problem import encode_labels
-from workbench.labelling import audit
 from workbench.methods import estimators
 from workbench.methods.base import Method
 from workbench.methods.pretrained import Pretrained
@@ -66,8 +66,10 @@ def _on_source(pair: Pair, model: Any, classes: list[Any]) -> tuple[dict[str, fl
     names, (texts, labels) = ("source accuracy", "source macro-F1", "source majority baseline"), pair.development
     if not texts:
         return dict.fromkeys(names, np.nan), np.full(len(classes), np.nan)
-    counts = audit.confusions(labels, estimators.predict(model, texts).tolist(), classes)
-    scores = counts.trace() / len(texts), audit.macro_f1(counts), counts.sum(axis=1).max() / len(texts)
+    predicted = estimators.predict(model, texts).tolist()
+    counts = confusion_matrix(list(map(classes.index, labels)), list(map(classes.index, predicted)))
+    macro_f1 = np.mean(2 * counts.diagonal() / (counts.sum(axis=0) + counts.sum(axis=1)))
+    scores = counts.trace() / len(texts), macro_f1, counts.sum(axis=1).max() / len(texts)
     return dict(zip(names, scores, strict=True)), counts.diagonal() / counts.sum(axis=1)
 
 

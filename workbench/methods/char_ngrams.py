@@ -15,8 +15,9 @@ from workbench.features.ngrams import inverse_frequencies, ngrams, tfidf
 from workbench.features.problem import Problem
 from workbench.features.text import Tokenizer
 from workbench.methods.base import Method
+from workbench.methods.linear import Term
 from workbench.methods.pseudo_labels import balancing_weights, bias_for_shares, predicted_shares, self_train, spread
-from workbench.methods.shares import share_vector
+from workbench.methods.shares import check_shares, hold_shares
 
 TARGET_BIAS = 0.3  # how freely labeled target texts may move the threshold away from the source's
 ENOUGH = 20  # pool texts for each class: fewer say nothing of the target's words or class shares
@@ -74,12 +75,13 @@ class CharNGrams(Method):
     random_state: int | None = 0
 
     def _fit(self, problem: Problem, seed: int) -> None:
-        given = None if self.class_shares is None else share_vector(self.class_shares, self.classes_)
+        given = check_shares(self.class_shares, self.classes_)
         rows = np.random.default_rng(seed).permutation(len(problem.target))[: self.max_pool]
         source, pool = self.read(problem.texts, [problem.target[row] for row in rows])
         equal = np.full(len(self.classes_), 1 / len(self.classes_))
         scores = self.learn_labels(source, problem.y, balancing_weights(problem.y, equal), pool)
         self.adapt(pool, scores, given, seed)
+        hold_shares(self, problem.target)
 
     # The three steps of a fit. The label loop reads once, and repeats the other two with its own weights and shares.
 
@@ -162,3 +164,16 @@ class CharNGrams(Method):
 
     def _represent(self, texts: list[str]) -> sparse.csr_array:
         return self.weighted(self.count(texts))
+
+    def linear_terms(self, texts: list[str]) -> list[Term]:
+        """The logits as a sum over words and character n-grams, for `explain`."""
+        counts = self.count(texts)
+        n = len(self.features_)
+        teacher = self.weighted(counts, self.evidence_)
+        student = self.weighted(counts)
+        return [
+            Term(self.features_, teacher[:, :n], self.teacher_[:n]),
+            Term(self.characters_, teacher[:, n:], self.teacher_[n:], characters=True),
+            Term(self.features_, student[:, :n], self.student_[:n], adapted=True),
+            Term(self.characters_, student[:, n:], self.student_[n:], adapted=True, characters=True),
+        ]

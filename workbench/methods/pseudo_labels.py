@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 from workbench import progress
 
 N_PARTS = 3
+NEVER = -1e4  # the bias of a class that the target lacks: its probability is exactly 0
+MOST_PASSES = 30  # over the classes, in search of their thresholds
 DAMPING = 0.4  # the teachers' say in every round's labels; without it the student wanders from the task to the topics
 
 # (pool rows, their pseudo-labels, their weights) → a model, and its logits for the whole pool
@@ -43,14 +44,39 @@ def predicted_shares(logits: np.ndarray) -> np.ndarray:
     return np.bincount(logits.argmax(axis=1), minlength=logits.shape[1]) / len(logits)
 
 
+def _threshold(margins: np.ndarray, share: float) -> float:
+    """A value that `share` of the margins exceed, as nearly as ties allow. It lies half-way between two of them."""
+    values, counts = np.unique(margins, return_counts=True)
+    padded = np.concatenate([[values[0] - 0.1], values, [values[-1] + 0.1]])
+    candidates = (padded[:-1] + padded[1:]) / 2
+    share_above = 1 - np.append(0, counts.cumsum()) / len(margins)
+    return float(candidates[np.abs(share_above - share).argmin()])
+
+
 def bias_for_shares(logits: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The bias with which each class wins its share of the rows."""
-    bias, temperature, floor = np.zeros(len(shares)), spread(logits) / 10, 0.5 / len(logits)
-    by_class = np.ascontiguousarray(logits.T)  # NumPy sums far more quickly over rows than over a few columns
-    for _ in range(300):
-        won = softmax((by_class + bias[:, None]) / temperature, axis=0).mean(axis=1)
-        bias += temperature * np.log((shares + floor) / (won + floor))
-    return bias - bias.mean()
+    """What to add to each class's logit so that it wins its share of the rows. A share of 0 gets the bias `NEVER`.
+
+    Each class in turn gets the bias that is exactly right while the others stay as they are, until none has to move.
+
+    >>> logits = np.array([[0.0, 1], [0, 2], [0, 3], [0, 4]])
+    >>> (logits + bias_for_shares(logits, np.array([0.75, 0.25]))).argmax(axis=1)
+    array([0, 0, 0, 1])
+    """
+    present = np.flatnonzero(shares)
+    bias = np.where(shares > 0, 0.0, NEVER)
+    if len(present) == 1:
+        return bias
+    biased = np.ascontiguousarray((logits + bias).T)  # classes × rows, over which NumPy's max is far quicker
+    for _ in range(MOST_PASSES):
+        for label in present:
+            biased[label] = -np.inf
+            margins = logits[:, label] - biased.max(axis=0)
+            bias[label] = -_threshold(margins, shares[label])
+            biased[label] = logits[:, label] + bias[label]
+        if np.abs(predicted_shares(biased.T) - shares).max() < 0.001 + 1 / len(logits):
+            break
+    bias[present] -= bias[present].mean()
+    return bias
 
 
 def mixture_shares(scores: np.ndarray, source_shares: np.ndarray) -> np.ndarray:

@@ -17,7 +17,9 @@ from workbench.features.problem import Problem, as_texts
 from workbench.features.text import Tokenizer
 from workbench.methods import create, estimators, pseudo_labels
 from workbench.methods.base import Method, as_arrays, fit_logistic
+from workbench.methods.linear import Term
 from workbench.methods.pseudo_labels import bias_for_shares, predicted_shares, spread, standardised
+from workbench.methods.shares import check_shares, hold_shares
 from workbench.storage.cache import stage
 
 EVEN_POOL = 2500  # with this many pool texts, the student and the source's own classifier count the same
@@ -147,7 +149,7 @@ class SelfTraining(Method):
     def _fit(self, problem: Problem, seed: int) -> None:
         if self.keep > 1:
             raise ValueError(f"keep is a share, so it must be at most 1, not {self.keep}.")
-        shift = pseudo_labels.shift_to_shares(self.class_shares, self.classes_, np.bincount(problem.y) / len(problem.y))
+        check_shares(self.class_shares, self.classes_)
         teachers = self._teachers_logits(problem, seed)
         # A repeated text would be scored by a student that had learned its twin.
         distinct = np.sort(np.unique(pd.factorize(np.array(problem.target, object))[0], return_index=True)[1])
@@ -159,7 +161,8 @@ class SelfTraining(Method):
         self.rounds_, self.history_ = _teach(
             source, problem.y, source_pool, pool[distinct], teachers[distinct], self.rounds, self.keep, self.C, seed
         )
-        self.intercept_ = shift
+        self.intercept_ = np.zeros(len(self.classes_))
+        hold_shares(self, problem.target)
 
     def _counts(self, texts: list[str]) -> sparse.csr_array:
         return ngrams(texts, self.tokenizer, longest=3).tally(self.features_)
@@ -176,3 +179,11 @@ class SelfTraining(Method):
             f"round {number}": softmax(expert_logits(experts, counts) + self.intercept_, axis=1)
             for number, experts in enumerate(self.rounds_, start=1)
         }
+
+    def linear_terms(self, texts: list[str]) -> list[Term]:
+        """The logits as a sum over n-grams, for `explain`. The first expert is the source's own classifier."""
+        counts = self._counts(texts)
+        return [
+            Term(self.features_, tfidf(counts, expert["scale"]), expert["weights"], adapted=number > 0)
+            for number, expert in enumerate(self.rounds_[-1])
+        ]
