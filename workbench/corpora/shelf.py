@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.corpora.domain import Domain, Origin
-from workbench.corpora.origin import cell
+from workbench.corpora.domain import Domain
+from workbench.corpora.origin import Origin, cell
 from workbench.storage.folders import forget, user_names, user_path
 from workbench.storage.writing import write_atomically
 
@@ -42,7 +42,7 @@ def put(domain: Domain) -> None:
             "columns": list(origin.table.columns),
             "index": None if index.name is None and index.dtype.kind == "i" else [index.name, list(index)],
             "cells": list(origin.table.itertuples(index=False, name=None)),
-            "text": origin.text,
+            "text": origin.text_columns[0],
             "rows": origin.rows,
             "spellings": list(origin.spellings.items()),
         }
@@ -57,7 +57,7 @@ def get(name: str) -> Domain:
             if origin := fields.pop("origin", None):
                 index = origin["index"] and pd.Index(origin["index"][1], name=origin["index"][0])
                 table = pd.DataFrame(origin["cells"], index, origin["columns"], dtype=object)
-                fields["origin"] = Origin(table, origin["text"], origin["rows"], dict(origin["spellings"]))
+                fields["origin"] = Origin(table, [origin["text"]], origin["rows"], dict(origin["spellings"]))
             return Domain(**fields)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise ValueError(f"{_path(name)} is damaged. Read the original file and keep the domain again.") from error

@@ -11,8 +11,9 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from workbench.corpora.domain import MAX_CHARACTERS, Domain, Origin
+from workbench.corpora.domain import MAX_CHARACTERS, Domain
 from workbench.corpora.duplicates import essence, exact_groups
+from workbench.corpora.origin import Origin
 from workbench.reading import columns, folders, formats, labels, sheets
 from workbench.reading.headers import Layout
 
@@ -202,7 +203,7 @@ def _domain(table: _Table, options: _Options) -> Domain:
         [meaning[written[row]] for row in labeled],
         [texts[row] for row in pool],
         dict(+notes),
-        Origin(table.rows, table.text, labeled + pool, {} if options.stars else labels.spellings(written, meaning)),
+        Origin(table.rows, [table.text], labeled + pool, {} if options.stars else labels.spellings(written, meaning)),
     )
 
 

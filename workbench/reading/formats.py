@@ -139,3 +139,8 @@ def read_file(path: Path, layout: Layout) -> pd.DataFrame:
     if kind(path) in DELIMITED or is_tabbed or has_header or layout.names - {"text"}:
         return sheets.from_delimited(content, path.name, layout)
     return _from_lines(path, content, layout)
+
+
+def read_table(path: Path, columns: list[str], encoding: str | None = None) -> pd.DataFrame:
+    """Any file as a table, with every cell as it was. The names in `columns` help to find its header."""
+    return read_file(path, Layout(set(map(canonical, columns)), encoding=encoding))
