@@ -1,7 +1,7 @@
 """How a method says that it is linear in a text's n-grams, so that it can be explained exactly.
 
-Such a method has `linear_terms(texts)`, which returns a list of `Term`s. Up to a constant for each class, the logits of
-the texts are the sum of `term.values @ term.weights` over that list. It returns None if its settings make it non-linear.
+Such a method has `linear_terms(texts)`, which returns a list of `Term`s. Up to a constant for each class, the texts'
+logits are the sum of `term.values @ term.weights` over that list. If its settings make it non-linear, it returns None.
 """
 
 from collections.abc import Sequence
