@@ -1,0 +1,25 @@
+"""The figure of the cosine pairs."""
+
+from typing import Any
+
+import pandas as pd
+
+from workbench.analysis.cosine import GROUPS
+from workbench.charts.basic import lines
+from workbench.charts.theme import titles
+
+
+def rank_differences(histogram: pd.DataFrame, pair: object, first: str = "", second: str = "") -> Any:
+    """The models are those that the table names. `attrs["medians"]` gives each group a dashed line."""
+    about = {"first": "ae-scl", "second": "ae-scl-sr"} | histogram.attrs
+    first, second = titles([first or about["first"], second or about["second"]])
+    axes = f"rank difference, % of all pairs (right of 0: closer under {second})", "share of the group's pairs"
+    title = f"Cosine rank under {first} minus that under {second}, {pair}"
+    medians = histogram.attrs.get("medians", {})
+    groups = [group for group in dict.fromkeys([*GROUPS, *histogram.group]) if group in set(histogram.group)]
+    names = {group: f"{group} (median {medians[group]:+z.1f})" if group in medians else group for group in groups}
+    table = histogram.set_index("group").loc[groups].rename(names).reset_index()
+    marks = pd.DataFrame([(names[g], medians[g]) for g in groups if g in medians], columns=["group", "percent"])
+    return lines(
+        table, "percent", "share", "group", title, "Vertical lines: the medians" * len(marks[:1]), axes, marks=marks
+    )

@@ -1,0 +1,41 @@
+"""Figures of self-training, and of what can be estimated without target labels."""
+
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from workbench.charts.basic import lines, scatter
+from workbench.charts.theme import titles
+
+FREE = alt.Scale(zero=False, padding=12)
+
+
+def rounds(table: pd.DataFrame, pair: object) -> Any:
+    """`attrs["teachers"]` gives each teacher a dashed line at its accuracy."""
+    measure = "accuracy" if "accuracy" in table else table.columns[1]
+    teachers = table.attrs.get("teachers", {})
+    marks = pd.DataFrame({"method": [f"teacher: {name} (dashed)" for name in titles(teachers)]})
+    table, marks = table.assign(method="self-training", value=table[measure]), marks.assign(value=[*teachers.values()])
+    title = f"Self-training round by round, {pair}"
+    return lines(table, "round", "value", "method", title, axes=("round", measure), marks=marks)
+
+
+def target_labels(scores: pd.DataFrame) -> Any:
+    note = f"Mean and standard error over {len(scores.groupby(['source', 'target']))} pairs, first fold"
+    axes = "labeled target reviews, drawn from the pool", "accuracy"
+    return lines(
+        scores, "target_labels", "accuracy", "method", "Accuracy against the number of target labels", note, axes
+    )
+
+
+def estimates(table: pd.DataFrame, estimator: str) -> Any:
+    table = table[table.estimator == estimator]
+    kind, ends = table.estimate.iloc[0], [table.truth.min(), table.truth.max()]
+    note = f"{len(table.groupby(['source', 'target']))} pairs, first fold. On the grey line the estimate is exact."
+    if table.truth.nunique() < 10:
+        note += f" The methods of one true {kind} stand side by side."
+        table = table.assign(dodge=6 * (pd.factorize(table.method)[0] - (table.method.nunique() - 1) / 2))
+    x, y = alt.X("truth:Q", title=f"true {kind}", scale=FREE), alt.Y("value:Q", title=f"estimated {kind}", scale=FREE)
+    diagonal = alt.Chart(pd.DataFrame({"truth": ends, "value": ends})).mark_line(color="#BBBBBB").encode(x, y)
+    return scatter(table, x, y, "method", f"The {kind} estimated by {estimator}, beside the truth", note, diagonal)
