@@ -9,7 +9,7 @@ from sklearn.base import clone
 from workbench.course import measures, plane
 from workbench.course.drawing import bound_chart, scene_chart
 from workbench.pair.pair import Pair
-from workbench.widgets.comparing import _other_pairs
+from workbench.widgets.gains import _other_pairs
 from workbench.widgets.panel import Panel, checkbox, choice, slider
 from workbench.widgets.parts import Code
 from workbench.widgets.picker import PairPicker
