@@ -1,5 +1,14 @@
+from . import advice as advice
+from . import analysis as analysis
+from . import charts as charts
 from . import corpora as corpora
 from . import course as course
+from . import experiments as experiments
+from . import features as features
+from . import labelling as labelling
+from . import methods as methods
+from . import results as results
+from . import studies as studies
 from . import widgets as widgets
 from .advice.advising import advise as advise
 from .advice.advising import rank_sources as rank_sources

@@ -1,1 +1,5 @@
-"""Arrays and models in, data frames out."""
+"""A pair and its models in, data frames out."""
+
+from workbench.submodules import on_first_use
+
+__getattr__, __dir__, __all__ = on_first_use(__name__, __path__)

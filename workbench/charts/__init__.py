@@ -1,5 +1,5 @@
 """Data frames in, Altair charts out."""
 
-import lazy_loader
+from workbench.submodules import on_first_use
 
-__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submodules=["figures", "word_figures"])
+__getattr__, __dir__, __all__ = on_first_use(__name__, __path__)

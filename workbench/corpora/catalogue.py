@@ -7,31 +7,39 @@ from workbench.corpora import download, shelf, synthetic
 from workbench.corpora.domain import Domain, combine
 from workbench.corpora.public import CORPORA, Built
 from workbench.storage.cache import remember
-from workbench.storage.identity import fingerprint
+from workbench.storage.identity import identity
 
 BUILT_IN = (*CORPORA, *synthetic.NAMES)
-VERSION = 1
 
 
 def build(name: str) -> Built:
     """A built-in domain, with the labels that its pool's files reveal."""
     if name in synthetic.NAMES:
-        return synthetic.draw(name, 400, 1500, seed=0)
+        key = identity(synthetic.draw, name)
+        return remember("public-domain", key, lambda: synthetic.draw(name, 400, 1500, seed=0))
     if name not in CORPORA:
         known = [*BUILT_IN, *shelf.names()]
-        guess = difflib.get_close_matches(name.lower(), known, n=1)
-        hint = f"Did you mean {guess[0]!r}?" if guess else f"Choose from {', '.join(known)}."
+        guesses = difflib.get_close_matches(name.lower(), known, n=1)
+        hint = f"Did you mean {guesses[0]!r}?" if guesses else f"Choose from {', '.join(known)}."
         raise ValueError(f"There is no domain called {name!r}. {hint} For a file of your own, use read_domain.")
-    entries = [download.manifest()[path] for path in CORPORA[name].files]
+    corpus = CORPORA[name]
+    entries = [download.manifest()[path] for path in corpus.files]
     paths = [download.fetch(entry) for entry in entries]
     progress.announce(f"Reading {name}")
-    key = fingerprint("domain", VERSION, name, [entry.sha256 for entry in entries])
-    return remember("domain", key, lambda: CORPORA[name].build(name, paths))
+    key = identity(corpus.build, name, [entry.sha256 for entry in entries])
+    return remember("public-domain", key, lambda: corpus.build(name, paths))
 
 
 def load_domain(name: str) -> Domain:
-    """A public corpus, downloaded on first use, or a domain that you kept. "books+dvd" combines two.
+    """A public corpus, downloaded on first use, or a domain that you kept.
 
+    Parameters
+    ----------
+    name : str
+        Such as "books", "amazon/baby" or "synthetic/novels". "books+dvd" combines two domains.
+
+    Examples
+    --------
     >>> load_domain("rotten-tomatoes").labels.count("positive")
     1000
     """
@@ -43,10 +51,28 @@ def load_domain(name: str) -> Domain:
 
 
 def keep_domain(domain: Domain) -> None:
-    """Store a domain under its name, for `load_domain` and the picker of every notebook."""
+    """Store a domain under its name, for `load_domain` and the picker of every notebook.
+
+    Parameters
+    ----------
+    domain : Domain
+        It replaces a kept domain of the same name. The name of a built-in domain is refused.
+    """
     if domain.name in BUILT_IN or not domain.name.strip():
         raise ValueError(f"The name {domain.name!r} is empty or belongs to a built-in domain. Choose another name.")
     shelf.put(domain)
+
+
+def is_built_in(domain: Domain) -> bool:
+    """Whether a domain is made of the public or synthetic texts that its name promises. Nothing is downloaded."""
+    texts: set[str] = set()
+    for name in domain.name.split("+"):
+        is_here = name in CORPORA and all(download.location(path).exists() for path in CORPORA[name].files)
+        if not is_here and name not in synthetic.NAMES:
+            return False
+        built = build(name)[0]
+        texts.update(built.texts, built.unlabeled)
+    return domain.origin is None and texts.issuperset(domain.texts) and texts.issuperset(domain.unlabeled)
 
 
 def available_domains() -> list[str]:

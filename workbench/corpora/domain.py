@@ -22,7 +22,21 @@ class Origin:
 
 @dataclass(repr=False)
 class Domain:
-    """`texts` and `labels` are the labeled rows; `unlabeled` holds the rest. `notes` counts what reading left out."""
+    """One kind of text: some labeled texts, and a pool of unlabeled ones.
+
+    Parameters
+    ----------
+    name : str
+        What tables and charts call it.
+    texts, labels : lists, arrays or pandas Series
+        The labeled rows, matched by position. Both are kept as lists.
+    unlabeled : list, array or pandas Series
+        The pool. It should hold no copy of a labeled text.
+    notes : dict
+        How many rows reading dropped or merged, for each reason.
+    origin : Origin, optional
+        The table that it was read from. `read_domain` sets it.
+    """
 
     name: str
     texts: list[str]
@@ -32,6 +46,9 @@ class Domain:
     origin: Origin | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
+        self.texts = _as_list(self.texts, "texts")
+        self.labels = _as_list(self.labels, "labels")
+        self.unlabeled = _as_list(self.unlabeled, "unlabeled")
         if len(self.texts) != len(self.labels):
             raise ValueError(f"{self.name} has {len(self.texts)} texts but {len(self.labels)} labels: give one each.")
 
@@ -45,14 +62,27 @@ class Domain:
         return pd.DataFrame({self.name: {**counts, "unlabeled": len(self.unlabeled), **self.notes}})
 
 
+def _as_list(values: Any, name: str) -> list[Any]:
+    """A Series loses its index here, so that a position means the same everywhere."""
+    if isinstance(values, str | pd.DataFrame):
+        raise TypeError(f"A domain's {name} must be a list or one column, not a {type(values).__name__}.")
+    return values.tolist() if hasattr(values, "tolist") else list(values)
+
+
 def combine(domains: Sequence[Domain]) -> Domain:
-    """Several source domains as one, for a method to learn from all of them at once."""
+    """Several source domains as one, for a method to learn from all of them at once.
+
+    Parameters
+    ----------
+    domains : list of Domain
+        They must have the same classes. The result's name joins theirs with "+".
+    """
     if not domains:
         raise ValueError("There is nothing to combine: give at least one domain.")
     classes = {frozenset(domain.labels) for domain in domains if domain.labels}
     if len(classes) > 1:
-        found = "; ".join(f"{domain.name}: {sorted(map(str, set(domain.labels)))}" for domain in domains)
-        raise ValueError(f"These domains name their classes differently ({found}). Give them the same labels.")
+        listed = "; ".join(f"{domain.name}: {sorted(map(str, set(domain.labels)))}" for domain in domains)
+        raise ValueError(f"These domains name their classes differently ({listed}). Give them the same labels.")
     texts = [text for domain in domains for text in domain.texts]
     labeled = set(texts)
     return Domain(

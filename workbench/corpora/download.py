@@ -4,25 +4,23 @@ import csv
 import functools
 import hashlib
 import io
-import random
-import threading
-import time
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
 
 import requests
-from urllib3.exceptions import InvalidHeader
+from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
 from workbench import progress
 from workbench.storage.folders import cache_home, mirror
 from workbench.storage.writing import write_atomically
 
-ATTEMPTS = 3
-PAUSE = 0.5
-BUSY_PAUSE, LONGEST_WAIT = 20, 120  # seconds, for a server that says that it gets too many requests
+TIMEOUT = (10, 30)  # seconds to connect, and to wait for the next piece of an answer
+BUSY = (429, 503)
+# A busy server's Retry-After is obeyed, up to a minute. The jitter keeps a class from coming back all at once.
+RETRY = Retry(
+    total=2, backoff_factor=1, backoff_jitter=1, status_forcelist=BUSY, retry_after_max=60, raise_on_status=False
+)
 
 
 class CorpusUnavailable(OSError):
@@ -34,6 +32,9 @@ class Entry:
     path: str
     sha256: str
     url: str
+
+    def matches(self, content: bytes) -> bool:
+        return hashlib.sha256(content).hexdigest() == self.sha256
 
 
 @functools.cache
@@ -48,85 +49,68 @@ def location(path: str) -> Path:
 
 @functools.cache
 def reachable(url: str) -> bool:
-    """Whether the server answers within three seconds. Asked once in each process."""
-    answered = threading.Event()
-
-    def ask() -> None:
-        with suppress(requests.RequestException):
-            response = requests.head(url, timeout=3)
-            if response.ok or response.status_code == 429:  # a busy server is there
-                answered.set()
-
-    thread = threading.Thread(target=ask, daemon=True)  # a name look-up that hangs ignores the timeout
-    thread.start()
-    thread.join(3)
-    return answered.is_set()
+    """Whether the server answers, with the patience of a download. Asked once in each process."""
+    try:
+        response = requests.head(url, timeout=TIMEOUT)
+    except requests.RequestException:
+        return False
+    return response.ok or response.status_code in BUSY
 
 
 def obtainable(paths: list[str]) -> bool:
     if all(location(path).exists() for path in paths):
         return True
-    return mirror() is None and reachable(next(iter(manifest().values())).url)
-
-
-def _download(url: str) -> bytes:
-    content = bytearray()
-    with requests.get(url, stream=True, timeout=(5, 30)) as response:
-        response.raise_for_status()
-        for chunk in response.iter_content(1 << 16):
-            content += chunk
-            total = int(response.headers.get("Content-Length", 0))
-            progress.announce(f"Downloading {url.rsplit('/', 1)[-1]}", response.raw.tell(), total)
-    return bytes(content)
-
-
-def _wait_until_less_busy(entry: Entry, response: requests.Response, is_last: bool) -> None:
-    """Do as Retry-After says, if that is soon. The wait varies, so that a class does not come back all at once."""
-    seconds: float = BUSY_PAUSE
-    with suppress(KeyError, InvalidHeader):
-        seconds = Retry().parse_retry_after(response.headers["Retry-After"])
-    if is_last or seconds > LONGEST_WAIT:
-        raise CorpusUnavailable(
-            f"Could not download {entry.url}: the server gets too many requests from this network "
-            f"(HTTP {response.status_code}). Try again in {max(1, round(seconds / 60))} min; finished files are kept. "
-            "For a class, run `workbench prepare` once, share its corpora folder, and set WORKBENCH_DATA to that."
-        )
-    progress.announce("Downloading", message=f"The server is busy, and asks to wait {seconds:.0f} s.")
-    time.sleep(seconds * random.uniform(1, 1.3))
-
-
-def _is_right(content: bytes, entry: Entry) -> bool:
-    return hashlib.sha256(content).hexdigest() == entry.sha256
+    any_file = next(iter(manifest().values()))  # they all come from one server
+    return mirror() is None and reachable(any_file.url)
 
 
 def fetch(entry: Entry) -> Path:
     """The checked local copy of a corpus file."""
     path = location(entry.path)
-    if path.exists() and _is_right(path.read_bytes(), entry):
+    if path.exists() and entry.matches(path.read_bytes()):
         return path
     if mirror():
+        fault = "has the wrong checksum" if path.exists() else "is missing"
         raise CorpusUnavailable(
-            f"{path} {'has the wrong checksum' if path.exists() else 'is missing'}. "
-            f"Copy it there from {entry.url}, or unset WORKBENCH_DATA to have it downloaded."
+            f"{path} {fault}. Copy it there from {entry.url}, or unset WORKBENCH_DATA to have it downloaded."
         )
-    with progress.terminal_bars():
-        for attempt in range(ATTEMPTS):
-            time.sleep(PAUSE * attempt)
-            try:
-                if _is_right(content := _download(entry.url), entry):
-                    write_atomically(path, content)
-                    return path
-                cause = "its checksum was wrong"
-            except requests.HTTPError as error:
-                response = cast(requests.Response, error.response)
-                cause = f"the server answered {response.status_code}"
-                if response.status_code == 429 or "Retry-After" in response.headers:
-                    _wait_until_less_busy(entry, response, is_last=attempt == ATTEMPTS - 1)
-                elif response.status_code == 404:
-                    break
-            except requests.RequestException:
-                cause = "the connection failed"
-    raise CorpusUnavailable(
-        f"Could not download {entry.url}: {cause}. Connect to the internet and try again, or set WORKBENCH_DATA to "
-        f"a folder that holds {entry.path}. The domains imdb and rotten-tomatoes need no download."
+    try:
+        with progress.terminal_bars():
+            content = _download(entry.url)
+    except requests.RequestException as error:
+        raise _unavailable(entry, _cause(error)) from error
+    if not entry.matches(content):
+        raise _unavailable(entry, "its checksum was wrong")
+    write_atomically(path, content)
+    return path
+
+
+def _download(url: str) -> bytes:
+    content = bytearray()
+    with requests.Session() as session:
+        session.mount(url, HTTPAdapter(max_retries=RETRY))
+        response = session.get(url, stream=True, timeout=TIMEOUT)
+        response.raise_for_status()
+        total = int(response.headers.get("Content-Length", 0))
+        for chunk in response.iter_content(2**16):
+            content += chunk
+            progress.announce(f"Downloading {url.rsplit('/', 1)[-1]}", response.raw.tell(), total)
+    return bytes(content)
+
+
+def _cause(error: requests.RequestException) -> str:
+    if error.response is None:
+        return "the connection failed"
+    if error.response.status_code in BUSY:
+        return (
+            f"the server gets too many requests from this network (HTTP {error.response.status_code}). "
+            "For a class, run `workbench prepare` once and share its corpora folder"
+        )
+    return f"the server answered {error.response.status_code}"
+
+
+def _unavailable(entry: Entry, cause: str) -> CorpusUnavailable:
+    return CorpusUnavailable(
+        f"Could not download {entry.url}: {cause}. Finished files are kept, so try again later, or set "
+        f"WORKBENCH_DATA to a folder that holds {entry.path}. The domains imdb and rotten-tomatoes need no download."
     )

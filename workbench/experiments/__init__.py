@@ -1,1 +1,5 @@
-"""Folds, tuning, presets, the run store and the runner."""
+"""Many fits side by side: the runner, its store, `compare` and `sweep`."""
+
+from workbench.submodules import on_first_use
+
+__getattr__, __dir__, __all__ = on_first_use(__name__, __path__)

@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from workbench.experiments.jobs import Job, Result
+from workbench.experiments.jobs import Job
 from workbench.experiments.scores import CONDITION
+from workbench.experiments.worker import Result
 
 Names = tuple[str, str]  # of a source and a target
 Grid = list[dict[str, Any]]

@@ -8,16 +8,22 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from workbench.experiments.jobs import Job, Result, plain
+from workbench.corpora.catalogue import load_domain
+from workbench.corpora.duplicates import exact_groups
+from workbench.experiments.jobs import Job
+from workbench.experiments.worker import Result, plain
 from workbench.storage.folders import user_path
 from workbench.storage.identity import fingerprint
+from workbench.storage.versioned import read_versioned
 from workbench.storage.writing import write_atomically
 
 FORMAT = 1
-CELL = [part.name for part in fields(Job) if part.name not in ("grid", "model")]
+CELL = [part.name for part in fields(Job) if part.name not in ("grid", "model")]  # these place a job in a table
 
 
 def now() -> str:
@@ -25,15 +31,12 @@ def now() -> str:
 
 
 def job_key(job: dict[str, Any], checksums: dict[str, str], labels: Iterable[str]) -> str:
-    """A digest of what was asked and of the data. Fields at their defaults are left out, so new ones orphan nothing."""
-    blank = vars(Job("", "", ""))
-    return fingerprint(
-        {name: value for name, value in job.items() if value != blank.get(name)}, checksums, list(labels)
-    )
+    """The name of a job's file: a digest of what was asked, of the code and of the data."""
+    return fingerprint(job, checksums, list(labels))
 
 
 def cell_of(result: Result) -> tuple:
-    return tuple(result.record["job"][name] for name in CELL)
+    return tuple(result.job[name] for name in CELL)
 
 
 def latest(results: Iterable[Result]) -> list[Result]:
@@ -44,17 +47,26 @@ def latest(results: Iterable[Result]) -> list[Result]:
 
 @dataclass
 class Run:
-    """The results stored in `folder`. Of the last time that it was run: what it gave, and what failed and why."""
+    """The results stored in a folder.
+
+    Attributes
+    ----------
+    folder : Path
+        It holds a Parquet file for each finished job.
+    failures : dict
+        The jobs that failed when it was last run, each with the reason.
+    """
 
     folder: Path
     failures: dict[str, str] = field(default_factory=dict)
-    given: list[Result] = field(default_factory=list, repr=False, compare=False)
+    given: list[Result] = field(default_factory=list, repr=False, compare=False)  # when it was last run
 
     @classmethod
     def named(cls, name: str | Path) -> "Run":
         """A bare name is a run in the workbench's home; anything else is a folder."""
-        bare = isinstance(name, str) and Path(name).name == name and name not in ("", "..")
-        return cls(user_path("runs", str(name)) if bare else Path(name))
+        if isinstance(name, str) and Path(name).name == name and name not in ("", ".."):
+            return cls(user_path("runs", name))
+        return cls(Path(name))
 
     def write(self, key: str, result: Result) -> None:
         record = json.dumps({"format": FORMAT, **result.record}, default=plain)
@@ -68,21 +80,37 @@ class Run:
         path = self.folder / f"{key}.parquet"
         if not path.exists():
             return None
+        remedy = "Run again to recompute it."
         try:
             table = pq.ParquetFile(pa.BufferReader(path.read_bytes()), page_checksum_verification=True).read()
-            record = json.loads(table.schema.metadata[b"workbench"])
+            metadata = table.schema.metadata[b"workbench"]
+            json.loads(metadata)  # the checksums do not cover it
         except (OSError, ValueError, KeyError, TypeError):
-            warnings.warn(f"{path} is damaged. Run again to recompute it.", stacklevel=2)
+            warnings.warn(f"{path} is damaged. {remedy}", stacklevel=2)
             return None
-        if record["format"] > FORMAT:
-            raise ValueError(
-                f"{path} was written by a newer workbench (format {record['format']}). Upgrade to open it."
-            )
-        return Result(record, table.to_pandas())
+        return Result(read_versioned(metadata, path, FORMAT, dict, remedy), table.to_pandas())
 
     def files(self) -> dict[str, Result]:
-        return {path.stem: result for path in sorted(self.folder.glob("*.parquet")) if (result := self.read(path.stem))}
+        """Every result that can be read, by its key."""
+        results = {path.stem: self.read(path.stem) for path in sorted(self.folder.glob("*.parquet"))}
+        return {key: result for key, result in results.items() if result is not None}
 
     def results(self) -> list[Result]:
-        """The `latest` results. Those of an earlier grid or of other data stay on disk."""
-        return latest(self.files().values())
+        """The `latest` results. Those of other code, other settings or other data stay on disk."""
+        results = latest(self.files().values())
+        _add_copies([result for result in results if "copy" not in result.predictions])
+        return results
+
+
+def _add_copies(results: list[Result]) -> None:
+    """Files from before release 0.3 do not say which test texts are copies. It matters for the benchmark's Blog."""
+    blog_copies = None
+    for result in results:
+        table: pd.DataFrame = result.predictions
+        is_from_compare = result.record.get("preset") == ""  # there, "blog" may be a domain of the user's
+        if result.job["target"] != "blog" or is_from_compare:
+            table["copy"] = np.arange(len(table))
+            continue
+        if blog_copies is None:
+            blog_copies = exact_groups(load_domain("blog").texts)
+        table["copy"] = blog_copies[table["row"]]

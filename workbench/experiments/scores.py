@@ -1,74 +1,30 @@
-"""From a run's per-document predictions to scores, significance, intervals and provenance."""
+"""From a run's predictions for each text to scores, tests and intervals."""
 
-import functools
 import itertools
 import json
-import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from workbench.analysis import significance
-from workbench.corpora.catalogue import load_domain
-from workbench.corpora.duplicates import exact_groups, first_copies
-from workbench.experiments.jobs import CEILING, Result
+from workbench.analysis.significance import (
+    ALPHA,
+    Estimate,
+    Outcomes,
+    accuracy_over_runs,
+    difference_over_runs,
+    mcnemar,
+)
+from workbench.corpora.duplicates import first_copies
+from workbench.experiments.jobs import CEILING
 from workbench.experiments.runs import CELL
+from workbench.experiments.worker import Result
 from workbench.pair.scoring import class_scores
-from workbench.storage.identity import fingerprint
 
 CONDITION = ["source_share", "target_share", "pool_size"]
-
-
-@functools.cache
-def _blog_rows() -> np.ndarray:
-    return np.flatnonzero(first_copies(exact_groups(load_domain("blog").texts)))
-
-
-def distinct(result: Result) -> pd.DataFrame:
-    """The predictions without Blog's repeats, which are five sixths of it. Other test sets stay whole."""
-    table = result.predictions
-    return table[table.row.isin(_blog_rows())] if result.record["job"]["target"] == "blog" else table
-
-
-def _right(table: pd.DataFrame) -> np.ndarray:
-    return (table.label == table.predicted).to_numpy()
-
-
-def _classes(table: pd.DataFrame) -> dict[str, str]:
-    """Each class, and the column of its probability or score."""
-    return {name.partition("(")[2][:-1]: name for name in table.columns if name.startswith(("p(", "score("))}
-
-
-def auc(table: pd.DataFrame, column: str | None = None) -> float:
-    """With more than two classes, the mean of each against the rest. NaN for a model that gives only labels."""
-    classes, tested = _classes(table), set(table.label)
-    if len(classes) == 2:
-        *_, last = classes
-        classes = {last: column or classes[last]}
-    each = [roc_auc_score(table.label == c, table[name]) for c, name in classes.items() if {c} < tested]
-    return float(np.mean(each)) if each else np.nan
-
-
-def _row(result: Result) -> dict[str, Any]:
-    record, table = result.record, result.predictions
-    trial, last = record["trials"][record["chosen"]], [max(table.label), *_classes(table)][-1]
-    row = {name: record["job"][name] for name in CELL} | {
-        "accuracy": _right(table).mean(),
-        "distinct accuracy": _right(distinct(result)).mean(),
-        "auc": auc(table),
-        "predicted positive": (table.predicted == last).mean(),
-        "development": trial["development"],
-        "seconds": trial["seconds"],
-        "chosen": json.dumps(trial["parameters"]),
-    }
-    for stage in (name for name in table if name.startswith("after ") and len(_classes(table)) == 2):
-        row[f"accuracy {stage}"] = ((table[stage] > 0.5) == (table.label == last)).mean()
-        row[f"auc {stage}"] = auc(table, stage)
-    return row | class_scores(list(table.label), list(table.predicted)) | record["measurements"]
 
 
 def scores(results: Sequence[Result]) -> pd.DataFrame:
@@ -76,29 +32,115 @@ def scores(results: Sequence[Result]) -> pd.DataFrame:
     return pd.DataFrame(map(_row, results)).sort_values(CELL, ignore_index=True)
 
 
-def _by_cell(results: Sequence[Result]) -> dict[tuple, dict[str, Result]]:
-    """The methods' results on the same test texts, by pair, fold, seed and condition."""
-    cells: dict[tuple, dict[str, Result]] = defaultdict(dict)
+def _row(result: Result) -> dict[str, Any]:
+    table = result.predictions
+    trial = result.record["trials"][result.record["chosen"]]
+    classes = list(_class_columns(table))
+    positive = classes[-1] if classes else max(table["label"])
+    row = {name: result.job[name] for name in CELL} | {
+        "accuracy": result.right.mean(),
+        "distinct accuracy": result.right[_is_first_copy(result)].mean(),
+        "auc": auc(table),
+        "predicted positive": (table["predicted"] == positive).mean(),
+        "development": trial["development"],
+        "seconds": trial["seconds"],
+        "chosen": json.dumps(trial["parameters"]),
+    }
+    if len(classes) == 2:
+        for stage in table.filter(regex="^after "):
+            row[f"accuracy {stage}"] = ((table[stage] > 0.5) == (table["label"] == positive)).mean()
+            row[f"auc {stage}"] = auc(table, stage)
+    return row | class_scores(list(table["label"]), list(table["predicted"])) | result.record["measurements"]
+
+
+def _is_first_copy(result: Result) -> np.ndarray:
+    return first_copies(result.predictions["copy"].to_numpy())
+
+
+def _class_columns(table: pd.DataFrame) -> dict[str, str]:
+    """Each class, and the column of its probability or score."""
+    return {name.partition("(")[2][:-1]: name for name in table.columns if name.startswith(("p(", "score("))}
+
+
+def auc(table: pd.DataFrame, column: str | None = None) -> float:
+    """With more than two classes, the mean of each against the rest. NaN for a model that gives only labels.
+
+    With two classes, `column` may name other scores for the second.
+    """
+    columns = _class_columns(table)
+    if len(columns) == 2:
+        positive = list(columns)[-1]
+        columns = {positive: column or columns[positive]}
+    areas = []
+    for label, name in columns.items():
+        is_of_class = table["label"] == label
+        if is_of_class.any() and not is_of_class.all():
+            areas.append(roc_auc_score(is_of_class, table[name]))
+    return float(np.mean(areas)) if areas else np.nan
+
+
+def mean_accuracy(results: Sequence[Result]) -> Estimate:
+    """One model's accuracy over pairs and runs, with its 95% interval. Each pair must have as many runs."""
+    return accuracy_over_runs(_outcomes(results, [result.right for result in results]))
+
+
+def mean_difference(results: Sequence[Result], baseline: Sequence[Result]) -> Estimate:
+    """The same for one model's accuracy minus another's. The two lists hold the same pairs and runs, in one order."""
+    gains = [ours.right.astype(float) - theirs.right for ours, theirs in zip(results, baseline, strict=True)]
+    return difference_over_runs(_outcomes(results, gains))
+
+
+def _outcomes(results: Sequence[Result], values: list[np.ndarray]) -> list[Outcomes]:
+    runs: dict[tuple[str, str], list[np.ndarray]] = defaultdict(list)
+    copies = {}
+    for result, value in sorted(zip(results, values, strict=True), key=lambda both: run_of(both[0])):
+        runs[pair_of(result)].append(value)
+        copies[pair_of(result)] = result.predictions["copy"].to_numpy()
+    return [Outcomes(pair[1], np.array(runs[pair], float), copies[pair]) for pair in runs]
+
+
+def pair_of(result: Result) -> tuple[str, str]:
+    return result.job["source"], result.job["target"]
+
+
+def run_of(result: Result) -> tuple[int, int]:
+    """Its fold and seed. Training on the whole source counts as fold -1."""
+    fold = result.job["fold"]
+    return -1 if fold is None else fold, result.job["seed"]
+
+
+def intervals(results: Sequence[Result]) -> pd.DataFrame:
+    """The 95% interval of each method's accuracy on each pair, over its folds and seeds.
+
+    The row for "all" sources and targets is the mean over the pairs, Blog apart, on the runs that all of them have.
+    """
+    by_method: dict[str, dict[tuple[str, str], list[Result]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
-        if (job := result.record["job"])["method"] != CEILING:
-            cells[tuple(job[name] for name in CELL[1:])][job["method"]] = result
-    return cells
+        if result.job["method"] != CEILING:
+            by_method[result.job["method"]][pair_of(result)].append(result)
+    rows = []
+    for method, by_pair in by_method.items():
+        estimates = {pair: mean_accuracy(own) for pair, own in by_pair.items()}
+        reviews = [own for (_, target), own in by_pair.items() if target != "blog"]
+        shared_runs = set.intersection(*({run_of(result) for result in own} for own in reviews)) if reviews else set()
+        if shared_runs:
+            shared = [result for own in reviews for result in own if run_of(result) in shared_runs]
+            estimates["all", "all"] = mean_accuracy(shared)
+        rows += [(method, *pair, estimate.low, estimate.high) for pair, estimate in estimates.items()]
+    return pd.DataFrame(rows, columns=["method", "source", "target", "low", "high"])
 
 
 def comparisons(results: Sequence[Result]) -> pd.DataFrame:
-    """Every two methods on every pair, over its folds: McNemar's test, and the class gains' mean.
+    """Every two methods on every pair, over its folds: McNemar's test, and the mean of the class gains.
 
-    `significant` is the paper's rule: `first` is better than `second` at p < 0.05 in every fold.
+    Both count distinct test texts. `significant` is the paper's rule: `first` is better than `second` at p < 0.05 in
+    every fold.
     """
-    rows = []
-    for cell, methods in _by_cell(results).items():
-        tables = {name: distinct(result) for name, result in sorted(methods.items())}
-        for first, second in itertools.permutations(tables, 2):
-            a, b = _right(tables[first]), _right(tables[second])
-            p = significance.mcnemar(a, b)
-            wins = tables[first].label[a & ~b].value_counts().add_prefix("wins: ")
-            row = {"first": first, "second": second, "p": p, "significant": p < 0.05 and a.sum() > b.sum(), **wins}
-            rows.append(dict(zip(CELL[1:], cell, strict=True)) | row | {"texts": len(a)})
+    by_cell: dict[tuple, list[Result]] = defaultdict(list)  # the methods' results on the same texts
+    for result in results:
+        if result.job["method"] != CEILING:
+            by_cell[tuple(result.job[name] for name in CELL if name != "method")].append(result)
+    rows = [_compared(*two) for rivals in by_cell.values() for two in itertools.permutations(rivals, 2)]
     if not rows:
         return pd.DataFrame()
     table = pd.DataFrame(rows)
@@ -109,77 +151,18 @@ def comparisons(results: Sequence[Result]) -> pd.DataFrame:
     return summary.join(groups[["texts", *wins]].mean()).reset_index()
 
 
-def intervals(results: Sequence[Result]) -> pd.DataFrame:
-    """95% bootstrap intervals over the test texts, of each method's accuracy averaged over folds.
-
-    The row for "all" sources and targets is the mean over the pairs, Blog apart. Pairs with one target share their
-    test texts, so those are resampled together.
-    """
-    right: dict[str, dict[tuple[str, str], list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
-    for methods in _by_cell(results).values():
-        for method, result in methods.items():
-            right[method][result.record["job"]["source"], result.record["job"]["target"]].append(
-                _right(distinct(result))
-            )
-    rows = []
-    for method, pairs in right.items():
-        means = {pair: np.mean(folds, axis=0) for pair, folds in pairs.items()}
-        draws = {pair: significance.bootstrap_means(values) for pair, values in means.items()}
-        if targets := [target for _, target in means if target != "blog"]:
-            totals = [np.sum([means[pair] for pair in means if pair[1] == t], axis=0) for t in sorted(set(targets))]
-            resampled = [significance.bootstrap_means(total, seed) for seed, total in enumerate(totals)]
-            draws["all", "all"] = np.sum(resampled, axis=0) / len(targets)
-        rows += [(method, *pair, *np.quantile(values, [0.025, 0.975])) for pair, values in draws.items()]
-    return pd.DataFrame(rows, columns=["method", "source", "target", "low", "high"])
-
-
-def _distinct(values: Iterable[Any]) -> list[Any]:
-    return list({json.dumps(value): value for value in values}.values())
-
-
-def provenance(results: Sequence[Result]) -> dict[str, Any]:
-    """What made the results. A parameter that differs between the jobs of a method and variant has all its values."""
-    records = sorted((result.record for result in results), key=lambda record: str([record["job"][n] for n in CELL]))
-    jobs, dates = [record["job"] for record in records], sorted(record["finished"][:10] for record in records)
-    parameters: dict[str, dict[str, list]] = defaultdict(lambda: defaultdict(list))
-    tests: dict[str, set] = defaultdict(set)
-    for record, job in zip(records, jobs, strict=True):
-        for name, value in record["parameters"].items():
-            parameters[f"{job['method']} {job['variant']}".strip()][name].append(value)
-        tests[job["target"]] |= {record["checksums"]["test"]} if job["method"] != CEILING else set()
-    if mixed := [target for target, versions in tests.items() if len(versions) > 1]:
-        warnings.warn(
-            f"These results are of different versions of {', '.join(mixed)}. Run all of it again.", stacklevel=3
-        )
+def _compared(first: Result, second: Result) -> dict[str, Any]:
+    is_distinct = _is_first_copy(first)
+    first_right = first.right[is_distinct]
+    second_right = second.right[is_distinct]
+    p = mcnemar(first_right, second_right)
+    won = first.predictions["label"][is_distinct][first_right & ~second_right]
     return {
-        "commands": _distinct(record["command"] for record in records if "command" in record),
-        "jobs": len(records),
-        "fits": sum(len(record["trials"]) for record in records),
-        "dates": [dates[0], dates[-1]],
-        "pairs": _distinct([job["source"], job["target"]] for job in jobs),
-        "folds": _distinct(job["fold"] for job in jobs),
-        "seeds": sorted({job["seed"] for job in jobs}),
-        "variants": _distinct(job["variant"] for job in jobs if job["variant"]),
-        "conditions": _distinct(
-            {name: job[name] for name in [*CONDITION, "target_labels"] if job[name]} for job in jobs
-        ),
-        "versions": _distinct(record["versions"] for record in records),
-        "grids": {job["method"]: job["grid"] for job in jobs if len(job["grid"]) > 1},
-        "parameters": {
-            method: {name: found if len(found := _distinct(values)) > 1 else found[0] for name, values in own.items()}
-            for method, own in parameters.items()
-        },
-        "data checksum": fingerprint(sorted(json.dumps(record["checksums"]) for record in records)),
+        **{name: first.job[name] for name in ["source", "target", *CONDITION]},
+        "first": first.job["method"],
+        "second": second.job["method"],
+        "p": p,
+        "significant": p < ALPHA and first_right.sum() > second_right.sum(),
+        "texts": len(first_right),
+        **won.value_counts().add_prefix("wins: "),
     }
-
-
-def summarised(made: dict[str, Any]) -> str:
-    """A `provenance` in one line, to go out with a table."""
-    parts = [
-        *made["commands"],
-        "pairs " + ", ".join(":".join(pair) for pair in made["pairs"]),
-        *(f"{name} {made[name]}" for name in ("folds", "seeds", "variants") if made[name]),
-        f"finished {made['dates'][-1]}",
-        f"data {made['data checksum']}",
-    ]
-    return "; ".join(parts)

@@ -1,1 +1,5 @@
-"""From texts to numbers: tokens, n-gram counts, pivots, word vectors and sentence embeddings."""
+"""What methods make of texts: tokens, n-grams, pivots and vectors."""
+
+from workbench.submodules import on_first_use
+
+__getattr__, __dir__, __all__ = on_first_use(__name__, __path__)

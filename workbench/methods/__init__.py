@@ -1,6 +1,7 @@
 """One file for each idea. To add a method, write its file and give it a line in `METHODS`."""
 
 import importlib
+import importlib.util
 from collections import UserDict
 from typing import Any
 
@@ -39,6 +40,8 @@ _CLASSES = {entry.split(".")[1]: name for name, entry in METHODS.data.items()}
 
 
 def __getattr__(kind: str) -> Any:
+    if importlib.util.find_spec(f"{__name__}.{kind}"):
+        return importlib.import_module(f"{__name__}.{kind}")
     if kind not in _CLASSES:
         raise AttributeError(f"module {__name__!r} has no attribute {kind!r}")
     return METHODS[_CLASSES[kind]]

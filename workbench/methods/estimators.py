@@ -10,9 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from workbench.corpora.domain import Domain
 from workbench.features.problem import label_array
-from workbench.methods import registered_name
 from workbench.methods.base import Method
-from workbench.storage.identity import is_installed
 
 POOLS = ("source_unlabeled", "target_unlabeled")
 
@@ -140,14 +138,3 @@ def title(model: Any, settings: bool = False) -> str:
         return " + ".join(title(step, settings) for _, step in model.steps if hasattr(step, "get_params"))
     own = ", ".join(f"{name}={brief(value)}" for name, value in changed(model).items()) if settings else ""
     return getattr(type(model), "title", type(model).__name__) + f" ({own})" * bool(own)
-
-
-def recipe(value: Any) -> Any:
-    """An unfitted model as its classes and changed parameters: a new parameter with a default leaves it the same."""
-    if isinstance(value, list | tuple):
-        return list(map(recipe, value))
-    if not hasattr(value, "get_params") or isinstance(value, type):
-        return value
-    kind = (is_installed(type(value).__module__) and registered_name(value)) or type(value)
-    state = {name: part for name, part in vars(value).items() if name not in value.get_params(deep=False)}
-    return kind, {name: recipe(part) for name, part in changed(value).items()}, state

@@ -30,9 +30,8 @@ from workbench.methods.training import (
     weights_of,
 )
 from workbench.storage.cache import remember
-from workbench.storage.identity import fingerprint, is_installed
+from workbench.storage.identity import identity
 
-VERSION = 2
 GLOBAL_DIM = 8  # Prediction Propagation's default, so that its control has embeddings as wide
 START_SPREAD, START_LENGTH = 0.3, 300  # of word2vec's embeddings, and the tokens of a text that it reads
 BUCKET = 16  # batches are drawn from this many batches' worth of rows, sorted by length
@@ -266,12 +265,9 @@ class SourceOnly(Method):
         )
 
     def _remember(self, step: str, data: WordIds, compute: Callable[[], Any], **unread: None) -> Any:
-        """A subclass from outside the package is trained every time: its code may have changed under the same name."""
-        if not is_installed(type(self).__module__):
-            return compute()
         parameters = self.get_params() | unread | {"tokenizer": None}  # its work is in the word ids
         inputs = type(self), parameters, asdict(SIZES[self.size]), self.vocabulary_, vars(data)
-        return remember(step, fingerprint(step, VERSION, *inputs), compute)
+        return remember(step, identity(step, *inputs), compute)
 
     def _fit(self, problem: Problem, seed: int) -> None:
         data = self._word_ids(problem, seed)

@@ -133,11 +133,11 @@ class Models:
             model = self.fit_once(blank.set_params(**changes))
         title = estimators.title(model) if name in METHODS else name
         if not changes:
-            return NamedModel(name, model, title, repr(name), not _holds_frozen(model))
+            return NamedModel(name, model, title, repr(name), not holds_frozen(model))
         settings = ", ".join(f"{key}={estimators.brief(value)}" for key, value in changes.items())
         arguments = ", ".join(f"{key}={value!r}" for key, value in changes.items())
         code = f"pair.model({name!r}, {arguments})"
-        return NamedModel(name, model, f"{title} ({settings})", code, not _holds_frozen(model))
+        return NamedModel(name, model, f"{title} ({settings})", code, not holds_frozen(model))
 
     def _by_estimator(self, model: Classifier) -> NamedModel:
         estimators.check(model)
@@ -151,7 +151,7 @@ class Models:
             fitted_here = any(_same(model, held) for held in self._held.values())
         name = registered_name(model) or estimators.title(model)
         title = estimators.title(model, settings=True)
-        return NamedModel(name, model, title, "model", fitted_here and not _holds_frozen(model))
+        return NamedModel(name, model, title, "model", fitted_here and not holds_frozen(model))
 
 
 def _same(first: object, second: object) -> bool:
@@ -172,7 +172,7 @@ def _is_fitted(model: Classifier) -> bool:
     return True
 
 
-def _holds_frozen(model: Classifier) -> bool:
+def holds_frozen(model: Classifier) -> bool:
     """Whether a part of the model came fitted, on texts that the pair knows nothing of."""
     parts = [model, *model.get_params().values()]
     return any(type(part).__name__ == "FrozenEstimator" for part in parts)

@@ -1,27 +1,33 @@
-"""Do nothing twice: a stage's result is kept under the content of its inputs and the stage's version."""
+"""Do nothing twice: a stage's result is kept under the identity of its code and its arguments.
+
+The cache only saves time. Where it cannot be read or written, as in a read-only home, everything is computed.
+"""
 
 import functools
 import inspect
 import os
 import pickle
+import shutil
 import time
-import warnings
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, ParamSpec, TypeVar
+from pathlib import Path
+from typing import Generic, ParamSpec, TypeVar
 
-import joblib
-from filelock import BaseFileLock, FileLock
+from filelock import FileLock
 
 from workbench.storage.folders import cache_home
-from workbench.storage.identity import fingerprint, is_installed
+from workbench.storage.identity import identity
+from workbench.storage.writing import write_atomically
 
 P = ParamSpec("P")
 R = TypeVar("R")
-SIZE_LIMIT = "20G"
+SIZE_LIMIT = 20 * 2**30  # bytes
+TRIM_EVERY = 60  # seconds
+PUBLIC = ("public-domain", "compiled", "locks")  # the folders that hold nothing of the user's texts
 
 
 @dataclass
@@ -38,11 +44,19 @@ class Ledger:
         return time.process_time() - self.started + sum(self.reused.values())
 
 
+@dataclass
+class _Entry(Generic[R]):
+    result: R
+    seconds: float  # of processor time, that it took to compute
+
+
 _ledgers: ContextVar[tuple[Ledger, ...]] = ContextVar("ledgers", default=())
+_storing: ContextVar[bool] = ContextVar("storing", default=True)
 
 
 @contextmanager
 def ledger() -> Iterator[Ledger]:
+    """Record what is computed and what is reused inside the block."""
     book = Ledger()
     token = _ledgers.set((*_ledgers.get(), book))
     try:
@@ -51,47 +65,36 @@ def ledger() -> Iterator[Ledger]:
         _ledgers.reset(token)
 
 
-def _entry(key: str, compute: Callable[[], Any]) -> tuple[int, bytes, float]:
-    with ledger() as book:
-        payload = pickle.dumps(compute(), protocol=5)
-    return zlib.crc32(payload), payload, book.seconds()
+@contextmanager
+def unstored() -> Iterator[None]:
+    """Add nothing to the cache inside the block. For texts that pass through once, as those of a prediction do."""
+    token = _storing.set(False)
+    try:
+        yield
+    finally:
+        _storing.reset(token)
 
 
-def _memory() -> joblib.Memory:
-    return joblib.Memory(cache_home() / "cache", verbose=0)
+def is_on() -> bool:
+    return os.environ.get("WORKBENCH_CACHE") != "off"
 
 
-def lock(key: str) -> BaseFileLock:
-    return FileLock(cache_home() / "cache" / "locks" / f"{key}.lock")
+def is_storing() -> bool:
+    return is_on() and _storing.get()
 
 
-def remember(name: str, key: str, compute: Callable[[], R]) -> R:
-    """The stored result under `key`, or `compute()`. Of several processes that ask at once, one computes."""
-    if os.environ.get("WORKBENCH_CACHE") == "off":
-        return compute()
-    fresh = []
+def folder() -> Path:
+    return cache_home() / "cache"
 
-    def compute_once() -> R:
-        fresh.append(name)
-        return compute()
 
-    entry = _memory().cache(_entry, ignore=["compute"])
-    with lock(key), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="joblib")  # an entry that cannot be read or kept is just recomputed
-        checksum, payload, seconds = entry(key, compute_once)
-        try:
-            if zlib.crc32(payload) != checksum:
-                raise pickle.UnpicklingError
-            result = pickle.loads(payload)
-        except Exception:  # damaged, or written by another version of a library
-            (_, payload, seconds), _ = entry.call(key, compute_once)
-            result = pickle.loads(payload)
-    for book in _ledgers.get():
-        book.computed += fresh
-        if not fresh and key not in book.seen:
-            book.reused[key] = seconds
-        book.seen.add(key)
-    return result
+@contextmanager
+def lock(key: str) -> Iterator[None]:
+    """Let one process at a time work on `key`. Where nothing can be stored, nobody has to wait."""
+    with ExitStack() as stack:
+        if is_storing():
+            with suppress(OSError):
+                stack.enter_context(FileLock(folder() / "locks" / f"{key}.lock"))
+        yield
 
 
 def stage(function: Callable[P, R]) -> Callable[P, R]:
@@ -101,12 +104,89 @@ def stage(function: Callable[P, R]) -> Callable[P, R]:
     def cached(*args: P.args, **kwargs: P.kwargs) -> R:
         call = inspect.signature(function).bind(*args, **kwargs)
         call.apply_defaults()
-        key = fingerprint(function.__name__, inspect.getsource(function), dict(call.arguments))
-        return remember(function.__name__, key, lambda: function(*args, **kwargs))
+        key = identity(function, dict(call.arguments)) if is_on() else None
+        return remember(function.__name__.strip("_"), key, lambda: function(*args, **kwargs))
 
-    return cached if is_installed(function.__module__) else function
+    return cached
+
+
+def remember(name: str, key: str | None, compute: Callable[[], R]) -> R:
+    """The stored result under `key`, or `compute()`. Of several processes that ask at once, one computes.
+
+    `key` is the `identity` of all that the result depends on, the computing code included. With None it is computed.
+    """
+    if key is None or not is_on():
+        return compute()
+    path = folder() / name / key
+    with lock(key):
+        entry = _read(path)
+        is_fresh = entry is None
+        if entry is None:
+            with ledger() as own:
+                entry = _Entry(compute(), own.seconds())
+            _write(path, entry)
+    for book in _ledgers.get():
+        if is_fresh:
+            book.computed.append(name)
+        elif key not in book.seen:
+            book.reused[key] = entry.seconds
+        book.seen.add(key)
+    return entry.result
+
+
+def _read(path: Path) -> _Entry | None:
+    try:
+        content = memoryview(path.read_bytes())
+        checksum, payload = content[:4], content[4:]
+        if checksum != zlib.crc32(payload).to_bytes(4):
+            return None
+        entry = pickle.loads(payload)
+    except Exception:  # missing, or written by another version of a library
+        return None
+    with suppress(OSError):
+        path.touch()  # `trim` drops what was used longest ago
+    return entry
+
+
+def _write(path: Path, entry: _Entry) -> None:
+    if not is_storing():
+        return
+    payload = pickle.dumps(entry, protocol=5)
+    with suppress(OSError):
+        write_atomically(path, zlib.crc32(payload).to_bytes(4) + payload, durable=False)
+    trim_if_due()
+
+
+def trim_if_due() -> None:
+    """Call this after adding to the cache. It runs `trim` at most once a minute."""
+    marker = folder() / "locks" / "trimmed"
+    with suppress(OSError):
+        if not marker.exists() or time.time() - marker.stat().st_mtime > TRIM_EVERY:
+            marker.touch()
+            trim()
 
 
 def trim() -> None:
-    """Drop the entries used longest ago until the cache fits its limit."""
-    _memory().reduce_size(bytes_limit=SIZE_LIMIT)
+    """Drop the files used longest ago until the cache fits its limit."""
+    files = []
+    for path in folder().rglob("*"):
+        with suppress(OSError):  # another process may be trimming too
+            if path.is_file():
+                status = path.stat()
+                files.append((status.st_mtime, status.st_size, path))
+    excess = sum(size for _, size, _ in files) - SIZE_LIMIT
+    for _, size, path in sorted(files):
+        if excess > 0 and size > 0:
+            path.unlink(missing_ok=True)
+            excess -= size
+
+
+def forget_user_data() -> None:
+    """Delete every entry that may hold the user's words or texts. An entry does not say whose texts made it."""
+    for path in folder().glob("*"):
+        if path.name in PUBLIC:
+            continue
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()

@@ -1,147 +1,208 @@
-"""A digest of anything by its content: data, estimators, and the functions and classes that a notebook defines."""
+"""The one rule of identity: a result is used again only if all that made it has the same fingerprint.
 
-import dis
+A fingerprint covers values with their types, the code of functions and classes (see `code`), and the content of the
+files that they name. The stage cache, a `Pair`, the runner and the store of sentence vectors all go by it.
+"""
+
+import copyreg
 import functools
 import hashlib
-import importlib
-import site
-import sys
-import sysconfig
-from contextlib import suppress
-from pathlib import Path, PurePath
-from types import CodeType, FunctionType, ModuleType
+import itertools
+import os
+from collections import UserDict
+from collections.abc import Iterable
+from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-_PLAIN = (int, float, complex, bytes, bytearray, range, PurePath, type(None), type(...))
-_LIBRARIES = [
-    sysconfig.get_path("stdlib"),
-    *site.getsitepackages(),
-    site.getusersitepackages(),
-    str(Path(__file__).parents[1]),
-]
+from workbench.storage import code
+
+PLAIN = (bool, int, float, complex, range, type(None), type(...))
+MOST_PATHS = 100  # a longer collection of strings is data, and is not searched for names of files
+MOST_FILES = 2000  # in a folder that a model names
+LARGE = 2**20  # bytes; a larger file is read again only if its size or its times have changed
 
 
 class NoFingerprint(TypeError):
-    """A value whose content cannot be read, such as an open file. What depends on it must not be cached."""
+    """A value whose content cannot be read, such as an open file. What depends on it must not be reused."""
 
 
-def is_installed(module: str | None) -> bool:
-    """Whether a module belongs to Python, a library or the workbench, and so is not being edited."""
-    file: Any = getattr(sys.modules.get(module or ""), "__file__", None)
-    if module == "__main__" or not file:
-        return module in sys.builtin_module_names
-    return any(Path(file).resolve().is_relative_to(Path(folder).resolve()) for folder in _LIBRARIES)
+def fingerprint(*values: object, versions: bool = True) -> str:
+    """A digest of the values' content. Plain data has the same one in every process.
 
-
-def _library_name(value: Any) -> str | None:
-    module, name = getattr(value, "__module__", None), getattr(value, "__qualname__", "")
-    if not is_installed(module):
-        return None
-    home: Any = sys.modules[module or ""]
-    found = functools.reduce(lambda owner, part: getattr(owner, part, None), name.split("."), home)
-    return f"{module}.{name}" if found is value or module == "builtins" else None
-
-
-def _used(code: CodeType, names: dict[str, Any]) -> dict[str, Any]:
-    """The globals that some code reads, and the modules that it imports."""
-    used: dict[str, Any] = {}
-    for step in dis.get_instructions(code):
-        if isinstance(step.argval, CodeType):
-            used |= _used(step.argval, names)
-        elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in names:
-            used[step.argval] = names[step.argval]
-        elif step.opname == "IMPORT_NAME":
-            with suppress(ImportError, ValueError):
-                used[f"import {step.argval}"] = importlib.import_module(step.argval)
-    return used
-
-
-def _members(owner: type | ModuleType) -> dict[str, Any]:
-    """What was written in a class or module, without Python's own bookkeeping."""
-    return {
-        name: member
-        for name, member in vars(owner).items()
-        if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_impl"))
-    }
-
-
-def _parts(value: Any) -> Any:
-    """What an object that is not plain data consists of."""
-    if isinstance(value, pd.DataFrame | pd.Series):
-        return [axis.tolist() for axis in value.axes], value.to_numpy()
-    if isinstance(value, ModuleType):
-        return value.__name__ if is_installed(value.__name__) else _members(value)
-    if callable(value) and (name := _library_name(value)):
-        return name
-    if isinstance(value, type):
-        return value.__name__, value.__bases__, _members(value)
-    if isinstance(value, FunctionType):
-        enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
-        defaults = value.__defaults__, value.__kwdefaults__
-        return value.__code__, defaults, enclosed, vars(value), _used(value.__code__, value.__globals__)
-    if isinstance(value, CodeType):
-        return value.co_code, value.co_consts, value.co_names, value.co_varnames, value.co_exceptiontable
-    if isinstance(value, property | functools.cached_property):
-        return value.fget if isinstance(value, property) else value.func
-    if hasattr(value, "__wrapped__"):  # static and class methods, and functions under functools.cache
-        return value.__wrapped__
-    if hasattr(value, "index_to_key"):  # gensim's vectors also log the time of day
-        return value.index_to_key, value.vectors, getattr(value, "vectors_ngrams", None)
-    reduced = value.__reduce_ex__(4)  # what pickle would write
-    return reduced if isinstance(reduced, str) else [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]
-
-
-def fingerprint(*values: Any) -> str:
-    """Plain data has the same digest in every process and library version.
-
-    A library's function or class counts by its name. Any other counts by its code, and by all that the code refers to.
+    A `Path` counts by the content of its file or folder. So does a string that names one, if an object holds it, as
+    an estimator holds its parameters. An object can say what it consists of with a method `__identity__`.
+    `versions` says whether those of the libraries count.
 
     >>> fingerprint(lambda x: x + 1) == fingerprint(lambda x: x + 1) != fingerprint(lambda x: x + 2)
     True
+    >>> fingerprint(1) == fingerprint(1.0)
+    False
     """
-    digest = hashlib.sha256()
-    path: list[int] = []  # the objects being read, for those that refer back to themselves
-
-    def feed(value: Any) -> None:
-        if isinstance(value, str):  # first, because there are so many
-            digest.update(f"text {len(value)};{value}".encode(errors="surrogatepass"))
-        elif isinstance(value, (*_PLAIN, np.generic)):
-            digest.update(f"{value.item() if isinstance(value, np.generic) else value!r};".encode())
-        elif sparse.issparse(value):
-            rows = value.tocsr()
-            feed((rows.shape, rows.indptr, rows.indices, rows.data))
-        elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            digest.update(f"array {value.dtype} {value.shape};".encode())
-            digest.update(np.ascontiguousarray(value).ravel().view(np.uint8).data)
-        elif type(value) is dict:
-            feed(sorted(value.items(), key=lambda item: item[0] if isinstance(item[0], str) else fingerprint(item[0])))
-        elif isinstance(value, list | tuple | np.ndarray):
-            digest.update(f"list {len(value)};".encode())
-            for item in value:
-                feed(item)
-        elif isinstance(value, set | frozenset):
-            feed(("set", sorted(map(fingerprint, value))))
-        elif id(value) in path:
-            feed(("again", path.index(id(value))))
-        else:
-            path.append(id(value))
-            feed((type(value).__name__, _parts(value)))
-            path.pop()
-
+    reader = _Reader(versions)
     try:
-        feed(values)
+        reader.read(list(values), may_be_path=False)
     except Exception as error:  # an object may refuse to be read in any way that it likes
         raise NoFingerprint(f"This value cannot be told by its content: {error}") from error
-    return digest.hexdigest()[:32]
+    return reader.digest.hexdigest()[:32]
 
 
-def identity(*values: object) -> str | None:
+def identity(*values: object, versions: bool = True) -> str | None:
     """The `fingerprint` of the values, or None if it cannot be known. What depends on them is then computed again."""
     try:
-        return fingerprint(*values)
+        return fingerprint(*values, versions=versions)
     except NoFingerprint:
         return None
+
+
+class _Reader:
+    """Feeds a value, and all that it holds, into one digest."""
+
+    def __init__(self, versions: bool) -> None:
+        self.versions = versions
+        self.digest = hashlib.sha256()
+        self.seen: dict[int, tuple[int, object]] = {}  # each object's number; holding it keeps its id from reuse
+
+    def write(self, text: str) -> None:
+        self.digest.update(text.encode(errors="surrogatepass"))
+
+    def read(self, value: Any, may_be_path: bool) -> None:
+        kind = type(value)
+        if kind is str or kind is np.str_:
+            self.write(f"text {len(value)};{value}")
+            if may_be_path and _names_a_file(value):
+                self.write(content_digest(Path(value)))
+        elif kind in PLAIN:
+            self.write(f"{value!r};")
+        elif kind in (bytes, bytearray):
+            self.write(f"{kind.__name__} {len(value)};")
+            self.digest.update(value)
+        elif kind in (list, tuple):
+            self.read_items(kind.__name__, value, may_be_path)
+        elif kind is dict:
+            self.read_items("keys", list(value), may_be_path=False)
+            self.read_items("values", list(value.values()), may_be_path)
+        elif kind in (set, frozenset):
+            self.read_items(kind.__name__, sorted(value, key=_place_in_set), may_be_path)
+        elif kind is np.ndarray or isinstance(value, np.generic):
+            self.read_array(np.asarray(value))
+        elif isinstance(value, Path):
+            self.write(f"path {value.name};{content_digest(value) if os.path.exists(value) else value};")
+        elif kind is code.Version:
+            self.write(f"version {value.text if self.versions else ''};")
+        elif id(value) in self.seen:
+            self.write(f"again {self.seen[id(value)][0]};")
+        else:
+            self.seen[id(value)] = (len(self.seen), value)
+            self.write(f"object {kind.__name__};")
+            self.read_items("parts", list(_parts(value)), may_be_path=True, most=None)
+
+    def read_items(self, kind: str, items: Any, may_be_path: bool, most: int | None = MOST_PATHS) -> None:
+        self.write(f"{kind} {len(items)};")
+        may_be_path = may_be_path and (most is None or len(items) <= most)
+        for item in items:
+            self.read(item, may_be_path)
+
+    def read_array(self, array: np.ndarray) -> None:
+        self.write(f"array {array.dtype} {array.shape};")
+        if array.dtype.hasobject:
+            self.read_items("objects", array.ravel().tolist(), may_be_path=False)
+        else:
+            self.digest.update(np.ascontiguousarray(array).ravel().view(np.uint8).data)
+
+
+def _place_in_set(item: object) -> str:
+    return item if isinstance(item, str) else fingerprint(item)
+
+
+def _parts(value: Any) -> Iterable[object]:
+    """What an object that is not plain data consists of. Names are given as bytes, so that none passes for a file."""
+    kind = type(value)
+    if isinstance(value, ModuleType):
+        if code.is_library(value.__name__):
+            return [value.__name__.encode(), code.library_version(value.__name__)]
+        return _named(code.members(value))
+    if callable(value) and code.is_library(getattr(value, "__module__", None)) and code.importable_name(value):
+        return [f"{code.importable_name(value)}".encode(), code.library_version(value.__module__)]
+    if isinstance(value, type):
+        return [value.__name__.encode(), value.__bases__, *_named(code.members(value))]
+    if isinstance(value, FunctionType):
+        return code.function_parts(value)
+    if hasattr(kind, "__identity__"):
+        return [kind, value.__identity__()]
+    if isinstance(value, property):
+        return [value.fget, value.fset]
+    if isinstance(value, functools.cached_property):
+        return [value.func]
+    if callable(value) and hasattr(value, "py_func"):  # compiled by Numba
+        return [value.py_func]
+    if isinstance(value, staticmethod | classmethod) or kind.__name__ == "_lru_cache_wrapper":
+        return [value.__wrapped__]
+    if sparse.issparse(value):
+        rows = value.tocsr()
+        return [rows.shape, rows.indptr, rows.indices, rows.data]
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return [*(axis.to_numpy() for axis in value.axes), value.to_numpy()]
+    if isinstance(value, UserDict):  # it may make its values only when they are asked for, as METHODS does
+        return [kind, dict(value)]
+    if hasattr(kind, "detach") and hasattr(kind, "numpy"):  # a tensor, whose pickle holds its address in memory
+        tensor = value.detach().cpu()
+        return [str(tensor.dtype).encode(), (tensor.float() if "bfloat" in str(tensor.dtype) else tensor).numpy()]
+    if kind.__module__.startswith("gensim") and hasattr(value, "index_to_key"):  # its pickle logs the time of day
+        return [value.index_to_key, value.vectors, getattr(value, "vectors_ngrams", None)]
+    return _pickled_parts(value)
+
+
+def _named(members: dict[str, object]) -> list[object]:
+    return [" ".join(members).encode(), *members.values()]
+
+
+def _pickled_parts(value: object) -> list[object]:
+    """What pickle would write: a function that makes the object, its arguments, the object's state and its items."""
+    reduce = copyreg.dispatch_table.get(type(value))
+    reduced: Any = reduce(value) if reduce else value.__reduce_ex__(4)
+    if isinstance(reduced, str):
+        return [reduced.encode()]
+    return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]
+
+
+def _names_a_file(text: str) -> bool:
+    """Marks such as "." and "/" name folders too, but nobody who writes them means that."""
+    return len(text) < 1024 and any(map(str.isalnum, text)) and os.path.exists(os.path.expanduser(text))
+
+
+def content_digest(path: Path) -> str:
+    """A digest of a file's bytes, or of the names and bytes of a folder's files. Hidden files are left out."""
+    path = path.expanduser()
+    if not path.is_dir():
+        return _file_digest(path)
+    files = list(itertools.islice(_visible_files(path), MOST_FILES + 1))
+    if len(files) > MOST_FILES:
+        raise NoFingerprint(f"{path} holds more than {MOST_FILES:,} files.")
+    return fingerprint([[file.relative_to(path).as_posix(), _file_digest(file)] for file in sorted(files)])
+
+
+def _visible_files(folder: Path) -> Iterable[Path]:
+    for path in folder.iterdir():
+        if path.name.startswith(".") or path.name == "__pycache__":
+            continue
+        yield from _visible_files(path) if path.is_dir() else [path]
+
+
+def _file_digest(path: Path) -> str:
+    if not path.is_file():  # a device or a pipe, which could be read for ever
+        raise NoFingerprint(f"{path} is no ordinary file.")
+    status = path.stat()
+    if status.st_size <= LARGE:
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    return _large_file_digest(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@functools.lru_cache(256)
+def _large_file_digest(path: Path, *size_and_times: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

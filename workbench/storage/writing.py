@@ -2,20 +2,87 @@
 
 import errno
 import os
+import platform
+import shutil
 import tempfile
+import time
 import uuid
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 from filelock import BaseFileLock, FileLock
 
 from workbench.storage.folders import cache_home
+
+MACHINE = f"{zlib.crc32(platform.node().encode()):08x}"
+ABANDONED = 3600  # seconds after which an unfinished file of another machine is taken to be left behind
 
 
 def locked(path: Path) -> BaseFileLock:
     """A lock to hold from reading `path` to writing it. It lies beside the file, so every writer finds the same one."""
     path = path.resolve()
     return FileLock(path.with_name(f".{path.name}.lock"), mode=0o666)
+
+
+def check_writable(path: Path) -> None:
+    """Fail now as `write_atomically` would after the work is done. Nothing is left behind."""
+    try:
+        if path.exists():
+            path.open("ab").close()
+        nearest_folder = next(parent for parent in path.absolute().parents if parent.exists())
+        with tempfile.TemporaryDirectory(dir=nearest_folder) as folder:
+            (Path(folder) / path.name).touch()
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+def write_atomically(path: Path, content: bytes, durable: bool = True) -> None:
+    """Replace `path` with `content` in one step: a crash or a full disk leaves the old file as it was.
+
+    The file keeps its permissions. `durable` waits until it is on the disk, which a cache has no need of.
+    """
+    real_path = Path(os.path.realpath(path))  # a link stays a link
+    partial = real_path.with_name(f".{MACHINE}-{os.getpid()}-{uuid.uuid4().hex}.partial")
+    try:
+        real_path.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned(real_path.parent)
+        with open(partial, "wb", opener=_private if real_path.exists() else None) as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        _copy_permissions(real_path, partial)
+        partial.replace(real_path)
+    except OSError as error:
+        raise _unwritable(path, error) from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    with suppress(OSError, AttributeError):  # colleagues may share the file through its group; Windows has none
+        os.chown(new, -1, old.stat().st_gid)
+    with suppress(OSError):  # there is no old file, or the disk knows no permissions
+        shutil.copymode(old, new)
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """Delete the unfinished files of writers that were killed."""
+    for partial in folder.glob(f".*{'[0-9a-f]' * 32}.partial"):
+        with suppress(OSError):
+            if partial.name.startswith(f".{MACHINE}-"):
+                is_abandoned = not psutil.pid_exists(int(partial.name.split("-")[1]))
+            else:
+                is_abandoned = time.time() - partial.stat().st_mtime > ABANDONED
+            if is_abandoned:
+                partial.unlink()
 
 
 def _unwritable(path: Path, error: OSError) -> OSError:
@@ -30,31 +97,3 @@ def _unwritable(path: Path, error: OSError) -> OSError:
         f"{path} cannot be written ({error.strerror}). "
         "Choose a file in a folder that you may write to, and close it if another program has it open.",
     )
-
-
-def check_writable(path: Path) -> None:
-    """Fail now as `write_atomically` would after the work is done. Nothing is left behind."""
-    try:
-        if path.exists():
-            path.open("ab").close()
-        with tempfile.TemporaryDirectory(dir=next(filter(Path.exists, path.absolute().parents))) as folder:
-            (Path(folder) / path.name).touch()
-    except OSError as error:
-        raise _unwritable(path, error) from error
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """Replace `path` with `content` in one step: a crash or a full disk leaves the old file as it was."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise _unwritable(path, error) from error
-    finally:
-        with suppress(OSError):
-            partial.unlink()

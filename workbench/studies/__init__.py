@@ -1,1 +1,5 @@
 """The papers' tables, and ours, from the scores of runs."""
+
+from workbench.submodules import on_first_use
+
+__getattr__, __dir__, __all__ = on_first_use(__name__, __path__)

@@ -12,8 +12,9 @@ from workbench import progress
 from workbench.analysis import cosine
 from workbench.corpora.public import REVIEW_DOMAINS
 from workbench.experiments import scores as scoring
-from workbench.experiments.jobs import CEILING, Result
+from workbench.experiments.jobs import CEILING
 from workbench.experiments.plans import Block, Grid, Study, Tables, grid, means, variants
+from workbench.experiments.worker import Result
 from workbench.features.folds import N_FOLDS
 from workbench.methods import METHODS
 from workbench.pair.pair import Pair

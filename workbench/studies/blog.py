@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from workbench import progress
-from workbench.analysis.significance import mean_over_runs
+from workbench.analysis.significance import Outcomes, difference_over_runs
 from workbench.corpora import download
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
@@ -50,7 +50,11 @@ def protocol() -> pd.DataFrame:
     gains["the paper's", "the true class shares minus its own"] = shared - theirs
     copies = exact_groups(pools["distinct texts"].texts)
     rows = [
-        (*key, *(part.mean() for part in parts), *mean_over_runs([("blog", part, copies) for part in parts])[:3])
+        (
+            *key,
+            *(part.mean() for part in parts),
+            *difference_over_runs([Outcomes("blog", part, copies) for part in parts])[:3],
+        )
         for key, parts in (right | gains).items()
     ]
     return pd.DataFrame(rows, columns=["pool", "threshold", *REVIEW_DOMAINS, "mean", "low", "high"])

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.analysis.significance import mean_over_runs
+from workbench.analysis.significance import Outcomes, difference_over_runs
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.duplicates import exact_groups
-from workbench.experiments.jobs import Result
 from workbench.experiments.plans import Block, Grid, Names, Study, Tables, grid
+from workbench.experiments.worker import Result
 from workbench.methods import supported
 from workbench.studies.benchmark import REVIEW_PAIRS, RING
 
@@ -62,7 +62,17 @@ def contrasts(results: Sequence[Result], compared: Sequence[tuple[str, str]] = C
             a, b = ([np.array([cells[name, pair, run] for run in runs]) for pair in pairs] for name in (first, second))
             differences = [(pair[1], x - y, copies[pair[1]]) for pair, x, y in zip(pairs, a, b, strict=True)]
             means = [np.mean([part.mean() for part in side]) for side in (a, b)]
-            rows.append((setting, first, second, len(pairs), len(runs), *means, *mean_over_runs(differences)[:3]))
+            rows.append(
+                (
+                    setting,
+                    first,
+                    second,
+                    len(pairs),
+                    len(runs),
+                    *means,
+                    *difference_over_runs([Outcomes(*one) for one in differences])[:3],
+                )
+            )
     columns = ["setting", "first", "second", "pairs", "runs", "first's accuracy", "second's accuracy"]
     return pd.DataFrame(rows, columns=[*columns, "difference", "low", "high"])
 

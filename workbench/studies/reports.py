@@ -10,11 +10,13 @@ from typing import Any
 import pandas as pd
 
 from workbench import progress
+from workbench.experiments import provenance
 from workbench.experiments import scores as scoring
-from workbench.experiments.jobs import Result, evaluate, prepare
+from workbench.experiments.jobs import prepare
 from workbench.experiments.plans import Study, parse_pair
 from workbench.experiments.runner import execute
 from workbench.experiments.runs import Run
+from workbench.experiments.worker import Result, evaluate
 from workbench.results import FOLDER, stored
 from workbench.storage.writing import write_atomically
 from workbench.studies import benchmark, competent, controls, thesis, trials
@@ -64,7 +66,7 @@ class Report:
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = PRESETS.get(self.provenance.get("preset", ""), Study([])).tables(self.data)
         for table in tables.values():
-            table.attrs["provenance"] = scoring.summarised(self.provenance)
+            table.attrs["provenance"] = provenance.summarised(self.provenance)
         return {name: table for name, table in tables.items() if len(table)}
 
     def save(self, folder: Path) -> None:
@@ -101,7 +103,7 @@ def report(name: str | Path | Run = "quick", *, cosine_pairs: bool = True) -> Re
         recipe = benchmark.GENSIM_RECIPE if preset in benchmark.PINNED else {}
         data["cosine-pairs"] = benchmark.table_2([pair for pair in benchmark.TABLE_2_PAIRS if pair in done], **recipe)
     measured = {name: table for name, table in data.items() if len(table.columns)}
-    return Report(measured, {"preset": preset} | scoring.provenance(results))
+    return Report(measured, {"preset": preset} | provenance.describe(results))
 
 
 def stored_report(preset: str) -> Report:
@@ -117,7 +119,7 @@ def recompute(preset: str, method: str, pair: tuple[str, str], **conditions: Any
     jobs = study(preset).plan([method], [pair])
     job = next(job for job in jobs if all(getattr(job, name) == value for name, value in conditions.items()))
     data, answers = prepare(job)
-    result = evaluate(job, job.candidates(), data)
+    result = evaluate(job.grid, job.candidates(), data)
     now = scoring.scores([Result(result.record | {"job": job.record()}, answers.join(result.predictions))])
     cell = {"method": method, "source": pair[0], "target": pair[1], **conditions}
     before = stored(preset)

@@ -15,8 +15,8 @@ from workbench.analysis.significance import mean_interval
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.revealed import resample_pool
 from workbench.experiments import scores as scoring
-from workbench.experiments.jobs import Result
 from workbench.experiments.plans import Block, Grid, Study, Tables, grid, means, variants
+from workbench.experiments.worker import Result
 from workbench.features.sequences import word_lists
 from workbench.methods import estimators
 from workbench.pair.pair import Pair
