@@ -21,6 +21,8 @@ from sklearn.preprocessing import Binarizer, Normalizer
 from workbench.aliases import Classifier, Matrix
 from workbench.features.ngrams import ngrams
 from workbench.methods import estimators
+from workbench.methods.base import Method
+from workbench.methods.baselines import NoDA
 from workbench.methods.linear import Term
 
 
@@ -31,14 +33,31 @@ class NotLinear(Exception):
 def linear_terms(model: Classifier, texts: list[str]) -> list[Term]:
     """The terms of a fitted model's scores for these texts. Raises `NotLinear` if it has none."""
     *transformers, classifier = steps_of(model)
-    if not hasattr(classifier, "linear_terms"):
+    if not isinstance(classifier, Method) and not hasattr(classifier, "linear_terms"):
         return _classify(classifier, _read_steps(transformers, texts))
     for step in transformers:
         texts = _rewritten(step, texts)
-    terms = classifier.linear_terms(texts)
+    terms = _method_terms(classifier, texts)
     if terms is None:
         raise NotLinear
     return terms
+
+
+def _method_terms(method: BaseEstimator, texts: list[str]) -> list[Term] | None:
+    if hasattr(method, "linear_terms"):
+        return method.linear_terms(texts)
+    if isinstance(method, NoDA):  # and tf-idf
+        return [Term(method.features_, method.transform(texts), method.coef_)]
+    encoder = encoder_of(method)
+    if encoder is None:
+        return None
+    # The scores are x·w + h̃·v, and h̃ = x·encoder. So an n-gram's weight is its w, plus its encoder row times v.
+    w, v = np.split(method.coef_, [len(method.features_)])
+    counts = ngrams(texts, method.tokenizer)
+    return [
+        Term(method.features_, counts.binary(method.features_), w),
+        Term(method.non_pivots_, counts.binary(method.non_pivots_), encoder @ v, adapted=True),
+    ]
 
 
 def steps_of(model: BaseEstimator) -> list[BaseEstimator]:
@@ -53,6 +72,19 @@ def steps_of(model: BaseEstimator) -> list[BaseEstimator]:
         if step not in (None, "passthrough"):
             steps.extend(steps_of(step))
     return steps
+
+
+def part_with_pivots(model: BaseEstimator) -> BaseEstimator | None:
+    """The fitted model itself, or the first step or branch of it, that has `pivots_`."""
+    for step in steps_of(model):
+        if hasattr(step, "pivots_"):
+            return step
+        branches = step.transformer_list if isinstance(step, FeatureUnion) else []
+        for _, branch in branches:
+            part = part_with_pivots(branch)
+            if part is not None:
+                return part
+    return None
 
 
 def encoder_of(method: BaseEstimator) -> np.ndarray | None:
@@ -78,9 +110,8 @@ def _read(step: BaseEstimator, texts: list[str]) -> list[Term] | None:
     if encoder is not None:
         values = ngrams(texts, step.tokenizer).binary(step.non_pivots_)
         return [Term(step.non_pivots_, values, encoder, adapted=True)]
-    if getattr(step, "adapts", True) is False and hasattr(step, "linear_terms"):  # No-DA and tf-idf pass on their input
-        [term] = step.linear_terms(texts)
-        return [replace(term, weights=sparse.eye_array(len(term.names), format="csr"))]
+    if isinstance(step, NoDA):  # it passes on its input
+        return [Term(step.features_, step.transform(texts), sparse.eye_array(len(step.features_), format="csr"))]
     return None
 
 
