@@ -8,7 +8,10 @@ from typer import Argument, Option
 
 app = typer.Typer(help="For lecturers: mark notebooks, export the series, and equip a classroom.", no_args_is_help=True)
 
-RUNS_THEIR_CODE = "This RUNS the students' code, with your rights and your files in reach. It is no sandbox."
+RUNS_THEIR_CODE = (
+    "Marking RUNS the students' code. It gets an empty home folder and none of your environment variables, "
+    "but it has your rights, and can reach your files by their paths. It is no sandbox."
+)
 PICKLES = "The models in a classroom file are pickles, which can run any code when a notebook loads them."
 
 
@@ -18,25 +21,32 @@ def _say(message: object) -> None:
 
 @app.command()
 def mark(
-    folder: Annotated[Path, Argument(exists=True, file_okay=False, help="Their notebooks, or a subfolder each.")],
+    folder: Annotated[Path, Argument(exists=True, help="A folder or a zip, with a file, zip or folder each.")],
     out: Annotated[Path, Option(help="The table of marks: .csv, .xlsx, .md or .tex.")] = Path("marks.csv"),
     seconds: Annotated[float, Option(min=1, help="The time limit of a notebook. A cell gets a quarter of it.")] = 120,
     workers: Annotated[int | None, Option(min=1, help="Notebooks at a time. Default: one a core, up to 4.")] = None,
+    trust: Annotated[
+        bool, Option("--trust", "--yes", prompt=f"{RUNS_THEIR_CODE} Run it?", help="Run their code without asking.")
+    ] = False,
 ) -> None:
     """Check students' notebooks and write a table of marks. This RUNS their code, with your rights."""
+    if not trust:
+        _say("Nothing was run, and nothing was marked.")
+        raise typer.Exit(1)
+
     import workbench as wb
     from workbench.course import marking
-    from workbench.export.saving import TABLE_FORMATS
+    from workbench.export.tables import TABLE_FORMATS
     from workbench.storage.writing import check_writable
 
     if out.suffix[1:].lower() not in TABLE_FORMATS:
         raise typer.BadParameter(f"The name must end in .{', .'.join(TABLE_FORMATS)}.", param_hint="--out")
     check_writable(out)
-    _say(RUNS_THEIR_CODE)
     table = marking.mark(folder, seconds, workers)
-    typer.echo(table.groupby("student", sort=False)[["passed", "of"]].sum().reset_index().to_string(index=False))
+    totals = table.groupby("student", sort=False)[["passed", "of"]].sum()
+    typer.echo(totals.reset_index().to_string(index=False))
     wb.save_table(table, out)
-    _say(f"Wrote the marks of {len(table)} notebooks to {out}")
+    _say(f"Wrote the marks of {len(totals)} students to {out}")
 
 
 @app.command()
@@ -60,9 +70,12 @@ def solve(out: Annotated[Path, Option(help="The folder to write to.")] = Path("s
     from workbench.storage.writing import write_atomically
 
     for path in series.paths():
-        if not (kept := (out / path.name).exists()):
-            write_atomically(out / path.name, nbformat.writes(series.solved(path)).encode())
-        _say(f"{'Kept' if kept else 'Wrote'} {out / path.name}")
+        copy = out / path.name
+        if copy.exists():
+            _say(f"Kept {copy}")
+        else:
+            write_atomically(copy, nbformat.writes(series.solved(path)).encode())
+            _say(f"Wrote {copy}")
 
 
 @app.command()

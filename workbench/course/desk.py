@@ -1,6 +1,5 @@
 """What a student calls: check, hint and solution, and the package's own source and glossary to read beside them."""
 
-import html
 import inspect
 import pkgutil
 import re
@@ -10,12 +9,13 @@ from collections.abc import Callable
 import pandas as pd
 from IPython.display import Markdown, display
 
-from workbench.course.checking import DIFFICULTIES, NOT_ATTEMPTED, PASSED, WRONG, Exercise, Verdict, written
+from workbench.course.checking import DIFFICULTIES, Exercise
 from workbench.course.exercises import everything, find
+from workbench.course.verdicts import Verdict
 from workbench.storage.folders import CHECKOUT, PACKAGE
 
 GLOSSARY = (CHECKOUT or PACKAGE) / "docs" / "glossary.md"
-LOOKS = {PASSED: ("✓", "#009E73"), WRONG: ("✗", "#D55E00"), NOT_ATTEMPTED: ("○", "#999999")}
+ENTRY = re.compile(r"^\*\*(.+?)\*\*(.*?)(?=\n\n|\Z)", re.MULTILINE | re.DOTALL)  # a paragraph that starts in bold
 
 
 class Page(Markdown):
@@ -26,26 +26,69 @@ class Page(Markdown):
 
 
 def _exercise(which: Callable | str) -> Exercise:
-    return find(which if isinstance(which, str) else getattr(which, "__name__", repr(which)))
+    if isinstance(which, str):
+        return find(which)
+    return find(getattr(which, "__name__", repr(which)))
 
 
 def check(function: Callable, exercise: str | None = None) -> Verdict:
-    """Try your function on small inputs. Name the `exercise` only if the function is called something else."""
+    """Try your answer to an exercise on small inputs.
+
+    Parameters
+    ----------
+    function : callable
+        Your answer.
+    exercise : str, optional
+        The exercise's name. It is needed only if your function is called something else.
+
+    Returns
+    -------
+    Verdict
+        True if the answer passed. A wrong one comes with the smallest input that fails, and the expected result.
+    """
     if not callable(function):
         raise TypeError("Pass the function itself, with no quotes and no brackets, as in check(mutual_information).")
     return _exercise(exercise or function).check(function)
 
 
 def hint(exercise: Callable | str, number: int = 1) -> Page:
-    """The hints up to `number`, each giving more away."""
-    found = _exercise(exercise)
-    lines = [f"**Hint {i}.** {text}" for i, text in enumerate(found.hints[: max(number, 1)], start=1)]
-    more = f"hint({found.name}, {len(lines) + 1})" if len(lines) < len(found.hints) else f"solution({found.name})"
-    return Page("\n\n".join([*lines, f"Next: `wb.course.{more}`"]))
+    """Hints for an exercise, each giving more away.
+
+    Parameters
+    ----------
+    exercise : callable or str
+        Your function, or the exercise's name.
+    number : int
+        How many hints to show.
+
+    Returns
+    -------
+    Page
+        The hints, and the call that gives the next one.
+    """
+    wanted = _exercise(exercise)
+    shown = wanted.hints[: max(number, 1)]
+    lines = [f"**Hint {position}.** {text}" for position, text in enumerate(shown, start=1)]
+    if len(shown) < len(wanted.hints):
+        lines.append(f"Next: `wb.course.hint({wanted.name}, {len(shown) + 1})`")
+    else:
+        lines.append(f"Next: `wb.course.solution({wanted.name})`")
+    return Page("\n\n".join(lines))
 
 
 def solution(exercise: Callable | str) -> Page:
-    """One right answer. Any other passes too."""
+    """One right answer to an exercise. Any other passes too.
+
+    Parameters
+    ----------
+    exercise : callable or str
+        Your function, or the exercise's name.
+
+    Returns
+    -------
+    Page
+        The solution's code.
+    """
     return Page(f"```python\n{inspect.getsource(_exercise(exercise).solution)}```")
 
 
@@ -55,68 +98,77 @@ def answer(*functions: Callable) -> list[Callable]:
     A function of your own invention, which answers no exercise, is taken as it is.
     """
     exercises = {exercise.name: exercise for exercise in everything()}
-    chosen, yours, ours = [], [], []
+    chosen = []
+    yours = []
+    replaced = []
     for function in functions:
         name = getattr(function, "__name__", "function")
-        if name not in exercises or (verdict := exercises[name].check(function)):
+        verdict = exercises[name].check(function) if name in exercises else None
+        if verdict is None or verdict:
             chosen.append(function)
             yours.append(f"`{name}`")
         else:
             chosen.append(exercises[name].solution)
-            ours.append(f"`{name}` ({verdict.status})")
-    said = [f"Running your {', '.join(yours)}."] * bool(yours)
-    display(Page(" ".join(said + [f"**The solution stands in** for {', '.join(ours)}."] * bool(ours))))
+            replaced.append(f"`{name}` ({verdict.status})")
+    sentences = []
+    if yours:
+        sentences.append(f"Running your {', '.join(yours)}.")
+    if replaced:
+        sentences.append(f"**The solution stands in** for {', '.join(replaced)}.")
+    display(Page(" ".join(sentences)))
     return chosen
 
 
 def overview() -> pd.DataFrame:
-    """Every coding exercise."""
+    """List every coding exercise.
+
+    Returns
+    -------
+    DataFrame
+        A row for each: the number of its `notebook`, the `exercise`'s name, its `difficulty` and its `minutes`.
+    """
     rows = [(one.notebook, one.name, DIFFICULTIES[one.difficulty], one.minutes) for one in everything()]
     return pd.DataFrame(rows, columns=["notebook", "exercise", "difficulty", "minutes"])
 
 
 def source(*names: str) -> Page:
-    """The package's own code, as it is now, for functions or classes such as "methods.ae_scl.forward"."""
-    parts = []
+    """Show the package's own code, as it is now.
+
+    Parameters
+    ----------
+    *names : str
+        Functions or classes, named from inside the package, such as "methods.ae_scl.forward".
+
+    Returns
+    -------
+    Page
+        The code of each, under the name of its file.
+    """
+    blocks = []
     for name in names:
-        thing = inspect.unwrap(pkgutil.resolve_name(f"workbench.{name}"))
-        where = f"{thing.__module__.replace('.', '/')}.py"
-        parts.append(f"```python\n# {where}\n{textwrap.dedent(inspect.getsource(thing))}```")
-    return Page("\n\n".join(parts))
+        definition = inspect.unwrap(pkgutil.resolve_name(f"workbench.{name}"))
+        file = definition.__module__.replace(".", "/") + ".py"
+        blocks.append(f"```python\n# {file}\n{textwrap.dedent(inspect.getsource(definition))}```")
+    return Page("\n\n".join(blocks))
 
 
 def glossary(term: str = "") -> Page:
-    """The entries whose heading holds `term`, or the whole glossary with its reading list."""
+    """Look a term up in the glossary.
+
+    Parameters
+    ----------
+    term : str, optional
+        A part of an entry's heading, in any letter case.
+
+    Returns
+    -------
+    Page
+        The entries that match. With no term, the whole glossary and its reading list.
+    """
     text = GLOSSARY.read_text(encoding="utf-8")
-    entries = re.findall(r"^\*\*(.+?)\*\*(.*?)(?=\n\n|\Z)", text, re.MULTILINE | re.DOTALL)
-    found = [f"**{heading}**{body}" for heading, body in entries if term.casefold() in heading.casefold()]
-    if not found:
+    if not term:
+        return Page(text)
+    entries = [entry[0] for entry in ENTRY.finditer(text) if term.casefold() in entry[1].casefold()]
+    if not entries:
         raise ValueError(f"The glossary has no entry for {term!r}. wb.course.glossary() shows all of it.")
-    return Page("\n\n".join(found) if term else text)
-
-
-def verdict_page(verdict: Verdict) -> str:
-    def prose(text: str) -> str:
-        return re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(text))
-
-    def row(name: str, *values: object) -> str:
-        cells = "".join(
-            f'<td style="text-align:left"><pre>{html.escape(written(value))}</pre></td>' for value in values
-        )
-        return f"<tr><th>{html.escape(name)}</th>{cells}</tr>"
-
-    def table(headings: list[str], rows: list[str]) -> str:
-        head = "".join(f'<th style="text-align:left">{heading}</th>' for heading in ["", *headings])
-        return f'<table style="margin:6px 0"><tr>{head}</tr>{"".join(rows)}</table>' * bool(rows)
-
-    sign, colour = LOOKS[verdict.status]
-    parts = [
-        f"<b>{sign} {verdict.exercise}: {verdict.status}.</b> {prose(verdict.message)}",
-        f"<div>{prose(verdict.setting)}</div>",
-        table(["the smallest input that fails"], [row(*item) for item in verdict.case.items()]),
-        table(["expected", "yours"], [row(what, *both) for what, both in verdict.differences.items()]),
-        f"<div><b>A usual mistake that does just this:</b> {prose(verdict.mistake)}</div>" * bool(verdict.mistake),
-        f"<div>Stuck? <code>wb.course.hint({verdict.exercise})</code></div>" * (not verdict),
-    ]
-    style = f"border-left:4px solid {colour};padding:4px 12px;line-height:1.6"
-    return f'<div class="mathjax_ignore tex2jax_ignore" style="{style}">{"".join(parts)}</div>'
+    return Page("\n\n".join(entries))

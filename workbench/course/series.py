@@ -1,4 +1,4 @@
-"""The notebooks as files: where they are, and their exercises filled in."""
+"""The notebooks as files: where they are, and their exercises as stubs or solved."""
 
 import re
 from collections.abc import Sequence
@@ -15,39 +15,55 @@ FOLDER = (CHECKOUT or PACKAGE) / "notebooks"
 
 def paths(numbers: Sequence[str] = (), folder: Path = FOLDER) -> list[Path]:
     """The notebooks whose names start with these numbers, or all."""
-    found = sorted(folder.glob("*.ipynb"))
-    if not found:
+    notebooks = sorted(folder.glob("*.ipynb"))
+    if not notebooks:
         raise ValueError(f"There are no notebooks in {folder}.")
+    offered = [path.name[:2] for path in notebooks]
     wanted = [number.zfill(2) for number in numbers]
-    if unknown := set(wanted) - {path.name[:2] for path in found}:
-        raise ValueError(f"There is no notebook {min(unknown)}. Choose from {', '.join(p.name[:2] for p in found)}.")
-    return [path for path in found if not wanted or path.name[:2] in wanted]
+    for number in wanted:
+        if number not in offered:
+            raise ValueError(f"There is no notebook {number}. Choose from {', '.join(offered)}.")
+    return [path for path in notebooks if not wanted or path.name[:2] in wanted]
 
 
-def read(path: Path) -> NotebookNode:
-    """ValueError, whatever is wrong with the file."""
+def parse(content: bytes, name: str) -> NotebookNode:
+    """The notebook in a file's content. Whatever is wrong with it raises ValueError."""
     try:
-        content = path.read_text(encoding="utf-8-sig")
-        notebook = nbformat.convert(nbformat.reader.reads(content), 4)
+        notebook = nbformat.convert(nbformat.reader.reads(content.decode("utf-8-sig")), 4)
         if all(isinstance(cell.source, str) and cell.cell_type for cell in notebook.cells):
             return notebook
         raise ValueError("a cell has no text")
     except Exception as error:  # nbformat has no one error for JSON of the wrong shape
-        raise ValueError(f"{path.name} is not a readable notebook ({type(error).__name__}).") from error
+        raise ValueError(f"{name} is not a readable notebook ({type(error).__name__}).") from error
+
+
+def read(path: Path) -> NotebookNode:
+    """The notebook in a file."""
+    return parse(path.read_bytes(), path.name)
 
 
 def exercise_in(cell: NotebookNode) -> str | None:
     """The name of the exercise, if this is one's cell."""
-    found = re.search(r"\bcheck\((\w+)\)", cell.source)
-    return found[1] if found and "exercise" in cell.metadata.get("tags", []) else None
+    check = re.search(r"\bcheck\((\w+)\)", cell.source)
+    if check and "exercise" in cell.metadata.get("tags", []):
+        return check[1]
+    return None
+
+
+def renew_stubs(notebook: NotebookNode, solved: bool = False) -> None:
+    """Write each exercise's cell again from the package's code, as its stub or `solved`."""
+    for cell in notebook.cells:
+        name = exercise_in(cell)
+        if name:
+            cell.source = find(name).cell(solved)
 
 
 def solved(path: Path) -> NotebookNode:
     """The notebook with the solutions in place of the stubs, and no outputs."""
     notebook = read(path)
+    renew_stubs(notebook, solved=True)
     for cell in notebook.cells:
-        if name := exercise_in(cell):
-            cell.source = find(name).cell(solved=True)
         if cell.cell_type == "code":
-            cell.outputs, cell.execution_count = [], None
+            cell.outputs = []
+            cell.execution_count = None
     return notebook

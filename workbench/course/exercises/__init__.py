@@ -1,4 +1,4 @@
-"""Every exercise, by the name of its function."""
+"""Every exercise, by the name of its function. To add some, write a file with a list EXERCISES, and name it here."""
 
 import difflib
 import importlib
@@ -6,7 +6,16 @@ from collections.abc import Iterator
 
 from workbench.course.checking import Exercise
 
-MODULES = ("pivots", "evidence", "geometry", "linear", "shift", "autoencoder", "alignment")  # the last two need torch
+# They are imported in turn until an exercise is found, so those that need PyTorch come last.
+MODULES = [
+    "pivots",
+    "evidence",
+    "geometry",
+    "linear",
+    "shift",
+    "autoencoder",
+    "alignment",
+]
 
 
 def _in_turn() -> Iterator[Exercise]:
@@ -15,12 +24,15 @@ def _in_turn() -> Iterator[Exercise]:
 
 
 def everything() -> list[Exercise]:
+    """All exercises, in the order of their notebooks."""
     return sorted(_in_turn(), key=lambda exercise: exercise.notebook)
 
 
 def find(name: str) -> Exercise:
-    if found := next((exercise for exercise in _in_turn() if exercise.name == name), None):
-        return found
-    guess = difflib.get_close_matches(name, [exercise.name for exercise in _in_turn()], n=1)
-    advice = f"Did you mean {guess[0]!r}?" if guess else "Keep the stub's name; wb.course.overview() lists them."
+    """The exercise whose function has this name."""
+    for exercise in _in_turn():
+        if exercise.name == name:
+            return exercise
+    similar = difflib.get_close_matches(name, [exercise.name for exercise in _in_turn()], n=1)
+    advice = f"Did you mean {similar[0]!r}?" if similar else "Keep the stub's name; wb.course.overview() lists them."
     raise ValueError(f"There is no exercise called {name!r}. {advice}")

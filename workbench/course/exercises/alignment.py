@@ -1,4 +1,4 @@
-"""Notebook 08: two ways to make the domains' features alike."""
+"""Exercises: two ways to make the domains' features alike."""
 
 from collections.abc import Callable
 from typing import Any
@@ -43,7 +43,7 @@ def _with(covariance: Callable[[Tensor], Tensor]) -> Callable:
 EXERCISES = [
     Exercise(
         reverse_gradient,
-        notebook="08",
+        notebook="09",
         difficulty=3,
         minutes=15,
         examples=[(tensor([3]), 1.0), (tensor([3]), 0.5), (tensor([3]), 0.0)],
@@ -64,7 +64,7 @@ EXERCISES = [
     ),
     Exercise(
         coral_loss,
-        notebook="08",
+        notebook="09",
         difficulty=2,
         minutes=15,
         examples=[(tensor([[0, 0], [2, 4]]), tensor([[1, 1], [1, 3]]))],

@@ -1,4 +1,4 @@
-"""Notebook 02: AE-SCL in five pieces."""
+"""Exercises: AE-SCL in five pieces."""
 
 from collections.abc import Callable
 from functools import partial

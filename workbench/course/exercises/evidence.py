@@ -1,4 +1,4 @@
-"""Notebooks 03 and 07: scoring and comparing classifiers."""
+"""Exercises: scoring and comparing classifiers."""
 
 import math
 
@@ -102,7 +102,7 @@ EXERCISES = [
     ),
     Exercise(
         auc,
-        notebook="07",
+        notebook="10",
         difficulty=2,
         minutes=10,
         examples=[(np.array(scores), np.array([False, True])) for scores in ([0.1, 0.3], [0.4, 0.4], [0.9, 0.6])],

@@ -1,4 +1,4 @@
-"""Notebooks 04, 05 and 07: which texts, and which words, stand near each other."""
+"""Exercises: which texts, and which words, stand near each other."""
 
 import numpy as np
 
@@ -141,7 +141,7 @@ EXERCISES = [
     ),
     Exercise(
         contexts,
-        notebook="07",
+        notebook="10",
         difficulty=2,
         minutes=10,
         examples=[([7], 1), ([7, 8], 1), ([7, 8, 7], 1), ([7, 8, 9], 2)],

@@ -1,4 +1,4 @@
-"""Notebook 06: the two rivals that need only linear algebra."""
+"""Exercises: the two rivals that need only linear algebra."""
 
 from collections.abc import Callable
 from typing import Any
@@ -35,7 +35,7 @@ def _unsigned(function: Callable, **case: Any) -> dict[str, Any]:
 EXERCISES = [
     Exercise(
         scl_projection,
-        notebook="06",
+        notebook="07",
         difficulty=2,
         minutes=10,
         examples=[(np.array([[3.0, 0.0], [0.0, 1.0], [4.0, 0.0]]), 1)],
@@ -57,7 +57,7 @@ EXERCISES = [
     ),
     Exercise(
         msda_weights,
-        notebook="06",
+        notebook="07",
         difficulty=3,
         minutes=20,
         examples=[(np.array([[1.0, 1.0]]), 0.25), (np.array([[1.0, 1.0], [1.0, 0.0]]), 0.25)],

@@ -1,4 +1,4 @@
-"""Notebooks 00 and 01: features, and the choice of pivots."""
+"""Exercises: features, and the choice of pivots."""
 
 import numpy as np
 

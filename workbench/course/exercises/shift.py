@@ -1,4 +1,4 @@
-"""Notebooks 09 and 14: measuring a shift, and undoing it, with no target labels."""
+"""Exercises: measuring a shift, and undoing it, with no target labels."""
 
 from collections.abc import Callable
 from typing import Any
@@ -124,7 +124,7 @@ def _disagreements(predictions: np.ndarray) -> np.ndarray:
 EXERCISES = [
     Exercise(
         self_training_round,
-        notebook="09",
+        notebook="11",
         difficulty=3,
         minutes=20,
         examples=[_pool([90], 1), _pool([20, 90], 1), _pool([70, 40, 90], 1), _pool([70, 10, 95, 30, 80], 2)],
@@ -148,7 +148,7 @@ EXERCISES = [
     ),
     Exercise(
         em_shares,
-        notebook="09",
+        notebook="11",
         difficulty=3,
         minutes=15,
         examples=[
@@ -171,7 +171,7 @@ EXERCISES = [
     ),
     Exercise(
         importance_weights,
-        notebook="14",
+        notebook="08",
         difficulty=2,
         minutes=10,
         examples=[(np.array([0.8]), 100, 100), (np.array([0.5]), 100, 400)],
@@ -189,7 +189,7 @@ EXERCISES = [
     ),
     Exercise(
         effective_size,
-        notebook="14",
+        notebook="08",
         difficulty=1,
         minutes=5,
         examples=[(np.array([2.0, 2.0]),), (np.array([3.0, 1.0]),)],
@@ -203,7 +203,7 @@ EXERCISES = [
     ),
     Exercise(
         divergence,
-        notebook="14",
+        notebook="08",
         difficulty=3,
         minutes=15,
         examples=[
