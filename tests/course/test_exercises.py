@@ -1,6 +1,5 @@
 """Every checker gets a right answer that is written another way, and wrong ones that it has never seen."""
 
-import inspect
 import itertools
 import math
 
@@ -157,28 +156,35 @@ SLIPS = {
 
 
 def written(code, name):
-    """As in a notebook, where there is no module."""
-    namespace = {"np": np, "math": math, "torch": torch, "nn": nn}
-    exec("from __future__ import annotations\n" + code.partition("wb.course.check")[0], namespace)
+    """As in a notebook that has imported nothing: there is no module, and the cell brings its own imports."""
+    namespace = {}
+    exec(code.partition("wb.course.check")[0], namespace)
     return namespace[name]
 
 
+@pytest.mark.parametrize("name", RIGHT)
+def test_any_right_answer_passes(name):
+    assert (verdict := course.check(RIGHT[name], name)), verdict
+
+
 @every_exercise
-def test_any_right_answer_passes(exercise):
-    assert (verdict := course.check(RIGHT[exercise.name], exercise.name)), verdict
+def test_the_solved_cell_passes_by_itself(exercise):
+    assert "workbench" not in exercise.cell(solved=True)
     assert course.check(written(exercise.cell(solved=True), exercise.name))
 
 
 @every_exercise
-@pytest.mark.parametrize("body", ["raise NotImplementedError", "pass", "..."])
-def test_the_stub_is_not_attempted(exercise, body):
-    stub = written(exercise.cell().replace("raise NotImplementedError", body), exercise.name)
-    assert course.check(stub).status == "not attempted"
+def test_the_stub_is_not_attempted(exercise):
+    cell = exercise.cell()
+    for body in ["raise NotImplementedError", "pass", "..."]:
+        stub = written(cell.replace("raise NotImplementedError", body), exercise.name)
+        assert course.check(stub).status == "not attempted"
 
 
-@every_exercise
-def test_slips_are_wrong(exercise):
-    code = inspect.getsource(exercise.solution)
+@pytest.mark.parametrize("name", SLIPS)
+def test_slips_are_wrong(name):
+    exercise = find(name)
+    code = exercise.cell(solved=True)
     head, quotes, body = code.rpartition('"""')
     for right, wrong in (slip.split(" → ") for slip in [*SLIPS[exercise.name], "return  → _ = "]):
         assert right in body
@@ -208,8 +214,10 @@ def test_an_unusual_mistake_gets_no_false_name_and_its_text_stays_text():
     assert "RuntimeError" in verdict.message and not verdict.mistake
 
 
-def test_an_endless_loop_is_stopped():
-    loop = written("def auc(scores, positive):\n    while True:\n        pass", "auc")
+@pytest.mark.parametrize("body", ["while True:\n        pass", "while True: pass"])
+def test_an_endless_loop_is_stopped(body, monkeypatch):
+    monkeypatch.setattr("workbench.course.checking.SECONDS", 0.01)
+    loop = written(f"def auc(scores, positive):\n    {body}", "auc")
     assert "never end" in course.check(loop).message
 
 
@@ -229,6 +237,6 @@ def test_hints_lead_to_the_solution_and_wrong_calls_are_explained():
 
 
 def test_the_glossary_answers_by_term():
-    assert course.glossary("auc").data.startswith("**AUC.**") and course.glossary("auc").data.endswith("(07).")
+    assert course.glossary("auc").data.startswith("**AUC.**") and "\n\n" not in course.glossary("auc").data
     with pytest.raises(ValueError, match="no entry"):
         course.glossary("blender")

@@ -1,8 +1,10 @@
 """Marking, the static pages and the classroom file, through their commands."""
 
 import hashlib
+import io
 import json
 import zipfile
+from pathlib import Path
 
 import nbformat
 import pandas as pd
@@ -15,6 +17,9 @@ from workbench.corpora import download
 from workbench.course import classroom, series
 from workbench.course.commands import app
 from workbench.course.exercises import find
+from workbench.course.hand_ins import collect
+from workbench.course.lessons import expected_exercises, known_lessons
+from workbench.course.own_code import own_code
 from workbench.storage import cache
 from workbench.widgets.stills import VIEW
 
@@ -31,41 +36,116 @@ def hand_in(path, *cells, title="# 03 · Class gains"):
     nbformat.write(v4.new_notebook(cells=[v4.new_markdown_cell(title), *map(v4.new_code_cell, cells)]), path)
 
 
-def test_each_student_gets_their_own_marks_whatever_the_others_do(tmp_path):
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def test_each_student_gets_their_own_marks_whatever_the_others_do(tmp_path, monkeypatch):
+    monkeypatch.setenv("LECTURERS_TOKEN", "secret")
+    folder, seen = tmp_path / "class", tmp_path / "seen.json"
     right, stub = [ONE.cell(solved=True), OTHER.cell(solved=True)], OTHER.cell()
+    helper = "picker = lambda x: TWO * x\ntwice = picker"
+    look = f"import json, os\njson.dump([dict(os.environ), os.path.expanduser('~')], open({str(seen)!r}, 'w'))"
     work = {
-        "right": [right[0], "def twice(x):\n    return TWO * x", right[1].replace("2 * tail", "twice(tail)")],
-        "blank": [ONE.cell(), stub],
+        "right": [right[0], helper, right[1].replace("2 * tail", "twice(tail)"), stub, "only_first_right = 3", look],
         "one-sided": [right[0].replace("return counts", "return counts)"), right[1].replace("2 * tail", "tail")],
-        "loop": [right[0], stub.replace("raise NotImplementedError", "while True: print('passed')")],
+        "loop": [ONE.cell(), stub.replace("raise NotImplementedError", "while True: print('passed')")],
         "crash": [right[0], stub.replace("raise NotImplementedError", "import os; os._exit(1)")],
     }
     for student, cells in work.items():
-        hand_in(tmp_path / student / "work.ipynb", OPENING, *cells)
-    hand_in(tmp_path / "right" / ".ipynb_checkpoints" / "work.ipynb", "1")
-    (tmp_path / "cut_03_class_gains.ipynb").write_text('{"cells": [')
-    nbformat.write(v4.new_notebook(), tmp_path / "empty.ipynb")
-    result = command("mark", tmp_path, "--out", tmp_path / "marks.csv", "--workers", 2)
-    assert "RUNS the students' code" in result.output
+        hand_in(folder / student / "work.ipynb", OPENING, *cells)
+    hand_in(folder / "right" / ".ipynb_checkpoints" / "work.ipynb", "1")
+    (folder / "cut_03_class_gains.ipynb").write_text('{"cells": [')
+    (folder / "printed.html").write_text("<p>My answers</p>")
+    nbformat.write(v4.new_notebook(), folder / "empty.ipynb")
+
+    refused = command("mark", folder, "--out", tmp_path / "marks.csv", input="n\n")
+    assert "RUNS the students' code" in refused.output and refused.exit_code == 1 and not seen.exists()
+    command("mark", folder, "--out", tmp_path / "marks.csv", "--workers", 2, input="y\n")
     table = pd.read_csv(tmp_path / "marks.csv", index_col="student").fillna("")
     assert {student: list(row) for student, row in table.drop(columns=["file", "note"]).iterrows()} == {
-        "blank": [0, 2, "not attempted", "not attempted"],
         "crash": [1, 2, "passed", "not reached"],
         "cut_03_class_gains": [0, 2, "not reached", "not reached"],
         "empty": [0, 0, "", ""],
-        "loop": [1, 2, "passed", "wrong"],
+        "loop": [0, 2, "not attempted", "wrong"],
         "one-sided": [0, 2, "not attempted", "wrong"],
+        "printed": [0, 0, "", ""],
         "right": [2, 2, "passed", "passed"],
     }
     assert "died" in table.note["crash"] and "not a readable" in table.note["cut_03_class_gains"]
     assert "syntax error" in table.note["one-sided"] and "one tail" in table.note["one-sided"]
+    assert "only .html" in table.note["printed"]
+    environment, home = json.loads(seen.read_text())
+    assert "LECTURERS_TOKEN" not in environment and not Path(home).exists()  # it was a temporary folder
 
 
 def test_a_cell_that_ignores_the_interrupt_is_stopped_at_the_limit(tmp_path):
     stubborn = "import signal, time\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: time.sleep(1)"
     hand_in(tmp_path / "a.ipynb", stubborn)
-    command("mark", tmp_path, "--out", tmp_path / "marks.csv", "--seconds", 3)
-    assert pd.read_csv(tmp_path / "marks.csv").note.tolist() == ["Stopped after 3 s."]
+    command("mark", tmp_path, "--out", tmp_path / "marks.csv", "--seconds", 1.5, "--trust")
+    assert pd.read_csv(tmp_path / "marks.csv").note.tolist() == ["Stopped after 1.5 s."]
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_every_student_of_a_platforms_zip_gets_a_row(tmp_path, is_named):
+    export = {
+        "Ann_1_assignsubmission_file_/03.ipynb": "a",
+        "Bo_2_assignsubmission_file_/work.zip": zipped(
+            {"w/03.ipynb": "b", "w/04.ipynb": "c", "__MACOSX/._03.ipynb": ""}
+        ),
+        "Cy_3_assignsubmission_file_/03.html": "",
+        "Di_4_assignsubmission_file_/work.zip": "not a zip",
+        "Ed_5_assignsubmission_file_/": "",
+    }
+    (tmp_path / "all.zip").write_bytes(zipped(export))
+    found = collect(tmp_path / "all.zip" if is_named else tmp_path)
+    assert [one.student[:2] for one in found] == ["An", "Bo", "Bo", "Cy", "Di", "Ed"]
+    assert [one.content for one in found] == [b"a", b"b", b"c", None, None, None]
+    assert [bool(one.problem) for one in found] == [False] * 3 + [True] * 3
+
+
+def test_a_zip_beside_other_hand_ins_is_one_students(tmp_path):
+    (tmp_path / "ann.zip").write_bytes(zipped({"03.ipynb": "a", "04.ipynb": "b"}))
+    (tmp_path / "marks.csv").write_text("")
+    assert [one.student for one in collect(tmp_path)] == ["03", "04"]  # alone, it is the export of a class
+    (tmp_path / "bo.ipynb").write_text("c")
+    (tmp_path / "bo.html").write_text("")
+    assert [(one.student, one.content) for one in collect(tmp_path)] == [("ann", b"a"), ("ann", b"b"), ("bo", b"c")]
+
+
+def test_exercises_are_found_by_name_whatever_the_number():
+    lessons = known_lessons()
+
+    def expected(title, *names):
+        cells = [v4.new_markdown_cell(title), *(v4.new_code_cell(f"def {name}(): pass") for name in names)]
+        return set(expected_exercises(v4.new_notebook(cells=cells), "work.ipynb", lessons))
+
+    assert expected("# 07 · Prediction Propagation", "auc") == {"auc", "contexts"}
+    assert expected("# 08 · Label shift") == {"reverse_gradient", "coral_loss"}
+    assert expected("My work", "cosines") == {"cosines", "cosine_rank"}
+    for lesson in lessons:
+        assert expected(f"# {lesson.heading}", *lesson.exercises) == set(lesson.exercises)
+
+
+def test_marking_runs_what_the_student_wrote_and_trains_no_model():
+    cells = [
+        "from workbench.widgets import show\nfrom workbench.course.exercises import find",
+        "picker = wb.widgets.pair_picker()\nfor x in picker.pair.domains: show(x)",
+        "TABLE = {}\nfor x in range(3): TABLE[x] = x\nOURS = find('auc')",
+        "def auc(scores, picker):\n    return OURS, TABLE, picker\nwb.course.check(auc)",
+    ]
+    kept = own_code(v4.new_notebook(cells=list(map(v4.new_code_cell, cells))), ["auc"]).statements
+    assert [statement[:12] for statement in kept] == [
+        "from workben",
+        "TABLE = {}",
+        "for x in ran",
+        "OURS = find(",
+        "def auc(scor",
+    ]
 
 
 def test_the_pages_have_figures_and_formulas_and_need_nothing_else(tmp_path):

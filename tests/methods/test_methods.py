@@ -173,7 +173,7 @@ def test_the_threshold_lies_between_the_clusters_whatever_their_sizes(sizes):
     nearest = np.bincount(scores.argmax(axis=1)) / sum(sizes)
     biased = scores + 1.5 * np.eye(len(sizes))[0]
     assert abs(pseudo_labels.predicted_shares(biased) - nearest).max() > 0.05
-    found = pseudo_labels.mixture_shares(biased, np.full(len(sizes), 1 / len(sizes)))
+    found = pseudo_labels.shares_between_clusters(biased, np.full(len(sizes), 1 / len(sizes)))
     np.testing.assert_allclose(found, nearest, atol=0.015)
 
 

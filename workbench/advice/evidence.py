@@ -13,7 +13,7 @@ from sklearn.metrics import confusion_matrix
 from workbench.analysis import shift
 from workbench.features.ngrams import ngrams
 from workbench.features.problem import encode_labels
-from workbench.methods import estimators
+from workbench.methods import estimators, pools
 from workbench.methods.base import Method
 from workbench.methods.pretrained import Pretrained
 from workbench.methods.shares import with_shares
@@ -142,4 +142,4 @@ def assess(pair: Pair, models: Mapping[str, Any], class_shares: Shares = None) -
 def on_all_labels(pair: Pair, model: Any) -> Any:
     """A model of the same settings, fitted on the whole source."""
     source = pair.source
-    return estimators.fit(clone(model), source.texts, source.labels, source.unlabeled, pair.target.unlabeled)
+    return pools.fit(clone(model), source.texts, source.labels, source.unlabeled, pair.target.unlabeled)

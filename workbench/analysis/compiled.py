@@ -2,33 +2,28 @@
 
 import functools
 import warnings
-from collections.abc import Callable
 from typing import Any
-from unittest import mock
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from workbench import progress
+from workbench.features.compiling import kept
 from workbench.storage.cache import lock
-
-
-def _caching(decorator: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *arguments, **options: decorator(*arguments, **options | {"cache": True})
 
 
 @functools.cache
 def _compiled() -> Any:
-    """umap-learn does not ask numba to keep its machine code, so this does, for the time of the import."""
-    import numba
-
+    """umap-learn does not ask Numba to keep the machine code of its functions, so this does."""
     progress.announce("Loading UMAP (the first time after installing, it compiles)")
-    decorators: dict[str, Any] = {name: _caching(getattr(numba, name)) for name in ("jit", "njit", "vectorize")}
-    # Of two processes, one compiles. Starting numba's threads resets PyTorch's count, which is put back afterwards.
+    # Of two processes, one compiles. Starting Numba's threads resets PyTorch's count, which is put back afterwards.
     with lock("umap"), threadpool_limits():
-        with mock.patch.multiple(numba, **decorators):
-            from umap import UMAP
+        from numba.extending import is_jitted
+        from umap import UMAP, layouts, umap_, utils
 
+        for module in (layouts, umap_, utils):
+            for function in filter(is_jitted, vars(module).values()):
+                kept(function)
         options = {"metric": "precomputed", "init": "random", "n_epochs": 200}
         UMAP(**options, n_neighbors=3, random_state=0).fit(1 - np.eye(6, dtype=np.float32))
     return functools.partial(UMAP, **options)

@@ -7,17 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.corpora.origin import Origin
+
 MAX_CHARACTERS = 1_000_000  # in one document
-
-
-@dataclass(eq=False)
-class Origin:
-    """The table that a domain was read from, with every cell as it was, so that results can be joined back."""
-
-    table: pd.DataFrame
-    text: int  # the position of its column of texts
-    rows: list[int]  # the position of each of the domain's `texts + unlabeled`
-    spellings: dict[Any, str]  # of the labels that reading changed, such as {"positive": "Positive"}
 
 
 @dataclass(repr=False)

@@ -1,6 +1,7 @@
 """The user's own domains, kept by name so that every notebook and the runner can load them."""
 
 import json
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,12 @@ import pandas as pd
 
 from workbench.corpora.domain import Domain
 from workbench.corpora.origin import Origin, cell
+from workbench.storage import cache
 from workbench.storage.folders import forget, user_names, user_path
+from workbench.storage.versioned import read_versioned
 from workbench.storage.writing import write_atomically
 
-FORMAT = 2  # format 1 has no origin
+FORMAT = 3  # format 1 has no origin; format 2 has one column of texts, and no row numbers
 
 
 def _path(name: str) -> Path:
@@ -23,11 +26,29 @@ def names() -> list[str]:
     return user_names("domains")
 
 
-def remove_domain(name: str) -> None:
-    """Delete a kept domain. The file that it was read from is not touched."""
+def remove_domain(name: str) -> list[Path]:
+    """Delete a kept domain, and empty the cache of all that may hold its words or texts.
+
+    The file that it was read from is not touched, and neither are your labels.
+
+    Parameters
+    ----------
+    name : str
+        The name that it was kept under.
+
+    Returns
+    -------
+    list of Path
+        The label files in the workbench's home that remain, and that you may want to delete too.
+    """
     if name not in names():
         raise ValueError(f"No domain called {name!r} is kept. The kept ones are: {', '.join(names()) or 'none'}.")
     forget("domains", name, ".json")
+    cache.forget_user_data()
+    label_files = [user_path("labels", book, ".json") for book in user_names("labels") if name in book]
+    if label_files:
+        warnings.warn(f"These label files of {name} remain: {', '.join(map(str, label_files))}", stacklevel=2)
+    return label_files
 
 
 def _plain(value: Any) -> Any:
@@ -36,13 +57,15 @@ def _plain(value: Any) -> Any:
 
 def put(domain: Domain) -> None:
     fields = {name: value for name, value in vars(domain).items() if name != "origin"}
-    if origin := domain.origin:
+    origin = domain.origin
+    if origin:
         index = origin.table.index
         fields["origin"] = {
             "columns": list(origin.table.columns),
             "index": None if index.name is None and index.dtype.kind == "i" else [index.name, list(index)],
             "cells": list(origin.table.itertuples(index=False, name=None)),
-            "text": origin.text_columns[0],
+            "text": origin.text_columns,
+            "row numbers": origin.row_numbers,
             "rows": origin.rows,
             "spellings": list(origin.spellings.items()),
         }
@@ -51,14 +74,20 @@ def put(domain: Domain) -> None:
 
 
 def get(name: str) -> Domain:
-    try:
-        fields = json.loads(_path(name).read_bytes())
-        if fields.pop("format") <= FORMAT:
-            if origin := fields.pop("origin", None):
-                index = origin["index"] and pd.Index(origin["index"][1], name=origin["index"][0])
-                table = pd.DataFrame(origin["cells"], index, origin["columns"], dtype=object)
-                fields["origin"] = Origin(table, [origin["text"]], origin["rows"], dict(origin["spellings"]))
-            return Domain(**fields)
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise ValueError(f"{_path(name)} is damaged. Read the original file and keep the domain again.") from error
-    raise ValueError(f"{_path(name)} was written by a newer workbench. Upgrade to open it.")
+    path = _path(name)
+    return read_versioned(path.read_bytes(), path, FORMAT, _domain, "Read the original file and keep the domain again.")
+
+
+def _domain(fields: dict[str, Any]) -> Domain:
+    origin = _origin(fields["origin"], fields["format"]) if fields.get("origin") else None
+    return Domain(fields["name"], fields["texts"], fields["labels"], fields["unlabeled"], fields["notes"], origin)
+
+
+def _origin(fields: dict[str, Any], version: int) -> Origin:
+    index = None
+    if fields["index"]:
+        index_name, index_values = fields["index"]
+        index = pd.Index(index_values, name=index_name)
+    table = pd.DataFrame(fields["cells"], index, fields["columns"], dtype=object)
+    text_columns = [fields["text"]] if version == 2 else fields["text"]
+    return Origin(table, text_columns, fields["rows"], dict(fields["spellings"]), fields.get("row numbers"))

@@ -27,17 +27,19 @@ def _bound(statement: ast.stmt) -> set[str]:
     return _names(statement, ast.Store)
 
 
-def _names(statement: ast.stmt, context: type[ast.expr_context]) -> set[str]:
+def _names(statement: ast.AST, context: type[ast.expr_context]) -> set[str]:
     return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, context)}
 
 
 def _read(statement: ast.stmt) -> set[str]:
-    """The notebook's variables that a statement reads. A function's arguments and local variables are not such."""
-    names = _names(statement, ast.Load)
-    if isinstance(statement, DEFINITIONS):
-        arguments = {node.arg for node in ast.walk(statement) if isinstance(node, ast.arg)}
-        return names - arguments - _names(statement, ast.Store)
-    return names
+    """The notebook's variables that a statement reads: not arguments, local variables or a loop's own variable."""
+    own = _names(statement, ast.Store) if isinstance(statement, DEFINITIONS) else set()
+    for node in ast.walk(statement):
+        if isinstance(node, ast.arg):
+            own.add(node.arg)
+        elif isinstance(node, ast.For | ast.comprehension):
+            own |= _names(node.target, ast.Store)
+    return _names(statement, ast.Load) - own
 
 
 def _imports_workbench(statement: ast.stmt) -> bool:

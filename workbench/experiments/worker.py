@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from workbench.aliases import Classifier, Label
 from workbench.features.problem import label_array
-from workbench.methods import estimators
+from workbench.methods import estimators, pools
 from workbench.methods.base import Method
 from workbench.pair.models import holds_frozen
 from workbench.storage.cache import ledger
@@ -85,7 +85,7 @@ def evaluate(grid: list[dict[str, Any]], candidates: list[Classifier], data: Job
         for number, candidate in enumerate(candidates):
             model = clone(candidate)
             with ledger() as own:
-                estimators.fit(model, *data.training, data.source_pool, data.target_pool, data.target_examples)
+                pools.fit(model, *data.training, data.source_pool, data.target_pool, data.target_examples)
                 seconds = own.seconds()
             accuracy = _held_out_accuracy(model, data.development)
             trials.append({"parameters": grid[number], "development": accuracy, "seconds": seconds})

@@ -8,8 +8,11 @@ import numba
 import numpy as np
 
 from workbench import progress
+from workbench.features.compiling import kept
 
-WINDOW, RATE, LAST_RATE = 5, 0.05, 1e-4
+WINDOW = 5
+RATE = 0.05  # at the start of training
+LAST_RATE = 1e-4
 SAMPLE = 1e-3  # words that make up more of the text than about this are thinned out
 NEAR = 3 * WINDOW  # further from an added token, a word seldom shares a window with it, even after the thinning
 BLOCK = 500  # texts between two reports of progress, and chances to interrupt
@@ -22,7 +25,8 @@ def _step(label: int, score: np.float32, rate: np.float32) -> np.float32:
     return rate * (np.float32(label) - one / (one + np.exp(-score))) if abs(score) < 6 else np.float32(0)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kept
+@numba.njit(nogil=True, fastmath=True, error_model="numpy")
 def descend(
     ids: np.ndarray,  # the tokens, text after text
     first: np.ndarray,  # token i is predicted from the others in ids[first[i]:last[i]]

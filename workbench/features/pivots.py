@@ -70,13 +70,21 @@ def candidates(problem: Problem, floor: int, rule: Callable[..., Any] | str | No
         if (rule or "mutual-information") not in RULES:
             raise ValueError(f"pivots must be a list of n-grams, a function or one of {tuple(RULES)}, not {rule!r}.")
         rule = RULES[rule or "mutual-information"]
-    source, target = problem.source_ngrams, problem.target_ngrams
-    if not (shared := sorted(set(source.frequent(floor)) & set(target.frequent(floor)))):
+    source = problem.source_ngrams
+    target = problem.target_ngrams
+    shared = sorted(set(source.frequent(floor)) & set(target.frequent(floor)))
+    if not shared:
         return []
     asked = inspect.signature(rule).parameters
-    more = {name: pool.binary(shared) for name, pool in [("source", source), ("target", target)] if name in asked}
+    extras: dict[str, Any] = {}
+    if "source" in asked:
+        extras["source"] = source.binary(shared)
+    if "target" in asked:
+        extras["target"] = target.binary(shared)
+    if "seed" in asked:
+        extras["seed"] = seed
     labels = problem.y if problem.classes is None else problem.classes[problem.y]
-    scores = rule(problem.labeled_ngrams.binary(shared), labels, **more | ({"seed": seed} if "seed" in asked else {}))
+    scores = rule(problem.labeled_ngrams.binary(shared), labels, **extras)
     scores = np.asarray(scores[0] if isinstance(scores, tuple) else scores, float).ravel()  # chi2 adds p-values
     if len(scores) != len(shared):
         raise ValueError(f"A pivot rule must score each of its {len(shared):,} columns, and this gave {len(scores):,}.")
@@ -92,27 +100,29 @@ def listed(problem: Problem, names: Iterable[str]) -> list[str]:
     if isinstance(names, pd.DataFrame):  # such as some rows of `pivot_table`
         names = names.get("n-gram", names.iloc[:, 0])
     names = sorted(names) if isinstance(names, set | frozenset) else list(names)
-    if wrong := [name for name in names if not isinstance(name, str)]:
-        raise TypeError(f'Each pivot is a string, such as "very good", and {wrong[0]!r} is not.')
+    for name in names:
+        if not isinstance(name, str):
+            raise TypeError(f'Each pivot is a string, such as "very good", and {name!r} is not.')
     pools = {"source": problem.source_ngrams, "target": problem.target_ngrams}
-    known: Any = sum(pool.frequency(names) for pool in pools.values()) > 0 if names else []
-    spelled = {
-        name if exact else " ".join(split_text(name, problem.tokenizer)): name
-        for name, exact in zip(names, known, strict=True)
-    }
-    counts = pd.DataFrame({side: pool.frequency(list(spelled)) for side, pool in pools.items()}, list(spelled))
-    found = counts[counts.any(axis=1)]
-    absent = f"{[name for pivot, name in spelled.items() if pivot not in found.index]} (a pivot has one or two words)"
-    if found.empty:
+    uses = pools["source"].frequency(names) + pools["target"].frequency(names)
+    as_typed = {}  # by the tokeniser's spelling
+    for name, n_uses in zip(names, uses, strict=True):
+        spelling = name if n_uses else " ".join(split_text(name, problem.tokenizer))
+        as_typed[spelling] = name
+
+    counts = pd.DataFrame({side: pool.frequency(list(as_typed)) for side, pool in pools.items()}, list(as_typed))
+    used = counts[counts.any(axis=1)]
+    absent = f"{[name for pivot, name in as_typed.items() if pivot not in used.index]} (a pivot has one or two words)"
+    if used.empty:
         raise ValueError(f"Neither domain's unlabeled text holds any of the listed pivots: {absent}.")
-    if len(found) < len(counts):
-        warnings.warn(
-            f"Left out of the pivots, since neither domain's unlabeled text holds them: {absent}.", stacklevel=2
-        )
+    if len(used) < len(counts):
+        message = f"Left out of the pivots, since neither domain's unlabeled text holds them: {absent}."
+        warnings.warn(message, stacklevel=2)
     for side in pools:
-        if lacking := [spelled[pivot] for pivot in found.index[found[side] == 0]]:
+        lacking = [as_typed[pivot] for pivot in used.index[used[side] == 0]]
+        if lacking:
             warnings.warn(f"The {side} never uses these pivots, so they link nothing: {lacking}.", stacklevel=2)
-    return list(found.index)
+    return list(used.index)
 
 
 def split_features(problem: Problem, model: Any, seed: int) -> tuple[list[str], list[str]]:
@@ -135,6 +145,7 @@ def split_features(problem: Problem, model: Any, seed: int) -> tuple[list[str], 
             warnings.warn(TooFewPivots(f"{shortage} Using {len(pivots)}."), stacklevel=2)
     else:
         pivots = listed(problem, model.pivots)
-    if not (others := sorted(frequent - set(pivots))):
+    others = sorted(frequent - set(pivots))
+    if not others:
         raise ValueError("Every frequent n-gram is a pivot, so nothing is left to predict them from. Use fewer pivots.")
     return pivots, others

@@ -46,7 +46,8 @@ def check_spelling(known: Iterable[Any], new: Iterable[Any]) -> None:
     spelled = {str(label).strip().casefold(): label for label in set(known)}
     unknown = sorted(set(new) - set(known), key=str)
     for label in unknown:
-        if (twin := spelled.get(str(label).strip().casefold())) is not None:
+        twin = spelled.get(str(label).strip().casefold())
+        if twin is not None:
             raise ValueError(
                 f"target_examples has the label {label!r} where the source has {twin!r}. Spell them alike."
             )
@@ -71,8 +72,8 @@ def encode_labels(labels: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
     except TypeError:
         classes = sorted(set(labels), key=repr)
     if len(classes) < 2:
-        found = f"only one class ({classes[0]!r})" if classes else "no labeled texts"
-        raise ValueError(f"The source has {found}. A classifier needs labeled examples of two or more classes.")
+        lack = f"only one class ({classes[0]!r})" if classes else "no labeled texts"
+        raise ValueError(f"The source has {lack}. A classifier needs labeled examples of two or more classes.")
     position = {label: i for i, label in enumerate(classes)}
     return label_array(classes), np.array([position[label] for label in labels])
 
@@ -111,9 +112,10 @@ class Problem:
 
     def original_features(self, min_df: int) -> list[str]:
         """The n-grams that an unadapted classifier reads: those of at least `min_df` labeled texts."""
-        if names := self.labeled_ngrams.frequent(min_df):
-            return names
-        raise ValueError(f"No word occurs in {min_df} or more labeled texts. Add labeled texts, or lower min_df.")
+        names = self.labeled_ngrams.frequent(min_df)
+        if not names:
+            raise ValueError(f"No word occurs in {min_df} or more labeled texts. Add labeled texts, or lower min_df.")
+        return names
 
     def check_adaptable(self) -> None:
         if not self.target:

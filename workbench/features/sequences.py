@@ -34,9 +34,14 @@ def word_lists(texts: Sequence[str], max_length: int, tokenizer: Tokenizer = Non
 
 
 def build_vocabulary(documents: list[list[str]], floor: int, size: int) -> list[str]:
-    """The special words, and then the `size` commonest of those that occur `floor` times."""
+    """The special words, and then the `size` commonest of those that occur `floor` times.
+
+    Unless `floor` is 1, a word that only one text has is left out: a saved model would give it away.
+    """
     counts = Counter(word for document in documents for word in document if word not in SPECIAL)
-    return SPECIAL + [word for word, count in counts.most_common(size) if count >= floor]
+    n_texts = Counter(word for document in documents for word in set(document))
+    commonest = counts.most_common(size)
+    return SPECIAL + [word for word, count in commonest if count >= floor and n_texts[word] >= min(floor, 2)]
 
 
 def to_ids(documents: list[list[str]], vocabulary: list[str]) -> np.ndarray:

@@ -1,7 +1,6 @@
-"""Vectors for words: from word2vec (Ziser & Reichart 2017, appendix A), or looked up among the user's own."""
+"""Vectors for words, from word2vec on the two pools (Ziser & Reichart 2017, appendix A)."""
 
 import itertools
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +11,8 @@ from workbench import progress
 from workbench.features.text import Tokens
 from workbench.storage.cache import stage
 
-WORD_BUDGET, START_BUDGET = 5_000_000, 15_000_000
+WORD_BUDGET = 5_000_000  # words that word2vec reads in all its passes
+START_BUDGET = 15_000_000  # the same, where it starts a network's embeddings
 RECIPES = ("compiled", "gensim-quick", "paper")
 
 
@@ -22,18 +22,20 @@ def with_bigrams(tokens: Tokens, bigrams: Sequence[str]) -> Tokens:
     Those that occur get the next ids, in their order.
     """
     index = {word: i for i, word in enumerate(tokens.vocabulary)}
-    known = {
-        index[first] << 32 | index[second]: name
-        for name in bigrams
-        for first, second in [name.split(" ")]
-        if first in index and second in index
-    }
-    chosen, starts = pd.Index(list(known), np.int64), tokens.pair_starts()
-    which = chosen.get_indexer(tokens.ids[starts].astype(np.int64) << 32 | tokens.ids[starts + 1])
-    found, numbers = np.unique(which[which >= 0], return_inverse=True)
+    name_of = {}  # by a code that holds the ids of both words
+    for name in bigrams:
+        first, second = name.split(" ")
+        if first in index and second in index:
+            name_of[index[first] << 32 | index[second]] = name
+    codes = pd.Index(list(name_of), np.int64)
+
+    starts = tokens.pair_starts()
+    which = codes.get_indexer(tokens.ids[starts].astype(np.int64) << 32 | tokens.ids[starts + 1])
     hits = starts[which >= 0]
-    ids, offsets = np.insert(tokens.ids, hits + 1, len(index) + numbers), np.searchsorted(hits, tokens.offsets)
-    return Tokens(tokens.vocabulary + [known[code] for code in chosen[found]], ids, tokens.offsets + offsets)
+    occurring, numbers = np.unique(which[which >= 0], return_inverse=True)
+    ids = np.insert(tokens.ids, hits + 1, len(index) + numbers)
+    offsets = tokens.offsets + np.searchsorted(hits, tokens.offsets)
+    return Tokens(tokens.vocabulary + [name_of[code] for code in codes[occurring]], ids, offsets)
 
 
 def rewrite(tokens: Tokens, bigrams: Sequence[str]) -> list[list[str]]:
@@ -46,7 +48,8 @@ def rewrite(tokens: Tokens, bigrams: Sequence[str]) -> list[list[str]]:
 def _joined(corpora: Sequence[Tokens]) -> Tokens:
     """All their texts, over one vocabulary."""
     index: dict[str, int] = {}
-    ids, lengths = [], []
+    ids = []
+    lengths = []
     for tokens in corpora:
         ids.append(np.array([index.setdefault(word, len(index)) for word in tokens.vocabulary], np.int32)[tokens.ids])
         lengths.append(np.diff(tokens.offsets))
@@ -116,7 +119,8 @@ def word2vec(
         raise ValueError(f"recipe must be one of {RECIPES}, not {recipe!r}.")
     passes = min(max(round(WORD_BUDGET / sum(len(tokens.ids) for tokens in corpora)), 2), 5)
     if recipe == "compiled":
-        trained, wanted = ({name for name in names if " " in name} for names in (usual or bigrams, bigrams))
+        trained = {name for name in usual or bigrams if " " in name}
+        wanted = {name for name in bigrams if " " in name}
         return _compiled(corpora, sorted(trained), sorted(wanted - trained), dim, min(floor, 5), passes, seed)
     quick = {"negative": 3, "alpha": 0.05, "epochs": passes} if recipe == "gensim-quick" else {}
     return _trained(corpora, bigrams, {"vector_size": dim, "min_count": min(floor, 5), "seed": seed} | quick)
@@ -145,33 +149,3 @@ def rows_for(names: Sequence[str], vocabulary: list[str], vectors: np.ndarray) -
     """`names` × dimensions. A name that has no vector gets zeros."""
     index = {word: i for i, word in enumerate(vocabulary)}
     return np.vstack([vectors, np.zeros_like(vectors[0])])[[index.get(name, -1) for name in names]]
-
-
-def look_up(names: Sequence[str], vectors: Any) -> np.ndarray:
-    """`names` × dimensions, from gensim's KeyedVectors or a dictionary.
-
-    A bigram takes the entry "very good" or "very_good", or else the mean of those of its words that have one.
-    What is left gets zeros, and is named in a warning.
-
-    >>> look_up(["good", "very good"], {"very": [0, 2], "good": [4, 0]}).tolist()
-    [[4.0, 0.0], [2.0, 1.0]]
-    """
-    vectors = getattr(vectors, "wv", vectors)  # of a whole Word2Vec model
-    if not hasattr(vectors, "index_to_key") and not hasattr(vectors, "keys"):
-        raise TypeError(
-            f"vectors must be gensim KeyedVectors or a dictionary of words, not a {type(vectors).__name__}. "
-            "For a file, use KeyedVectors.load_word2vec_format(path)."
-        )
-    found = {}
-    for name in names:
-        whole = [key for key in (name, name.replace(" ", "_")) if key in vectors]
-        if keys := whole[:1] or [word for word in name.split(" ") if word in vectors]:
-            found[name] = np.mean([vectors[key] for key in keys], axis=0, dtype=np.float32)
-    missing = [name for name in names if name not in found]
-    if not found:
-        raise ValueError(f"The vectors hold none of the pivots, such as {missing[:5]}. Are their words in lower case?")
-    if len({row.shape for row in found.values()}) > 1 or not np.isfinite(list(found.values())).all():
-        raise ValueError("The vectors must all have the same length, and hold finite numbers only.")
-    if missing:
-        warnings.warn(f"These pivots have no vector, so the encoder learns nothing from them: {missing}.", stacklevel=2)
-    return rows_for(names, list(found), np.stack(list(found.values())))

@@ -10,7 +10,8 @@ class _Registry(UserDict):
     """Names and classes. A class is imported when it is first asked for, since many need PyTorch."""
 
     def __getitem__(self, name: str) -> Any:
-        if not isinstance(entry := self.data[name], str):
+        entry = self.data[name]
+        if not isinstance(entry, str):
             return entry
         file, kind = entry.split(".")
         return getattr(importlib.import_module(f"{__name__}.{file}"), kind)
@@ -34,6 +35,7 @@ METHODS = _Registry(
         "char-ngrams": "char_ngrams.CharNGrams",
         "pretrained": "pretrained.Pretrained",
         "pretrained-self-training": "pretrained.PretrainedSelfTraining",
+        "adapted-encoder": "adapted_encoder.AdaptedEncoder",
     }
 )
 _CLASSES = {entry.split(".")[1]: name for name, entry in METHODS.data.items()}

@@ -50,8 +50,15 @@ def coral_loss(source: Tensor, target: Tensor) -> Tensor:
 class DANN(SourceOnly):
     """Ganin & Lempitsky (2015), built as in appendix B of Bakker (2019).
 
-    The reversed gradient is weighed by `adaptation` · (2 / (1 + exp(−γp)) − 1), as p goes from 0 to 1.
-    p is the share of `max_epochs` done. The first third, in which the adversary is still weak, is never kept.
+    The name stands for domain-adversarial neural network. Let p be the share of `max_epochs` done. The first third,
+    in which the adversary is still weak, is never kept.
+
+    Parameters
+    ----------
+    adaptation
+        The reversed gradient is weighed by `adaptation` · (2 / (1 + exp(−γp)) − 1).
+    gamma
+        γ: how soon that weight rises.
     """
 
     title = "DANN"
@@ -86,7 +93,10 @@ class DANN(SourceOnly):
 class DeepCORAL(SourceOnly):
     """Sun & Saenko (2016): train on the source, then match the covariances of the two domains' features.
 
-    `adaptation` weighs the covariance term, which is tiny at 1.
+    Parameters
+    ----------
+    adaptation
+        The weight of the covariance term, which is tiny at 1.
     """
 
     title = "Deep CORAL"
@@ -167,21 +177,29 @@ class AAN(SourceOnly):
     """Zhang, Barzilay & Jaakkola (2017), with the defaults of its authors' script.
 
     A convolutional encoder, kept steady against its adversary by reconstructing each word's word2vec vector.
-    `adaptation` weighs the domain loss. Its default `start` is a short word2vec on the texts that it trains on.
+    Parameters
+    ----------
+    adaptation
+        The weight of the domain loss.
+    start
+        Of the embeddings. By default a short word2vec on the texts that it trains on. Or "word2vec", or "random".
     """
 
     title = "AAN"
+    choices = SourceOnly.choices | {"start": ("short-word2vec", "word2vec", "random")}
     adapts = True
     may_be_zero = ("adaptation", "epoch_steps")
 
     adaptation: float = 0.4
+    start: str = "short-word2vec"
 
     def _build(self) -> Any:
-        size, ends = SIZES[self.size], [not word.strip(".!?。") for word in self.vocabulary_]
+        size = SIZES[self.size]
+        ends = [not word.strip(".!?。") for word in self.vocabulary_]
         return AspectNetwork(ends, size.aan_embedding, size.aan_filters, len(self.classes_))
 
     def _train(self, network: Any, data: WordIds, rng: np.random.Generator) -> History:
-        if self.start == "random":
+        if self.start == "short-word2vec":
             n_words, width = network.embedding.weight.shape
             corpora = [as_tokens(ids, n_words) for ids in (data.source, data.target)]
             vectors = rows_for(corpora[0].vocabulary, *word2vec(corpora, [], width, data.seed, 1, "gensim-quick"))

@@ -20,11 +20,12 @@ from torch import nn
 from torch.nn import functional as F
 
 from workbench import progress
+from workbench.features.given_vectors import are_given, look_up
 from workbench.features.ngrams import NGrams, ngrams
 from workbench.features.pivots import Pivots, candidates, is_list, split_features
 from workbench.features.problem import Problem
 from workbench.features.text import Tokenizer, tokenize
-from workbench.features.vectors import RECIPES, look_up, rows_for, word2vec
+from workbench.features.vectors import RECIPES, rows_for, word2vec
 from workbench.methods.base import Method
 from workbench.methods.training import (
     History,
@@ -87,7 +88,8 @@ def fit_autoencoder(
         w = initial_weights(x_np.shape[1], x_p[training].mean(axis=0), dim, frozen).to(device)
         learned = [parameter for parameter in w.parameters() if parameter.requires_grad]
         if schedule == "paper":
-            optimizer, batch_size = torch.optim.SGD(learned, lr=0.1, momentum=0.9, weight_decay=1e-5, fused=True), 1
+            optimizer = torch.optim.SGD(learned, lr=0.1, momentum=0.9, weight_decay=1e-5, fused=True)
+            batch_size = 1
         else:
             optimizer = torch.optim.Adam(learned, lr=learning_rate, fused=True)
         history = train(
@@ -105,20 +107,26 @@ def fit_autoencoder(
 class AESCL(Method):
     """Encode a text's non-pivots so that its pivots can be decoded, and classify with that encoding.
 
-    pivots          A list of n-grams, a function that scores them, or the name of a rule: see `features.pivots`.
-                    By default, mutual information with the label.
-    n_pivots        How many pivots a rule picks. A list is taken whole.
-    floor           A rule's pivots are in this many unlabeled texts of both domains; non-pivots, of their own.
-    dim             The width of h.
-    representation  What the classifier gets: "h_tilde", "h", "decoded" (w_r h) or "r".
-    schedule        "adam" has no weight decay. "paper" is SGD on single texts at rate 0.1, with momentum 0.9 and weight
-                    decay 1e-5: it ignores `learning_rate` and `batch_size`, and runs word2vec with gensim's defaults.
-    learning_rate, batch_size, max_epochs   Of the autoencoder.
-    C, min_df       The classifier's inverse penalty, and the labeled texts that an original feature must be in.
-    tokenizer       A function from a text to its tokens, or "words", "social" or "thesis".
-    device          "auto" takes a CUDA GPU if there is one.
-    random_state    The seed of the weights, the batches and word2vec.
+    This is Autoencoder Structural Correspondence Learning. It extends `SCLMI` with a hidden layer.
 
+    Parameters
+    ----------
+    dim
+        The width of the hidden layer h.
+    representation
+        What the classifier gets: "h_tilde" (h before its bias and sigmoid), "h", "decoded" (w_r h) or "r".
+    schedule
+        "adam" trains on batches, with no weight decay. "paper" is SGD on single texts at rate 0.1, with momentum 0.9
+        and weight decay 1e-5, and runs word2vec with gensim's defaults.
+    learning_rate
+        Of Adam. The paper's schedule has its own, and refuses another.
+    batch_size
+        Of Adam, likewise.
+    max_epochs
+        The most passes over the pools. Training stops sooner if the loss on held-out texts rises.
+
+    Examples
+    --------
     >>> import workbench as wb
     >>> novels, gadgets = wb.synthetic_pair()
     >>> model = AESCL(pivots=["great", "awful"], dim=8).fit(novels.texts, novels.labels, novels, gadgets)
@@ -144,6 +152,14 @@ class AESCL(Method):
     device: str = "auto"
     random_state: int | None = 0
 
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if self.schedule != "paper":
+            return
+        for name, papers in {"learning_rate": 0.1, "batch_size": 1, "word2vec": "paper"}.items():
+            if getattr(self, name, papers) not in (papers, getattr(type(self), name, papers)):
+                raise ValueError(f'schedule="paper" sets {name} to {papers!r}. Leave it out, or use schedule="adam".')
+
     def _fit(self, problem: Problem, seed: int) -> None:
         progress.announce("Pivots")
         self.pivots_, self.non_pivots_ = split_features(problem, self, seed)
@@ -154,7 +170,12 @@ class AESCL(Method):
             np.repeat([0, 1], [len(problem.source), len(problem.target)]),
             frozen,
             self.dim if frozen is None else frozen.shape[1],
-            *(self.schedule, self.learning_rate, self.batch_size, self.max_epochs, seed, pick_device(self.device)),
+            self.schedule,
+            self.learning_rate,
+            self.batch_size,
+            self.max_epochs,
+            seed,
+            pick_device(self.device),
         )
         self._fit_classifier(problem, self.C, self.min_df)  # logistic regression on [x, self._encode(x)]
 
@@ -176,10 +197,16 @@ class AESCL(Method):
 class AESCLSR(AESCL):
     """AE-SCL with its decoder frozen at the pivots' word vectors, so that similar pivots ask for similar codes.
 
-    vectors   By default word2vec, trained on both pools. Your own KeyedVectors or dictionary replace it, and set `dim`:
-              `features.vectors.look_up` has the rule for bigrams and missing words. Two controls take the similarity
-              away: "shuffled" deals word2vec's rows to the wrong pivots, and "random" draws rows of their mean length.
-    word2vec  How it is trained: see `features.vectors.word2vec`. "paper" is gensim with its defaults.
+    SR stands for similarity regularisation.
+
+    Parameters
+    ----------
+    vectors
+        By default word2vec, trained on both pools. Your own replace it, and set `dim`: gensim's KeyedVectors, a
+        dictionary, or the path of a word2vec, fastText .vec or GloVe file. Two controls take the similarity away:
+        "shuffled" deals word2vec's rows to the wrong pivots, and "random" draws rows of their mean length.
+    word2vec
+        How it is trained: see `features.vectors.word2vec`. "paper" is gensim with its defaults.
     """
 
     title = "AE-SCL-SR"
@@ -191,17 +218,14 @@ class AESCLSR(AESCL):
     batch_size: int = 512
 
     def _frozen_decoder(self, problem: Problem, seed: int) -> np.ndarray:
-        if not isinstance(self.vectors, str | None):
+        if are_given(self.vectors):
             return look_up(self.pivots_, self.vectors)
-        if self.vectors not in (None, "shuffled", "random"):
-            raise ValueError(
-                f"vectors must be KeyedVectors, a dictionary, 'shuffled' or 'random', not {self.vectors!r}."
-            )
         corpora = [tokenize(pool, self.tokenizer) for pool in (problem.source, problem.target)]
         recipe = "paper" if self.schedule == "paper" else self.word2vec
         usual = candidates(problem, self.floor)[: self.n_pivots] if is_list(self.pivots) else None
         trained = word2vec(corpora, self.pivots_, self.dim, seed, self.floor, recipe, usual)
-        w_r, rng = rows_for(self.pivots_, *trained), np.random.default_rng(seed)
+        w_r = rows_for(self.pivots_, *trained)
+        rng = np.random.default_rng(seed)
         if self.vectors == "random":
             noise = rng.standard_normal(w_r.shape, np.float32)
             return noise * np.linalg.norm(w_r, axis=1).mean() / np.linalg.norm(noise, axis=1).mean()

@@ -1,10 +1,7 @@
-"""What every method shares: a scikit-learn estimator on raw strings, and logistic regression as two plain arrays."""
+"""What every method shares: it is a scikit-learn estimator on raw strings."""
 
 import copy
 import inspect
-import sys
-import traceback
-import warnings
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,20 +9,21 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
-from scipy import linalg, sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from workbench import progress
-from workbench.aliases import Matrix
+from workbench.aliases import Label, Matrix
 from workbench.corpora.domain import Domain
 from workbench.features.ngrams import NGrams, ngrams
 from workbench.features.problem import Problem, as_labels, as_texts, check_spelling, encode_labels
-from workbench.features.text import Tokenizer
+from workbench.features.text import Tokenizer, predicting
+from workbench.methods.docstrings import with_all_parameters
+from workbench.methods.logistic import fit_logistic, probabilities
 
 BLOCK = 10_000  # texts scored at a time, which bounds the memory of a wide representation
+LARGE_PARAMETERS = ("vectors", "model")  # word vectors and encoders, which copies of a model share
 
 
 def checksums(texts: list[str]) -> np.ndarray:
@@ -33,18 +31,16 @@ def checksums(texts: list[str]) -> np.ndarray:
     return np.array([len(text) << 32 | zlib.crc32(text.encode(errors="replace")) for text in texts], np.int64)
 
 
-def _pool(given: Iterable[str] | Domain | None, name: str, n_labeled: int) -> list[str]:
-    if isinstance(given, Domain):
-        return as_texts(given.unlabeled, name)
-    pool = as_texts(given, name)
-    callers = (frame.f_code.co_name for frame, _ in traceback.walk_stack(sys._getframe()))
-    if len(pool) == n_labeled and not {"_fit_and_score", "_fit_and_predict"}.isdisjoint(callers):
-        warnings.warn(
-            f"Cross-validation splits every list that is as long as the labeled set, and seems to have split {name}. "
-            f"To keep the pool whole, pass its Domain: {name}=wb.Domain('pool', [], [], texts).",
-            stacklevel=3,
-        )
-    return pool
+def _pool(given: Iterable[str] | Domain | None, name: str) -> list[str]:
+    return as_texts(given.unlabeled if isinstance(given, Domain) else given, name)
+
+
+def _labeled(texts: Iterable[str], labels: Iterable[Label]) -> tuple[list[str], list[Label]]:
+    texts = as_texts(texts)
+    labels = as_labels(labels)
+    if len(texts) != len(labels):
+        raise ValueError(f"There are {len(texts)} texts but {len(labels)} labels: give one each.")
+    return texts, labels
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -60,6 +56,8 @@ class Method(ClassifierMixin, BaseEstimator):
     reads_words: ClassVar[bool] = True
     choices: ClassVar[dict[str, tuple]] = {}  # the values that a named option may take
     may_be_zero: ClassVar[tuple[str, ...]] = ()  # every other number must be positive
+    # With scikit-learn's metadata routing switched on, any wrapper hands the pools to `fit`.
+    __metadata_request__fit = {"source_unlabeled": True, "target_unlabeled": True}
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -68,11 +66,15 @@ class Method(ClassifierMixin, BaseEstimator):
         redefined = {name: Any for name in inspect.signature(cls.__base__ or cls).parameters if name in vars(cls)}
         cls.__annotations__ = redefined | inspect.get_annotations(cls)
         dataclass(cls, kw_only=True, eq=False, repr=False)  # a constructor that only stores
+        cls.__doc__ = with_all_parameters(cls)
 
     def __sklearn_clone__(self) -> Self:
-        """As scikit-learn's, except that word vectors are shared and not copied: they may fill gigabytes."""
-        parameters = self.get_params(deep=False).items()
-        return type(self)(**{name: v if name == "vectors" else clone(v, safe=False) for name, v in parameters})
+        """As scikit-learn's, except that word vectors and encoders are not copied: they may fill gigabytes."""
+        parameters = self.get_params(deep=False)
+        for name, value in parameters.items():
+            if name not in LARGE_PARAMETERS or hasattr(value, "get_params"):
+                parameters[name] = clone(value, safe=False)
+        return type(self)(**parameters)
 
     @classmethod
     def available(cls) -> bool:
@@ -82,85 +84,94 @@ class Method(ClassifierMixin, BaseEstimator):
     def fit(
         self,
         texts: Iterable[str],
-        labels: Iterable[Any],
+        labels: Iterable[Label],
         source_unlabeled: Iterable[str] | Domain | None = None,
         target_unlabeled: Iterable[str] | Domain | None = None,
         *,
-        target_examples: tuple[Iterable[str], Iterable[Any]] | None = None,
+        target_examples: tuple[Iterable[str], Iterable[Label]] | None = None,
     ) -> Self:
         """Learn from labeled source texts and unlabeled text. An error or an interrupt leaves the model as it was.
 
-        Of a Domain, only the pool is read. `target_examples` is a few labeled target texts, as (texts, labels), that
-        join the training set. They must not come from the texts that you test on.
+        Parameters
+        ----------
+        texts, labels : lists
+            The source's labeled texts.
+        source_unlabeled, target_unlabeled : list of str, or Domain
+            The two pools. Of a Domain only the pool is read, and cross-validation never splits it.
+        target_examples : (texts, labels), optional
+            A few labeled target texts that join the training set. They must not be texts that you test on.
         """
         self._check_parameters()
-        source, target = ((as_texts(x), as_labels(y)) for x, y in [(texts, labels), target_examples or ([], [])])
-        for x, y in (source, target):
-            if len(x) != len(y):
-                raise ValueError(f"There are {len(x)} texts but {len(y)} labels: give one each.")
-        draft = copy.copy(self)
-        draft.__dict__.pop("share_bias_", None)  # it belongs to the earlier fit
-        draft.classes_, numbers = encode_labels(source[1] + target[1])
-        check_spelling(source[1], target[1])
-        problem = Problem(
-            source[0] + target[0],
-            numbers,
-            _pool(source_unlabeled, "source_unlabeled", len(source[0])),
-            _pool(target_unlabeled, "target_unlabeled", len(source[0])),
-            tokenizer_of(self),
-            draft.classes_,
-        )
+        texts, labels = _labeled(texts, labels)
+        example_texts, example_labels = _labeled(*(target_examples or ([], [])))
+        classes, y = encode_labels(labels + example_labels)
+        check_spelling(labels, example_labels)
+        source_pool = _pool(source_unlabeled, "source_unlabeled")
+        target_pool = _pool(target_unlabeled, "target_unlabeled")
+        problem = Problem(texts + example_texts, y, source_pool, target_pool, tokenizer_of(self), classes)
         if self.adapts:
             problem.check_adaptable()
         if self.adapts and self.reads_words:
             problem.check_shared_vocabulary()
-        seed = getattr(self, "random_state", 0)
-        draft._fit(problem, int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)))
+
+        draft = copy.copy(self)
+        vars(draft).pop("share_bias_", None)  # it belongs to the earlier fit
+        draft.classes_ = classes
+        draft._fit(problem, self._seed())
         draft.trained_on_ = checksums(problem.texts)
         self.__dict__ = draft.__dict__
         return self
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
-        """Texts × classes, in the order of `classes_`."""
+        """Texts × classes: the probability of each class, in the order of `classes_`."""
         check_is_fitted(self)
         texts = as_texts(texts)
-        blocks = [texts[start : start + BLOCK] for start in range(0, len(texts), BLOCK)]
-        found = np.vstack([self._probabilities(block) for block in blocks or [[""]]])[: len(texts)]
+        if not texts:
+            return np.zeros((0, len(self.classes_)))
+        with predicting():
+            blocks = [self._probabilities(texts[start : start + BLOCK]) for start in range(0, len(texts), BLOCK)]
+        result = np.vstack(blocks)
         if hasattr(self, "share_bias_"):  # known class shares: see `shares`
-            return softmax(np.log(found.astype(float) + 1e-300) + self.share_bias_, axis=1)
-        return found
+            return softmax(np.log(result.astype(float) + 1e-300) + self.share_bias_, axis=1)
+        return result
 
     def predict(self, texts: Iterable[str]) -> np.ndarray:
+        """The most probable class of each text."""
         winners = self.predict_proba(texts).argmax(axis=1)
         return self.classes_[winners]
 
-    def transform(self, texts: Iterable[str]) -> Any:
+    def transform(self, texts: Iterable[str]) -> Matrix:
         """Texts × dimensions: the method's representation. It is sparse where it has a column for each n-gram."""
         check_is_fitted(self)
         texts = as_texts(texts)
-        return self._represent(texts or [""])[: len(texts)]
+        with predicting():
+            return self._represent(texts or [""])[: len(texts)]
 
     def staged_predict_proba(self, texts: Iterable[str]) -> dict[str, np.ndarray]:
         """For a method that trains in phases or rounds, `predict_proba` as it stood after each. For display only."""
         return {}
 
+    def _seed(self) -> int:
+        seed = getattr(self, "random_state", 0)
+        if isinstance(seed, Integral):
+            return int(seed)
+        return int(check_random_state(seed).randint(2**31))
+
     def _check_parameters(self) -> None:
-        defaults = {name: field.default for name, field in inspect.signature(type(self)).parameters.items()}
+        fields = inspect.signature(type(self)).parameters
         for name, value in self.get_params(deep=False).items():
-            if name in self.choices and value not in self.choices[name]:
-                raise ValueError(f"{name} must be one of {self.choices[name]}, not {value!r}.")
-            if type(defaults[name]) in (int, float) and name not in ("random_state", *self.choices):
-                kind, noun = (Integral, "whole number") if type(defaults[name]) is int else (Real, "number")
-                zero = name in self.may_be_zero
-                if not isinstance(value, kind) or not (float(value) > 0 or (zero and value == 0)):
-                    raise ValueError(f"{name} must be {'zero or ' * zero}a positive {noun}, not {value!r}.")
+            if name in self.choices:
+                if value not in self.choices[name]:
+                    raise ValueError(f"{name} must be one of {self.choices[name]}, not {value!r}.")
+            elif name != "random_state" and type(fields[name].default) in (int, float):
+                _check_number(name, value, type(fields[name].default) is int, name in self.may_be_zero)
 
     def _fit(self, problem: Problem, seed: int) -> None:
         raise NotImplementedError
 
     # The rest is the second step of Ziser & Reichart, for a method that learns a representation of n-gram counts.
 
-    def _encode(self, counts: NGrams) -> Any:
+    def _encode(self, counts: NGrams) -> Matrix:
         raise NotImplementedError
 
     def _joined(self, counts: NGrams) -> list[Matrix]:
@@ -175,43 +186,19 @@ class Method(ClassifierMixin, BaseEstimator):
     def _probabilities(self, texts: list[str]) -> np.ndarray:
         return probabilities(self._joined(ngrams(texts, tokenizer_of(self))), self.coef_, self.intercept_)
 
-    def _represent(self, texts: list[str]) -> Any:
+    def _represent(self, texts: list[str]) -> Matrix:
         return self._encode(ngrams(texts, tokenizer_of(self)))
 
 
-def tokenizer_of(model: Any) -> Tokenizer:
+def _check_number(name: str, value: object, is_whole: bool, may_be_zero: bool) -> None:
+    if isinstance(value, Integral if is_whole else Real) and (float(value) > 0 or (may_be_zero and value == 0)):
+        return
+    wanted = "a positive whole number" if is_whole else "a positive number"
+    if may_be_zero:
+        wanted = f"zero or {wanted}"
+    raise ValueError(f"{name} must be {wanted}, not {value!r}.")
+
+
+def tokenizer_of(model: object) -> Tokenizer:
+    """The model's tokeniser, or None for the default."""
     return getattr(model, "tokenizer", None)
-
-
-def fit_logistic(
-    blocks: list[Matrix], y: np.ndarray, C: float, sample_weight: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Weights (columns × classes) and biases for the blocks of features laid side by side."""
-    model = LogisticRegression(C=C, solver="newton-cg", max_iter=200)
-    dense = [block for block in blocks if isinstance(block, np.ndarray)]
-    if sum(block.shape[1] for block in dense) > len(y):
-        # With more dense columns than rows, a square root of the Gram matrix poses the same problem, and is smaller.
-        grams: list[Any] = [block @ block.T for block in blocks]
-        gram: Any = np.sum([g.toarray() if sparse.issparse(g) else g for g in grams], axis=0, dtype=float)
-        root = linalg.cholesky(gram + 1e-5 * gram.diagonal().max() * np.eye(len(y)), lower=True)
-        weights, bias = as_arrays(model.fit(root, y, sample_weight))
-        dual = linalg.solve_triangular(root.T, weights)
-        return np.vstack([block.T @ dual for block in blocks]), bias
-    joined = np.hstack(dense) if len(dense) == len(blocks) else sparse.hstack(list(map(sparse.csr_array, blocks)))
-    return as_arrays(model.fit(joined.astype(float), y, sample_weight))
-
-
-def as_arrays(model: LogisticRegression) -> tuple[np.ndarray, np.ndarray]:
-    """A column of weights and a bias for every class, even when there are just two."""
-    if len(model.coef_) == 1:
-        return model.coef_.T * [-0.5, 0.5], model.intercept_ * [-0.5, 0.5]
-    return model.coef_.T, model.intercept_
-
-
-def logits(blocks: list[Matrix], weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    parts = np.split(weights, np.cumsum([block.shape[1] for block in blocks])[:-1])
-    return sum((block @ part for block, part in zip(blocks, parts, strict=True)), bias)
-
-
-def probabilities(blocks: list[Matrix], weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    return softmax(logits(blocks, weights, bias), axis=1)

@@ -12,6 +12,10 @@ from workbench.methods.base import Method
 class NoDA(Method):
     """Logistic regression, with inverse penalty `C`, on the binary unigrams and bigrams of `min_df` training texts.
 
+    No-DA stands for no domain adaptation.
+
+    Examples
+    --------
     >>> NoDA(min_df=1).fit(["very good", "very bad"], ["+", "−"]).predict(["good"]).tolist()
     ['+']
     """

@@ -1,14 +1,11 @@
 """A method for texts of any kind: character n-grams, a threshold set on the target, and a little self-training."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.mixture import GaussianMixture
 
 from workbench.features.characters import character_counts
 from workbench.features.ngrams import inverse_frequencies, ngrams, tfidf
@@ -16,7 +13,14 @@ from workbench.features.problem import Problem
 from workbench.features.text import Tokenizer
 from workbench.methods.base import Method
 from workbench.methods.linear import Term
-from workbench.methods.pseudo_labels import balancing_weights, bias_for_shares, predicted_shares, self_train, spread
+from workbench.methods.pseudo_labels import (
+    balancing_weights,
+    bias_for_shares,
+    fit_clusters,
+    predicted_shares,
+    self_train,
+    spread,
+)
 from workbench.methods.shares import check_shares, hold_shares
 
 TARGET_BIAS = 0.3  # how freely labeled target texts may move the threshold away from the source's
@@ -27,36 +31,35 @@ def fit_linear(
     features: sparse.csr_array, y: np.ndarray, sample_weight: np.ndarray, C: float, n_classes: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights (columns × classes) and biases of each class against the rest. The dual solver is the fastest here."""
-    weights, bias = np.zeros((features.shape[1], n_classes), np.float32), np.zeros(n_classes)
+    weights = np.zeros((features.shape[1], n_classes), np.float32)
+    bias = np.zeros(n_classes)
     model = LogisticRegression(C=C, solver="liblinear", dual=True, tol=0.3, max_iter=1000, random_state=0)
     for label in range(n_classes) if n_classes > 2 else [1]:
         if 0 < np.sum(y == label) < len(y):
             model.fit(features, y == label, sample_weight)
-            weights[:, label], bias[label] = model.coef_[0], model.intercept_[0]
+            weights[:, label] = model.coef_[0]
+            bias[label] = model.intercept_[0]
         else:
             bias[label] = np.log(len(y) + 1) * (1 if label in y else -1)
     return weights, bias
 
 
-def cluster_shares(scores: np.ndarray) -> np.ndarray:
-    """The sizes of the clusters of scores, as Gaussians of one spread that start at the predicted classes."""
-    shares, labels = predicted_shares(scores), scores.argmax(axis=1)
-    if not shares.all():
-        return shares
-    points = (scores[:, 1:] - scores[:, :1]) / spread(scores)
-    means = np.array([points[labels == label].mean(axis=0) for label in range(len(shares))])
-    within = np.atleast_2d(np.cov((points - means[labels]).T)) + 1e-3 * np.eye(points.shape[1])
-    start = {"weights_init": shares, "means_init": means, "precisions_init": np.linalg.inv(within)}
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return GaussianMixture(len(shares), covariance_type="tied", tol=1e-4, **start).fit(points).weights_
-
-
 class CharNGrams(Method):
     """Logistic regression on tf-idf of words, word pairs and runs of up to `longest` characters.
 
-    Each class gets its `class_shares` ({label: share}) of the pool. Without those, the shares are a guess that owes
-    nothing to the source's. Up to `max_pool` texts of the pool are read.
+    Without `class_shares`, the shares of the classes are guessed from the pool, and not taken from the source.
 
+    Parameters
+    ----------
+    longest
+        The most characters in a run.
+    rounds
+        Of self-training on the pool.
+    max_pool
+        The most texts of the pool that are read.
+
+    Examples
+    --------
     >>> texts, labels = ["WIN £500!!", "Win £900 now!!", "see you soon", "see you at home"], ["spam"] * 2 + ["ham"] * 2
     >>> CharNGrams().fit(texts, labels, target_unlabeled=["£100!!", "home soon"]).predict(["£321!!"]).tolist()
     ['spam']
@@ -90,13 +93,16 @@ class CharNGrams(Method):
         names, characters = character_counts(source + pool, self.longest)
         kept = np.flatnonzero(np.bincount(characters.indices, minlength=len(names)) >= 2)
         words = ngrams(source + pool, self.tokenizer)
-        self.features_, self.characters_ = words.frequent(2), [names[column] for column in kept]
+        self.features_ = words.frequent(2)
+        self.characters_ = [names[column] for column in kept]
         if not self.characters_:
             raise ValueError("These texts have no character in common, so there is nothing to learn. Are they empty?")
         counts = sparse.hstack([words.tally(self.features_), characters[:, kept]], format="csr")
-        ours, theirs = (side.sign().sum(axis=0) for side in (counts[: len(source)], counts[len(source) :]))
+        in_source = counts[: len(source)].sign().sum(axis=0)
+        in_pool = counts[len(source) :].sign().sum(axis=0)
         # A feature that the target uses less than the source counts less.
-        carries_over = np.minimum((theirs * ours.sum() / max(theirs.sum(), 1) + 1) / (ours + 1), 1)
+        in_pool = in_pool * in_source.sum() / max(in_pool.sum(), 1)
+        carries_over = np.minimum((in_pool + 1) / (in_source + 1), 1)
         self.scale_ = (inverse_frequencies(counts) * np.sqrt(carries_over)).astype(np.float32)
         return counts[: len(source)], counts[len(source) :]
 
@@ -113,7 +119,8 @@ class CharNGrams(Method):
         is_target = sparse.csr_array(TARGET_BIAS * (np.arange(len(y)) >= len(y) - n_target)[:, None])
         features = sparse.hstack([self.weighted(counts, self.evidence_), is_target], format="csr")
         coef, bias = fit_linear(features, y, weights, self.C, len(self.classes_))
-        self.teacher_, self.student_ = coef[:-1], np.zeros_like(coef[:-1])
+        self.teacher_ = coef[:-1]
+        self.student_ = np.zeros_like(self.teacher_)
         self.intercept_ = bias + TARGET_BIAS * coef[-1]
         return self.weighted(pool, self.evidence_) @ self.teacher_ + self.intercept_
 
@@ -126,14 +133,16 @@ class CharNGrams(Method):
         guess = (predicted_shares(scores) + 1 / len(self.classes_)) / 2
         scores = self._add_student(pool, scores, guess if shares is None else shares, seed)
         if shares is None:
-            shares = (guess + cluster_shares(scores + bias_for_shares(scores, guess))) / 2
+            cluster_sizes, _ = fit_clusters(scores + bias_for_shares(scores, guess))
+            shares = (guess + cluster_sizes) / 2
         self.intercept_ = self.intercept_ + bias_for_shares(self._scores(pool), shares)
 
     def _add_student(self, pool: sparse.csr_array, scores: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:
         """Self-train on the pool. The student gets as much say as the teacher; their joint scores are returned."""
         if not self.rounds:
             return scores
-        features, equal = self.weighted(pool), np.full(len(shares), 1 / len(shares))
+        features = self.weighted(pool)
+        equal = np.full(len(shares), 1 / len(shares))
 
         def student(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             coef, bias = fit_linear(features[rows], labels, weights, self.C, len(shares))
@@ -151,7 +160,8 @@ class CharNGrams(Method):
 
     def weighted(self, counts: sparse.csr_array, factor: Any = 1) -> sparse.csr_array:
         """Words and characters have the same length in every row, or the characters would drown the words."""
-        scale, n = self.scale_ * factor, len(self.features_)
+        scale = self.scale_ * factor
+        n = len(self.features_)
         halves = tfidf(counts[:, :n], scale[:n]), tfidf(counts[:, n:], scale[n:])
         return sparse.hstack(halves, format="csr") * 0.5**0.5
 

@@ -5,58 +5,143 @@ from typing import Any
 
 import numpy as np
 
-from workbench.features import sentences
+from workbench.features import encoders, hub, sentences
+from workbench.features.languages import ENGLISH
 from workbench.features.problem import Problem, as_texts
+from workbench.features.sentences import Encoder
 from workbench.methods import pseudo_labels
-from workbench.methods.base import Method, fit_logistic, probabilities
+from workbench.methods.base import Method
+from workbench.methods.logistic import fit_logistic, probabilities
+from workbench.methods.shares import ClassShares, check_shares, hold_shares
 
-ENCODERS = {"multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"}
 SOURCE_WEIGHT = 0.2  # of a source text, beside a pseudo-labeled target text
 
 
-class Pretrained(Method):
-    """`model` is a sentence-transformers name or folder, or "multilingual" for text that is not English.
+def fit_on_vectors(vectors: np.ndarray, y: np.ndarray, weights: np.ndarray, C: float) -> tuple[np.ndarray, np.ndarray]:
+    """Encoders differ manyfold in how far apart they put texts, so C applies to vectors of unit spread."""
+    centre = vectors.mean(axis=0)
+    radius = max(np.sqrt(vectors.var(axis=0).sum()), 1e-9)
+    coef, intercept = fit_logistic([(vectors - centre) / radius], y, C, weights)
+    return coef / radius, intercept - centre @ coef / radius
 
-    E5 models expect the `prefix` "query: ", and get it. Texts are cut after `max_tokens`.
+
+def draw_pool(texts: list[str], most: int) -> list[str]:
+    """At most so many distinct texts. Every seed gets the same draw, so that its vectors are reused."""
+    distinct = list(dict.fromkeys(texts))
+    return [distinct[row] for row in np.random.default_rng(0).permutation(len(distinct))[:most]]
+
+
+class Pretrained(Method):
+    """Logistic regression on the vectors that a frozen encoder gives the texts.
+
+    Parameters
+    ----------
+    model
+        The encoder: a name on Hugging Face, "multilingual", a folder, a SentenceTransformer, a function from a list
+        of texts to a matrix, or {text: vector}. The last three are not saved with the model: give them to `load`.
+    prefix
+        What is put before each text. By default, what the encoder asks for, such as "query: " for E5.
+    max_tokens
+        Texts are cut after this many tokens. By default, after as many as the encoder usually reads.
+    device
+        Such as "cpu", "cuda" or "mps". "auto" takes a GPU if there is one.
+
+    Examples
+    --------
+    >>> def lengths(texts):
+    ...     return [[len(text)] for text in texts]
+    >>> Pretrained(model=lengths).fit(["no", "yes, indeed"], ["short", "long"]).predict(["ok"]).tolist()
+    ['short']
     """
 
     title = "Pretrained"
     adapts = False
     reads_words = False
 
-    model: str = "intfloat/e5-small-v2"
+    model: Encoder = ENGLISH
     prefix: str | None = None
-    max_tokens: int = 512
+    max_tokens: int | None = None
     C: float = 0.3
     device: str = "auto"
     random_state: int | None = 0
 
     @classmethod
     def available(cls) -> bool:
-        return sentences.installed()
-
-    def _represent(self, texts: list[str]) -> np.ndarray:
-        prefix = ("query: " if "e5-" in str(self.model).lower() else "") if self.prefix is None else self.prefix
-        return sentences.embed(
-            texts, ENCODERS.get(str(self.model), str(self.model)), prefix, self.max_tokens, self.device
-        )
-
-    def _classifier(self, vectors: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Encoders differ manyfold in how far apart they put texts, so C applies to vectors of unit spread."""
-        centre, radius = vectors.mean(axis=0), max(np.sqrt(vectors.var(axis=0).sum()), 1e-9)
-        coef, intercept = fit_logistic([(vectors - centre) / radius], y, self.C, weights)
-        return coef / radius, intercept - centre @ coef / radius
+        return hub.installed()
 
     def _fit(self, problem: Problem, seed: int) -> None:
+        self.meet_encoder()
+        self._fit_on_source(problem)
+
+    def _fit_on_source(self, problem: Problem) -> None:
         vectors = self._represent(problem.texts)
-        self.coef_, self.intercept_ = self._classifier(vectors, problem.y, np.ones(len(vectors)))
+        self.coef_, self.intercept_ = fit_on_vectors(vectors, problem.y, np.ones(len(vectors)), self.C)
+
+    def meet_encoder(self) -> None:
+        """The first step of a fit. It records in `encoder_` which weights are used, and how they read a text."""
+        vars(self).pop("coef_", None)  # an earlier fit may have had vectors of another width
+        if not sentences.is_pretrained(self.model):
+            if self.prefix or self.max_tokens is not None:
+                raise ValueError("A function or a dictionary gets the texts as they are: give no prefix or max_tokens.")
+            self.encoder_: dict[str, Any] = {}
+            return
+        facts = encoders.facts_of(sentences.resolved(self.model))
+        if self.max_tokens is not None and self.max_tokens not in range(3, int(min(facts.most_tokens, 2**31)) + 1):
+            raise ValueError(
+                f"max_tokens must be from 3 to {facts.most_tokens} for this encoder, not {self.max_tokens}."
+            )
+        self.encoder_ = {
+            "weights": facts.weights,
+            "prefix": facts.prefix if self.prefix is None else self.prefix,
+            "max_tokens": self.max_tokens or facts.usual_tokens,
+        }
+
+    def check_encoder(self) -> None:
+        """Refuse an encoder whose weights are not those that the classifier was fitted on."""
+        recorded = self.encoder_.get("weights")
+        if recorded and recorded != encoders.facts_of(sentences.resolved(self.model)).weights:
+            name = self.model if sentences.is_name(self.model) else "that was given"
+            raise ValueError(
+                f"The encoder {name} has other weights than this model was fitted with. "
+                "Restore that encoder, or fit the model again."
+            )
+
+    def _represent(self, texts: list[str]) -> np.ndarray:
+        if sentences.is_pretrained(self.model):
+            self.check_encoder()
+            vectors = self._embed([self.encoder_["prefix"] + text for text in texts], self._max_tokens())
+        else:
+            vectors = sentences.users_vectors(texts, self.model)
+        if hasattr(self, "coef_") and vectors.shape[1] != len(self.coef_):
+            raise ValueError(f"The encoder gives {vectors.shape[1]} numbers, and was fitted with {len(self.coef_)}.")
+        return vectors
+
+    def _max_tokens(self) -> float:
+        if "max_tokens" in self.encoder_:
+            return self.encoder_["max_tokens"]
+        usual = encoders.facts_of(sentences.resolved(self.model)).usual_tokens
+        return min(self.encoder_["at most"], usual)  # as a model that was saved in format 1 read its texts
+
+    def _embed(self, texts: list[str], max_tokens: float) -> np.ndarray:
+        key = sentences.identity_of(self.model)
+        return sentences.embed(texts, key, max_tokens, lambda: sentences.loaded(self.model, self.device))
 
     def _probabilities(self, texts: list[str]) -> np.ndarray:
         return probabilities([self._represent(texts)], self.coef_, self.intercept_)
 
 
 class PretrainedSelfTraining(Pretrained):
-    """`Pretrained` teaches a student of its own kind. Encoding is slow, so only `max_pool` pool texts are drawn."""
+    """`Pretrained` labels the target's pool, and teaches a student of its own kind.
+
+    Parameters
+    ----------
+    max_pool
+        The most texts of the pool that are drawn. Encoding them is the slow step.
+    rounds
+        How often the pool is labeled again, and a new student trained.
+    keep
+        The share of each predicted class, the surest, that a round trains on.
+    """
 
     title = "Pretrained + self-training"
     adapts = True
@@ -64,28 +149,29 @@ class PretrainedSelfTraining(Pretrained):
     max_pool: int = 1000
     rounds: int = 3
     keep: float = 0.9
-    class_shares: dict[Any, float] | None = None
+    class_shares: ClassShares | None = None
 
     def _fit(self, problem: Problem, seed: int) -> None:
-        shares = np.bincount(problem.y) / len(problem.y)
-        shift = pseudo_labels.shift_to_shares(self.class_shares, self.classes_, shares)
+        check_shares(self.class_shares, self.classes_)
         super()._fit(problem, seed)
-        distinct = list(dict.fromkeys(problem.target))
-        # The same draw for every seed, so that its embeddings are reused.
-        drawn = np.random.default_rng(0).permutation(len(distinct))[: self.max_pool]
-        source, pool = self._represent(problem.texts), self._represent([distinct[row] for row in drawn])
+        pool_texts = draw_pool(problem.target, self.max_pool)
+        source = self._represent(problem.texts)
+        pool = self._represent(pool_texts)
 
         def student(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[Any, np.ndarray]:
-            everything = np.vstack([source, pool[rows]]), np.append(problem.y, labels)
-            coef, intercept = self._classifier(*everything, np.append(np.full(len(source), SOURCE_WEIGHT), weights))
+            vectors = np.vstack([source, pool[rows]])
+            weights = np.append(np.full(len(source), SOURCE_WEIGHT), weights)
+            coef, intercept = fit_on_vectors(vectors, np.append(problem.y, labels), weights, self.C)
             return (coef, intercept), pool @ coef + intercept
 
         self.rounds_ = []
         teacher = pool @ self.coef_ + self.intercept_
-        for result in pseudo_labels.self_train(teacher, student, shares, self.rounds, self.keep, seed):
-            self.coef_, intercept = (np.mean(part, axis=0) for part in zip(*result.students, strict=True))
-            self.intercept_ = intercept + shift
+        source_shares = np.bincount(problem.y) / len(problem.y)
+        for result in pseudo_labels.self_train(teacher, student, source_shares, self.rounds, self.keep, seed):
+            self.coef_ = np.mean([coef for coef, _ in result.students], axis=0)
+            self.intercept_ = np.mean([intercept for _, intercept in result.students], axis=0)
             self.rounds_.append([self.coef_, self.intercept_])
+        hold_shares(self, pool_texts)
 
     def staged_predict_proba(self, texts: Iterable[str]) -> dict[str, np.ndarray]:
         vectors = [self._represent(as_texts(texts))]

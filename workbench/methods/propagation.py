@@ -1,5 +1,6 @@
 """Prediction Propagation: its network, its five phases, and the method (Bakker 2019, sections 3.2 and 3.3)."""
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
@@ -59,7 +60,8 @@ class Propagator(SequenceClassifier):
 
     def codes(self, ids: torch.Tensor, y_hat: torch.Tensor | None = None, stop_gradient: bool = False) -> torch.Tensor:
         """[c, ŷ, g] for each word that is not padding. ŷ is the classifier's unless it is given."""
-        words, real = self.embedding(ids), ids != PADDING
+        words = self.embedding(ids)
+        real = ids != PADDING
         if y_hat is None:
             y_hat = self.head(self.reader(words, real)).softmax(dim=1)
         shared = [y_hat.detach() if stop_gradient else y_hat]
@@ -100,9 +102,9 @@ def _chunks(ids: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
     """The same few held-out batches every time."""
     rng = np.random.default_rng(0)
     rows = rng.permutation(rows)
-    return bucketed(
-        ids, rows[: 1 + np.searchsorted((ids[rows] != PADDING).sum(axis=1).cumsum(), VALIDATION_WORDS)], 32, rng
-    )
+    words_so_far = (ids[rows] != PADDING).sum(axis=1).cumsum()
+    enough = 1 + np.searchsorted(words_so_far, VALIDATION_WORDS)
+    return bucketed(ids, rows[:enough], 32, rng)
 
 
 @torch.no_grad()
@@ -110,7 +112,8 @@ def word_accuracy(network: Propagator, data: WordIds, uninformed: bool) -> float
     """On held-out texts of the target pool. Before there is a classifier, ŷ is `uninformed`: every class equal."""
     right = []
     for rows in _chunks(data.target, target_split(data)[1]):
-        ids, n_classes = trimmed(data.target[rows], data.device), network.head.out_features
+        ids = trimmed(data.target[rows], data.device)
+        n_classes = network.head.out_features
         y_hat = torch.full((len(rows), n_classes), 1 / n_classes, device=data.device) if uninformed else None
         right.append(network.decode(network.codes(ids, y_hat)).argmax(dim=1) == ids[ids != PADDING])
     return torch.cat(right).float().mean().item()
@@ -147,7 +150,7 @@ def run_phase(
         return words + F.cross_entropy(network(ids), data.labels(rows)) if is_held else words
 
     def losses(epoch: int) -> Iterator[torch.Tensor]:
-        for _ in range(-(-len(data.epoch) // data.batch_size)):
+        for _ in range(math.ceil(len(data.epoch) / data.batch_size)):
             yield sum(loss(domain, next(rows), frequencies[domain]) for domain, rows in enumerate(streams))
 
     def validate() -> float:
@@ -173,13 +176,24 @@ def run_phase(
 
 
 class PredictionPropagation(SourceOnly):
-    """Reconstruct each word from its `k` neighbours on either side, the predicted class, and `global_dim` (l) more
-    numbers about the whole text. The gradient of that loss teaches the classifier about the target.
+    """Reconstruct each word from its neighbours, the predicted class ŷ and a summary of the whole text.
 
-    Each finished phase is cached, so an interrupted fit resumes after the last one.
-    `stop_gradient` is the ablation of section 4.3: the reconstruction loss no longer passes through ŷ.
-    `keep_labels` adds the source's label loss to phase 5, where ŷ is otherwise free to drift from the class to whatever
-    predicts words. The thesis does not, and has two classes; with more it is always added.
+    The gradient of that loss teaches the classifier about the target. Each finished phase is cached, so an interrupted
+    fit resumes after the last one.
+
+    Parameters
+    ----------
+    k
+        The neighbours on either side of a word.
+    global_dim
+        The width of the summary, which the thesis calls l.
+    softmax
+        "sampled" scores only the words of a batch, which is far quicker than "full".
+    stop_gradient
+        The ablation of section 4.3: the reconstruction loss no longer passes through ŷ.
+    keep_labels
+        Whether phase 5 also has the source's label loss. Without it, ŷ is free to drift from the class to whatever
+        predicts words. False is the thesis' own method. None adds it where there are more than two classes.
     """
 
     title = "Prediction Propagation"
@@ -191,10 +205,11 @@ class PredictionPropagation(SourceOnly):
     global_dim: int = 8
     softmax: str = "sampled"
     stop_gradient: bool = False
-    keep_labels: bool = False
+    keep_labels: bool | None = None
 
     def _build(self) -> Any:
-        size, shape = SIZES[self.size], (len(self.vocabulary_), len(self.classes_))
+        size = SIZES[self.size]
+        shape = (len(self.vocabulary_), len(self.classes_))
         return Propagator(*shape, self.k, size.m, self.global_dim, size.lstm, size.dense, size.filters)
 
     def _phase(self, phase: int, data: WordIds) -> tuple[Weights, History, float]:
@@ -205,16 +220,18 @@ class PredictionPropagation(SourceOnly):
                 network.word_bias.data.copy_((frequencies + 1e-5).log())
             else:
                 load_weights(network, self.phase_weights_[-1])
-            keep_labels = self.keep_labels or len(self.classes_) > 2
+            keep_labels = len(self.classes_) > 2 if self.keep_labels is None else self.keep_labels
             history = run_phase(network, phase, data, self.softmax == "sampled", self.stop_gradient, rng, keep_labels)
             return weights_of(network), history, word_accuracy(network, data, uninformed=phase == 1)
 
     def _fit(self, problem: Problem, seed: int) -> None:
         data = self._word_ids(problem, seed)
         self.phase_weights_: list[dict[str, np.ndarray]] = []
-        self.history_, self.measurements_ = [], {}
+        self.history_ = []
+        self.measurements_ = {}
         for phase in PHASES:
-            compute, unread = partial(self._phase, phase, data), {"keep_labels": None} if phase < 5 else {}
+            compute = partial(self._phase, phase, data)
+            unread = {"keep_labels": None} if phase < 5 else {}
             self.weights_, history, words = self._remember(f"phase {phase}", data, compute, **unread)
             self.phase_weights_.append(self.weights_)
             self.history_ += [{"phase": phase, **epoch} for epoch in history]

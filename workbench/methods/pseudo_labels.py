@@ -79,19 +79,29 @@ def bias_for_shares(logits: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return bias
 
 
-def mixture_shares(scores: np.ndarray, source_shares: np.ndarray) -> np.ndarray:
-    """How much of the pool each class wins if the threshold lies between the classes' clusters of scores.
+def fit_clusters(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Model the scores as one Gaussian for each class, all of one spread, which start at the predicted classes.
 
-    The clusters are Gaussians of one spread. Their sizes are fitted, and then replaced by the source's shares.
+    Returns the share of the rows in each cluster, and rows × classes: the probability that a row is in it.
     """
-    labels, points = scores.argmax(axis=1), standardised(scores)[:, 1:]
-    if not (shares := predicted_shares(scores)).all():
-        return shares
-    means = [points[labels == label].mean(axis=0) for label in range(len(shares))]
-    start = {"weights_init": shares, "means_init": means, "precisions_init": np.eye(points.shape[1])}
+    labels = scores.argmax(axis=1)
+    shares = predicted_shares(scores)
+    if not shares.all():  # a class without rows has no cluster to start from
+        return shares, np.eye(len(shares))[labels]
+    points = (scores[:, 1:] - scores[:, :1]) / spread(scores)
+    means = np.array([points[labels == label].mean(axis=0) for label in range(len(shares))])
+    within = np.atleast_2d(np.cov((points - means[labels]).T)) + 1e-3 * np.eye(points.shape[1])
+    mixture = GaussianMixture(len(shares), covariance_type="tied", tol=1e-4, max_iter=200)
+    mixture.set_params(weights_init=shares, means_init=means, precisions_init=np.linalg.inv(within))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        mixture = GaussianMixture(len(shares), covariance_type="tied", tol=1e-5, max_iter=200, **start).fit(points)
-    return predicted_shares(mixture.predict_proba(points) * source_shares / mixture.weights_)
+        mixture.fit(points)
+    return mixture.weights_, mixture.predict_proba(points)
+
+
+def shares_between_clusters(scores: np.ndarray, source_shares: np.ndarray) -> np.ndarray:
+    """How much of the pool each class wins if the thresholds lie between clusters of the source's sizes."""
+    sizes, membership = fit_clusters(scores)
+    return predicted_shares(membership * source_shares / np.maximum(sizes, 1e-9))
 
 
 def balancing_weights(labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -101,7 +111,8 @@ def balancing_weights(labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 def most_confident(scores: np.ndarray, keep: float) -> np.ndarray:
     """A mask of the surest rows of each predicted class, so that no class crowds out another."""
-    ordered, labels = np.sort(scores, axis=1), scores.argmax(axis=1)
+    labels = scores.argmax(axis=1)
+    ordered = np.sort(scores, axis=1)
     margins = ordered[:, -1] - ordered[:, -2]
     floors = {label: np.quantile(margins[labels == label], 1 - keep) for label in np.unique(labels)}
     return margins >= np.array([floors[label] for label in labels])
@@ -115,11 +126,16 @@ def self_train(
     The pseudo-labeled classes are weighted to the source's shares, and every round gives each class as much of the
     pool as the `teachers`' logits did.
     """
-    rng, scores, shares = np.random.default_rng(seed), teachers, predicted_shares(teachers)
+    rng = np.random.default_rng(seed)
+    scores = teachers
+    shares = predicted_shares(teachers)
     for done in range(rounds):
         progress.announce("Self-training", done, rounds)
-        labels, sure = scores.argmax(axis=1), most_confident(scores, keep)
-        parts, held_out, students = rng.permutation(len(labels)) % N_PARTS, np.zeros_like(teachers), []
+        labels = scores.argmax(axis=1)
+        sure = most_confident(scores, keep)
+        parts = rng.permutation(len(labels)) % N_PARTS
+        held_out = np.zeros_like(teachers)
+        students = []
         for part in range(N_PARTS):
             rows = np.flatnonzero(sure & (parts != part))
             model, logits = student(rows, labels[rows], balancing_weights(labels[rows], source_shares))
@@ -127,12 +143,3 @@ def self_train(
             students.append(model)
         yield Round(students, held_out, labels)
         scores = standardised(held_out + bias_for_shares(held_out, shares)) + DAMPING * standardised(teachers)
-
-
-def shift_to_shares(wanted: dict[Any, float] | None, classes: np.ndarray, source_shares: np.ndarray) -> np.ndarray:
-    """What to add to the logits to assume the `wanted` class shares instead of the source's."""
-    if wanted is None:
-        return np.zeros(len(classes))
-    if set(wanted) != set(classes.tolist()) or min(wanted.values()) <= 0:
-        raise ValueError(f"class_shares needs a positive share for each of {classes.tolist()}, not {wanted}.")
-    return np.log([wanted[label] for label in classes.tolist()]) - np.log(source_shares)

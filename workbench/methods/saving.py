@@ -12,15 +12,22 @@ import numpy as np
 import safetensors.numpy
 from sklearn.utils.validation import check_is_fitted
 
+from workbench.features import hub, sentences
+from workbench.features.given_vectors import are_given
 from workbench.features.problem import label_array
+from workbench.features.sentences import Encoder
 from workbench.features.text import Tokenizer
-from workbench.methods import METHODS, registered_name
+from workbench.methods import METHODS, migration, registered_name
 from workbench.methods.base import Method, tokenizer_of
+from workbench.methods.pretrained import Pretrained
 from workbench.storage.folders import version
+from workbench.storage.versioned import read_versioned
 from workbench.storage.writing import write_atomically
 
-FORMAT = 1
+FORMAT = 2  # see `migration` for format 1
 NOT_SAVED = "<not saved>"  # in place of a parameter that is code: the model predicts, but refuses to be fitted again
+REMEDY = "It may not be a saved model. Copy it or save it again."
+_OTHER_DAMAGE = (EOFError, RuntimeError, LookupError, TypeError, ValueError)
 
 
 class _Unregistered(Exception):
@@ -34,9 +41,13 @@ def _parameters(model: Method) -> dict[str, Any]:
         del parameters["tokenizer"]
     if hasattr(model, "pivots_") and not isinstance(parameters.get("pivots"), str | None):
         parameters["pivots"] = model.pivots_
-    if not isinstance(parameters.get("vectors"), str | None):
-        rows = zip(model.pivots_, model.weights_["decoder"], strict=True) if hasattr(model, "weights_") else None
-        parameters["vectors"] = {pivot: row.tolist() for pivot, row in rows if row.any()} if rows else NOT_SAVED
+    if are_given(parameters.get("vectors")):
+        parameters["vectors"] = NOT_SAVED
+        if hasattr(model, "weights_"):
+            rows = zip(model.pivots_, model.weights_["decoder"], strict=True)
+            parameters["vectors"] = {pivot: row.tolist() for pivot, row in rows if row.any()}
+    if isinstance(model, Pretrained) and not sentences.is_name(model.model):
+        parameters["model"] = NOT_SAVED  # a dictionary of vectors would give the texts away
     return parameters
 
 
@@ -49,7 +60,8 @@ def _encode_parameter(value: Any, arrays: dict[int, np.ndarray]) -> Any:
 
 def _encode(value: Any, arrays: dict[int, np.ndarray]) -> Any:
     if isinstance(value, Method):
-        if not (name := registered_name(value)):
+        name = registered_name(value)
+        if not name:
             kind = type(value).__name__
             raise TypeError(f'{kind} is not in METHODS, so it could not be loaded. First: wb.METHODS["mine"] = {kind}')
         parameters = [[key, _encode_parameter(part, arrays)] for key, part in _parameters(value).items()]
@@ -65,8 +77,10 @@ def _encode(value: Any, arrays: dict[int, np.ndarray]) -> Any:
     if isinstance(value, list | tuple):
         parts = [_encode(part, arrays) for part in value]
         return parts if isinstance(value, list) else {"tuple": parts}
-    if isinstance(value, np.generic | Path):
-        return value.item() if isinstance(value, np.generic) else str(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Path):
+        return str(value)
     if value is None or isinstance(value, str | int | float):
         return value
     raise TypeError(f"{value!r} cannot be saved. Labels and parameters must be strings, numbers or tuples of those.")
@@ -82,17 +96,27 @@ def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         return arrays[content] if kind == "array" else arrays[content].T
     content = _decode(content, arrays)
     if kind == "method":
-        if content[0] not in METHODS:
-            raise _Unregistered(content[0])
-        model = METHODS[content[0]](**content[1])
-        model.__dict__.update({name: part for name, part in content[2].items() if name.endswith("_")})
+        name, parameters, state = content
+        if name not in METHODS:
+            raise _Unregistered(name)
+        model = METHODS[name](**parameters)
+        vars(model).update({key: part for key, part in state.items() if key.endswith("_")})
         return model
     containers: dict[str, Any] = {"dict": dict, "tuple": tuple, "labels": label_array}
     return containers[kind](content)
 
 
 def save(model: Method, path: str | os.PathLike) -> None:
-    """Write a fitted model to the one file `path`. A tokeniser that is a function is left out: pass it to `load`."""
+    """Write a fitted model to one file, which holds no code and no text.
+
+    It does hold the words and n-grams that the model reads. By default, each of those occurs in two or more texts.
+
+    Parameters
+    ----------
+    model : Method
+        Your own tokeniser is left out, as is an encoder that is not a name or a folder. Give them to `load`.
+    path : str or Path
+    """
     if not isinstance(model, Method):
         raise TypeError(
             f"Only the workbench's methods are saved here. For a {type(model).__name__}, use joblib or skops."
@@ -115,33 +139,74 @@ def save(model: Method, path: str | os.PathLike) -> None:
     write_atomically(Path(path), buffer.getvalue())
 
 
-def load(path: str | os.PathLike, tokenizer: Tokenizer = None) -> Method:
-    """A model that `save` wrote, in this release or an earlier one."""
-    content = Path(path).read_bytes()
+def load(path: str | os.PathLike, tokenizer: Tokenizer = None, model: Encoder | None = None) -> Method:
+    """Open a model that `save` wrote, in this release or an earlier one. No code in the file is run.
+
+    Parameters
+    ----------
+    path : str or Path
+    tokenizer : function, optional
+        The one that the model was fitted with, if that was your own.
+    model : optional
+        The encoder that it was fitted with, if that was a function, a dictionary or a SentenceTransformer, or if its
+        folder has moved.
+
+    Returns
+    -------
+    Method
+        The fitted model.
+    """
+    path = Path(path)
+    description, arrays = _unzipped(path)
+
+    def build(fields: dict[str, Any]) -> tuple[Method, int, bool]:
+        decoded = _decode(fields["model"], arrays)
+        check_is_fitted(decoded)
+        return decoded, fields["format"], fields["custom_tokenizer"]
+
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            description = json.loads(archive.read("model.json"))
-            newer = description["format"] > FORMAT
-            if not newer:
-                model = _decode(description["model"], safetensors.numpy.load(archive.read("arrays.safetensors")))
-                check_is_fitted(model)
-                custom = description["custom_tokenizer"]
+        loaded, file_format, has_own_tokenizer = read_versioned(description, path, FORMAT, build, REMEDY)
     except _Unregistered as error:
         raise ValueError(f"{path} needs its class. Define it, and register it: wb.METHODS['{error}'] = …") from None
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        safetensors.SafetensorError,
-        EOFError,
-        RuntimeError,
-        LookupError,
-        TypeError,
-        ValueError,
-    ) as error:
-        raise ValueError(f"{path} is damaged, or is not a saved model. Copy it or save it again.") from error
-    if newer:
-        raise ValueError(f"{path} was saved by a newer workbench (format {description['format']}). Upgrade to load it.")
-    if custom != (tokenizer not in (None, tokenizer_of(model))):
-        remedy = "Pass the same one: load(path, tokenizer=...)" if custom else "Load it without one"
-        raise ValueError(f"{path} was fitted {'with' if custom else 'without'} a custom tokeniser. {remedy}.")
-    return model.set_params(tokenizer=tokenizer) if custom else model
+
+    is_given = tokenizer not in (None, tokenizer_of(loaded))
+    if has_own_tokenizer and not is_given:
+        raise ValueError(f"{path} was fitted with a custom tokeniser. Pass the same one: load(path, tokenizer=...).")
+    if is_given and not has_own_tokenizer:
+        raise ValueError(f"{path} was fitted without a custom tokeniser. Load it without one.")
+    if has_own_tokenizer:
+        loaded.set_params(tokenizer=tokenizer)
+    if file_format == 1:
+        migration.from_format_1(loaded)
+    if isinstance(loaded, Pretrained):
+        _give_encoder(loaded, model, path)
+    elif model is not None:
+        raise ValueError(f"{path} has no encoder. Load it without one.")
+    return loaded
+
+
+def _unzipped(path: Path) -> tuple[bytes, dict[str, np.ndarray]]:
+    content = path.read_bytes()
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return archive.read("model.json"), safetensors.numpy.load(archive.read("arrays.safetensors"))
+    except (zipfile.BadZipFile, zlib.error, safetensors.SafetensorError, *_OTHER_DAMAGE) as error:
+        raise ValueError(f"{path} is damaged. {REMEDY}") from error
+
+
+def _give_encoder(loaded: Pretrained, encoder: Encoder | None, path: Path) -> None:
+    if encoder is not None:
+        loaded.set_params(model=encoder)
+    elif loaded.model == NOT_SAVED:
+        raise ValueError(
+            f"{path} was fitted with an encoder that is not saved: a function, a dictionary of vectors or a "
+            "SentenceTransformer. Pass the same one: load(path, model=...)."
+        )
+    if not sentences.is_pretrained(loaded.model):
+        return
+    if not loaded.encoder_:
+        raise ValueError(f"{path} was fitted with a function or a dictionary of vectors. Pass the same one.")
+    if not sentences.is_name(loaded.model) or (
+        hub.installed() and hub.local_folder(str(sentences.resolved(loaded.model)))
+    ):
+        loaded.check_encoder()  # one that is still to be downloaded is checked on its first use

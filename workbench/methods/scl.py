@@ -73,11 +73,18 @@ def _projection(
 class SCLMI(Method):
     """Predict each pivot linearly from the non-pivots, and project onto the main directions of those predictors.
 
-    dim      The directions kept: at most one for each pivot.
-    scale    The mean length of the training texts' projections. It decides how much the classifier leans on them.
-    penalty, max_epochs   Of the pivot predictors.
+    This is Structural Correspondence Learning (Blitzer et al. 2007), with pivots chosen by mutual information.
 
-    The other parameters are as in AESCL.
+    Parameters
+    ----------
+    dim
+        The directions kept: at most one for each pivot.
+    scale
+        The mean length of the training texts' projections. It decides how much the classifier leans on them.
+    penalty
+        The weight decay of the pivot predictors.
+    max_epochs
+        The most passes that they make over the pools.
     """
 
     title = "SCL-MI"

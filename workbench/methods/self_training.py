@@ -15,16 +15,18 @@ from workbench.features.ngrams import inverse_frequencies, ngrams, tfidf
 from workbench.features.pivots import TooFewPivots
 from workbench.features.problem import Problem, as_texts
 from workbench.features.text import Tokenizer
-from workbench.methods import create, estimators, pseudo_labels
-from workbench.methods.base import Method, as_arrays, fit_logistic
+from workbench.methods import create, estimators, pools, pseudo_labels
+from workbench.methods.base import Method
 from workbench.methods.linear import Term
+from workbench.methods.logistic import as_arrays, fit_logistic
 from workbench.methods.pseudo_labels import bias_for_shares, predicted_shares, spread, standardised
 from workbench.methods.shares import check_shares, hold_shares
 from workbench.storage.cache import stage
 
 EVEN_POOL = 2500  # with this many pool texts, the student and the source's own classifier count the same
 SOURCE_WEIGHT = 0.3  # of a source text beside a target text, and of an unlabeled source text beside a labeled one
-SOURCE_POOL, SOURCE_KEEP = 20_000, 0.6  # so many unlabeled source texts are scored, and the surest of them kept
+SOURCE_POOL = 20_000  # the most unlabeled source texts that are scored
+SOURCE_KEEP = 0.6  # the share of those, the surest, that join the labeled ones
 SOFTEN = 0.75  # of the logits, which are otherwise too sure on the development categories; it changes no prediction
 Expert = dict[str, np.ndarray]  # the "scale" of each feature in tf-idf, and the "weights" and "bias" on top
 
@@ -78,7 +80,8 @@ def _teach(
     seed: int,
 ) -> tuple[list[list[Expert]], list[dict[str, float]]]:
     """The whole model after each round, as experts whose logits add up, and what each round changed."""
-    source_shares, idf = np.bincount(y) / len(y), inverse_frequencies(sparse.vstack([source, pool], format="csr"))
+    source_shares = np.bincount(y) / len(y)
+    idf = inverse_frequencies(sparse.vstack([source, pool], format="csr"))
     source, y, source_weights = _widened(source, y, source_pool, idf, C)
     # A feature that the target uses less than the source counts less: that is where a source model's bias comes from.
     carries_over = (pool.sign().sum(axis=0) * source.nnz / max(pool.nnz, 1) + 1) / (source.sign().sum(axis=0) + 1)
@@ -88,16 +91,20 @@ def _teach(
     teachers = teachers + standardised(anchored)
 
     def student(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[Expert, np.ndarray]:
-        counts, weights = sparse.vstack([source, pool[rows]], "csr"), np.append(SOURCE_WEIGHT * source_weights, weights)
+        counts = sparse.vstack([source, pool[rows]], "csr")
+        weights = np.append(SOURCE_WEIGHT * source_weights, weights)
         expert = fit_expert(counts, np.append(y, labels), weights, scale, 0.75, C)
         return expert, expert_logits([expert], pool)
 
-    trust, taught = 1 / (1 + (EVEN_POOL / pool.shape[0]) ** 2), predicted_shares(teachers)
-    models, history = [], []
+    trust = 1 / (1 + (EVEN_POOL / pool.shape[0]) ** 2)  # in the students: it grows with the pool
+    taught = predicted_shares(teachers)
+    models = []
+    history = []
     for result in pseudo_labels.self_train(teachers, student, source_shares, rounds, keep, seed):
-        weight, anchor_weight = SOFTEN * trust, SOFTEN * (1 - trust) * spread(result.scores) / spread(anchored)
+        weight = SOFTEN * trust
+        anchor_weight = SOFTEN * (1 - trust) * spread(result.scores) / spread(anchored)
         scores = weight * result.scores + anchor_weight * anchored
-        clustered = pseudo_labels.mixture_shares(scores + bias_for_shares(scores, taught), source_shares)
+        clustered = pseudo_labels.shares_between_clusters(scores + bias_for_shares(scores, taught), source_shares)
         bias = bias_for_shares(scores, trust * clustered + (1 - trust) * taught)
         students = [_times(expert, weight / len(result.students), 0 * bias) for expert in result.students]
         models.append([_times(anchor, anchor_weight, bias), *students])
@@ -107,12 +114,21 @@ def _teach(
 
 
 class SelfTraining(Method):
-    """`teacher` is a method's name, any unfitted classifier of texts, or a list of those.
+    """Teachers label the target's pool, and a student on tf-idf of up to three words learns the target from them.
 
-    A source classifier always joins them. They take on a `tokenizer` or a `device` that is given here, and any
-    `teacher_options`, such as {"n_pivots": 300}.
-    Each round keeps the surest `keep` of each predicted class. The threshold assumes the source's class shares,
-    or `class_shares` ({label: share}) if you give them.
+    Without `class_shares`, the threshold assumes the source's.
+
+    Parameters
+    ----------
+    teacher
+        A method's name, any unfitted classifier of texts, or a list of those. A source classifier always joins them.
+        They take on a `tokenizer` or a `device` that is given here.
+    teacher_options
+        Settings for the teachers, such as {"n_pivots": 300}.
+    rounds
+        How often the pool is labeled again, and a new student trained.
+    keep
+        The share of each predicted class, the surest, that a round trains on.
     """
 
     title = "Self-training"
@@ -128,15 +144,17 @@ class SelfTraining(Method):
     random_state: int | None = 0
 
     def _teachers_logits(self, problem: Problem, seed: int) -> np.ndarray:
-        logits, labels = np.zeros((len(problem.target), len(self.classes_))), self.classes_[problem.y]
+        logits = np.zeros((len(problem.target), len(self.classes_)))
+        labels = self.classes_[problem.y]
         for teacher in self.teacher if isinstance(self.teacher, list | tuple) else [self.teacher]:
             model = create(teacher, random_state=seed) if isinstance(teacher, str) else clone(teacher)
-            shared = estimators.changed(self).items()
-            model.set_params(**{k: v for k, v in shared if k in ("tokenizer", "device") and k in model.get_params()})
+            for name, value in estimators.changed(self).items():
+                if name in ("tokenizer", "device") and name in model.get_params():
+                    model.set_params(**{name: value})
             model.set_params(**self.teacher_options or {})
             try:
                 with warnings.catch_warnings(action="error", category=TooFewPivots):  # so few would teach little
-                    estimators.fit(model, problem.texts, labels, problem.source_unlabeled, problem.target)
+                    pools.fit(model, problem.texts, labels, problem.source_unlabeled, problem.target)
             except TooFewPivots:
                 title = estimators.title(model)
                 message = f"The domains share too few frequent words for {title} to teach, so it was left out."
@@ -153,10 +171,12 @@ class SelfTraining(Method):
         teachers = self._teachers_logits(problem, seed)
         # A repeated text would be scored by a student that had learned its twin.
         distinct = np.sort(np.unique(pd.factorize(np.array(problem.target, object))[0], return_index=True)[1])
-        sides = [ngrams(texts, self.tokenizer, longest=3) for texts in (problem.texts, problem.target)]
+        source_ngrams = ngrams(problem.texts, self.tokenizer, longest=3)
+        pool_ngrams = ngrams(problem.target, self.tokenizer, longest=3)
         shorter = problem.labeled_ngrams.frequent(2) + problem.target_ngrams.frequent(2)
-        self.features_ = sorted({*shorter, *sides[0].frequent(3), *sides[1].frequent(3)})
-        source, pool = (side.tally(self.features_) for side in sides)
+        self.features_ = sorted({*shorter, *source_ngrams.frequent(3), *pool_ngrams.frequent(3)})
+        source = source_ngrams.tally(self.features_)
+        pool = pool_ngrams.tally(self.features_)
         source_pool = self._counts(problem.source_unlabeled[:: 1 + len(problem.source_unlabeled) // SOURCE_POOL])
         self.rounds_, self.history_ = _teach(
             source, problem.y, source_pool, pool[distinct], teachers[distinct], self.rounds, self.keep, self.C, seed

@@ -3,6 +3,7 @@
 Alone it is "Source only", the control that the thesis omits. The adapting sequence models extend it.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
@@ -25,6 +26,7 @@ from workbench.methods.training import (
     hold_out,
     load_weights,
     pick_device,
+    predicting_device,
     seeded,
     train,
     weights_of,
@@ -33,7 +35,8 @@ from workbench.storage.cache import remember
 from workbench.storage.identity import identity
 
 GLOBAL_DIM = 8  # Prediction Propagation's default, so that its control has embeddings as wide
-START_SPREAD, START_LENGTH = 0.3, 300  # of word2vec's embeddings, and the tokens of a text that it reads
+START_SPREAD = 0.3  # of word2vec's embeddings
+START_LENGTH = 300  # the tokens of a text that word2vec reads
 BUCKET = 16  # batches are drawn from this many batches' worth of rows, sorted by length
 # (source ids, their labels, target ids, epochs done so far, with the fraction) → loss
 Objective = Callable[[torch.Tensor, torch.Tensor, torch.Tensor, float], torch.Tensor]
@@ -71,11 +74,11 @@ def as_tokens(ids: np.ndarray, n_words: int) -> Tokens:
 
 def bucketed(ids: np.ndarray, rows: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
     """One pass over `rows`, in random batches of texts of about the same length."""
-    lengths, shuffled = (ids != PADDING).sum(axis=1), rng.permutation(rows)
-    buckets = np.array_split(shuffled, -(-len(rows) // (size * BUCKET)))
+    lengths = (ids != PADDING).sum(axis=1)
+    buckets = batches(rows, size * BUCKET, rng)
     ordered = np.concatenate([bucket[np.argsort(lengths[bucket], kind="stable")] for bucket in buckets])
-    batches = np.array_split(ordered, -(-len(rows) // size))
-    return [batches[i] for i in rng.permutation(len(batches))]
+    parts = np.array_split(ordered, math.ceil(len(rows) / size))
+    return [parts[i] for i in rng.permutation(len(parts))]
 
 
 def stream(ids: np.ndarray, rows: np.ndarray, size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -87,7 +90,7 @@ def stream(ids: np.ndarray, rows: np.ndarray, size: int, rng: np.random.Generato
 def in_batches(function: Callable[[torch.Tensor], torch.Tensor], ids: np.ndarray, device: str) -> torch.Tensor:
     """`function` of every row, computed on batches of similar length and returned in the rows' order."""
     order = np.argsort((ids != PADDING).sum(axis=1), kind="stable")
-    parts = [function(trimmed(ids[rows], device)) for rows in np.array_split(order, -(-len(ids) // 128))]
+    parts = [function(trimmed(ids[rows], device)) for rows in np.array_split(order, math.ceil(len(ids) / 128))]
     return torch.cat(parts)[np.argsort(order)]
 
 
@@ -126,7 +129,8 @@ class SequenceClassifier(nn.Module):
 
     def __init__(self, n_words: int, width: int, reader: Reader, n_features: int, n_classes: int) -> None:
         super().__init__()
-        self.embedding, self.reader = embedding(n_words, width), reader
+        self.embedding = embedding(n_words, width)
+        self.reader = reader
         self.head = nn.Linear(n_features, n_classes)
 
     def features(self, ids: torch.Tensor) -> torch.Tensor:
@@ -154,7 +158,8 @@ class WordIds:
 
     def __post_init__(self) -> None:
         self.training, self.validation = hold_out(self.y, 0.1, np.random.default_rng(self.seed))
-        self.epoch = np.tile(self.training, max(1, -(-self.epoch_steps * self.batch_size // len(self.training))))
+        passes = math.ceil(self.epoch_steps * self.batch_size / len(self.training))
+        self.epoch = np.tile(self.training, max(1, passes))
 
     def labels(self, rows: np.ndarray) -> torch.Tensor:
         return torch.as_tensor(self.y[rows], device=self.device)
@@ -169,7 +174,8 @@ def fit_classifier(
     warm_up: int = 0,
 ) -> History:
     """Only parameters that require a gradient change. Early stopping looks at held-out source labels alone."""
-    source, device = data.source, data.device
+    source = data.source
+    device = data.device
 
     def losses(epoch: int) -> Iterator[torch.Tensor]:
         if objective is None:
@@ -197,16 +203,32 @@ def fit_classifier(
 
 
 class SourceOnly(Method):
-    """A subclass writes `_build`, which gives a network with `features` and `forward`, and `_train`.
+    """A BiLSTM with attention, trained on the source's labels alone: the control for the adapting networks.
 
-    size           A row of SIZES.
-    max_length     Texts are cut after this many tokens.
-    min_count      Words seen fewer times are unknown.
-    start          Of the embeddings: "random", or "word2vec" on the labeled texts and both pools.
-    learning_rate  None takes the size's own.
-    epoch_steps    An epoch is as many passes over the source as come to so many steps, and at least one.
-    patience       Epochs without a gain on held-out source texts before training stops, or else after `max_epochs`.
-    tokenizer      As in AESCL; by default the thesis' own.
+    A subclass writes `_build`, which gives a network with `features` and `forward`, and `_train`.
+
+    Parameters
+    ----------
+    size
+        "compact" suits a laptop. "paper" has the thesis' widths, and needs a GPU.
+    max_length
+        Texts are cut after this many tokens.
+    min_count
+        Words seen fewer times are unknown.
+    start
+        Of the embeddings: "random", or "word2vec" on the labeled texts and both pools.
+    learning_rate
+        None takes the size's own.
+    batch_size
+        Texts of each domain in a step.
+    epoch_steps
+        An epoch is as many passes over the source as come to so many steps, and at least one.
+    max_epochs
+        The most epochs to train for.
+    patience
+        Epochs without a gain on held-out source texts before training stops.
+    tokenizer
+        A function from a text to its tokens, or "words" or "social". By default, the thesis' own.
     """
 
     title = "Source only"
@@ -282,7 +304,7 @@ class SourceOnly(Method):
 
     def _restore(self, weights: Weights) -> tuple[Any, str]:
         """A network with these weights, and its device. A model trained on a GPU also predicts without one."""
-        device = pick_device("cpu" if self.device == "cpu" else "auto")
+        device = predicting_device(self.device)
         with seeded(0):
             return load_weights(self._build(), weights).to(device).eval(), device
 

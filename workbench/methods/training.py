@@ -1,5 +1,6 @@
 """What every network shares: the one training loop, which knows no model, and a product with sparse rows."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -24,10 +25,16 @@ def pick_device(device: str) -> str:
     return device
 
 
+def predicting_device(device: str) -> str:
+    """As `pick_device`, except that a model which was trained on a GPU also predicts without one."""
+    return pick_device("cpu" if device == "cpu" else "auto")
+
+
 @contextmanager
 def seeded(seed: int, device: str = "cpu") -> Iterator[np.random.Generator]:
     """Repeatable randomness that leaves the caller's alone. Denormals, which slow a CPU manyfold, count as zero."""
-    kind, number = torch.device(device).type, torch.device(device).index or 0
+    kind = torch.device(device).type
+    number = torch.device(device).index or 0
     # Only the device in use is touched: asking for a GPU's random state would start CUDA.
     with torch.random.fork_rng([] if kind == "cpu" else [number], device_type=kind):
         (torch.default_generator if kind == "cpu" else torch).manual_seed(seed)
@@ -48,7 +55,8 @@ def load_weights(network: nn.Module, weights: Weights) -> nn.Module:
 
 
 def batches(rows: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
-    return np.array_split(rng.permutation(rows), -(-len(rows) // size))
+    """One pass over `rows`, in random batches of at most `size`."""
+    return np.array_split(rng.permutation(rows), math.ceil(len(rows) / size))
 
 
 def hold_out(groups: np.ndarray, share: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -79,7 +87,9 @@ def train(
     """
     parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
     history: History = []
-    best, best_weights, waited = np.inf, weights_of(network), 0
+    best = np.inf
+    best_weights = weights_of(network)
+    waited = 0
     progress.announce(task, 0, max_epochs)
     for epoch in range(1, max_epochs + 1):
         network.train()
@@ -102,7 +112,8 @@ def train(
             continue
         waited = 0 if scores["validation"] < best * (1 - tolerance) else waited + 1
         if scores["validation"] < best:
-            best, best_weights = scores["validation"], weights_of(network)
+            best = scores["validation"]
+            best_weights = weights_of(network)
         if waited >= patience:
             break
     load_weights(network, best_weights)

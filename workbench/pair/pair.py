@@ -14,8 +14,8 @@ from workbench.corpora.origin import rows_of
 from workbench.features.folds import apart, split, take
 from workbench.features.problem import Problem, encode_labels, label_array
 from workbench.features.text import Tokenizer
-from workbench.methods import METHODS, available_methods, estimators
-from workbench.methods.base import checksums
+from workbench.methods import METHODS, available_methods, estimators, pools
+from workbench.methods.base import LARGE_PARAMETERS, checksums
 from workbench.pair import kept
 from workbench.pair.models import ModelLike, Models, NamedModel
 from workbench.pair.scoring import class_scores
@@ -168,12 +168,12 @@ class Pair:
         model = self.models.get(method, **parameters).model
         if model is method:
             return model
-        shared = [getattr(model, name, None) for name in ("vectors", "model")]  # these may fill gigabytes
+        shared = [getattr(model, name, None) for name in LARGE_PARAMETERS]
         return copy.deepcopy(model, {id(part): part for part in shared if not hasattr(part, "get_params")})
 
     def _fit(self, model: Classifier) -> None:
         texts, labels = self.training
-        estimators.fit(model, texts, labels, self.source.unlabeled, self.target.unlabeled)
+        pools.fit(model, texts, labels, self.source.unlabeled, self.target.unlabeled)
 
     # Scoring them
 

@@ -51,7 +51,6 @@ class _Entry(Generic[R]):
 
 
 _ledgers: ContextVar[tuple[Ledger, ...]] = ContextVar("ledgers", default=())
-_storing: ContextVar[bool] = ContextVar("storing", default=True)
 
 
 @contextmanager
@@ -65,22 +64,8 @@ def ledger() -> Iterator[Ledger]:
         _ledgers.reset(token)
 
 
-@contextmanager
-def unstored() -> Iterator[None]:
-    """Add nothing to the cache inside the block. For texts that pass through once, as those of a prediction do."""
-    token = _storing.set(False)
-    try:
-        yield
-    finally:
-        _storing.reset(token)
-
-
 def is_on() -> bool:
     return os.environ.get("WORKBENCH_CACHE") != "off"
-
-
-def is_storing() -> bool:
-    return is_on() and _storing.get()
 
 
 def folder() -> Path:
@@ -91,7 +76,7 @@ def folder() -> Path:
 def lock(key: str) -> Iterator[None]:
     """Let one process at a time work on `key`. Where nothing can be stored, nobody has to wait."""
     with ExitStack() as stack:
-        if is_storing():
+        if is_on():
             with suppress(OSError):
                 stack.enter_context(FileLock(folder() / "locks" / f"{key}.lock"))
         yield
@@ -149,8 +134,6 @@ def _read(path: Path) -> _Entry | None:
 
 
 def _write(path: Path, entry: _Entry) -> None:
-    if not is_storing():
-        return
     payload = pickle.dumps(entry, protocol=5)
     with suppress(OSError):
         write_atomically(path, zlib.crc32(payload).to_bytes(4) + payload, durable=False)
