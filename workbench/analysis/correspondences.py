@@ -1,31 +1,38 @@
 """Which words of one domain stand for which of the other, and how far each such pair can be trusted.
 
 Every ranking here discounts a word by its reliability, n / (n + 100) for a word in n texts. Each row gives that
-`support`, and its `stability`: the share of resamples of the texts in which it would still be listed.
+`support`, and its `stability`: the share of resamples of the texts in which it is among the best ten.
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.preprocessing import normalize
 
-from workbench.analysis.word_space import WordSpace, beyond_length, word_space
+from workbench.analysis.word_space import WORD2VEC, WordSpace, word_space
+from workbench.analysis.word_use import beyond_length
 from workbench.features.pivots import mutual_information
 from workbench.features.sequences import word_lists
 from workbench.pair.pair import Pair
 
 RESAMPLES = 40
-CONTENDERS = 5  # times as many words as are listed compete in each resample
+STABLE = 10  # a word is stable if resamples keep it among this many
+CONTENDERS = 50  # words that compete in each resample
+CONTEXT_WEIGHT = 2  # of word2vec's cosine in a word's role, beside that of its usage
+LEANING_WEIGHT = 4  # of leaning to the same class
+GOOD_COSINE = 0.35  # of contexts, times its trust: a counterpart below this is a poor one
+Words = str | Sequence[str]
 
 
 def _best(scores: np.ndarray, among: np.ndarray, top: int) -> np.ndarray:
+    """The rows of the highest scores: `top` of them, or all the contenders if those are more."""
     if top < 1:
         raise ValueError(f"top is the number of words to list, so it must be at least 1, not {top}.")
     rows = np.flatnonzero(among)
-    return rows[np.argsort(-scores[rows], kind="stable")[:top]]
+    return rows[np.argsort(-scores[rows], kind="stable")[: max(top, CONTENDERS)]]
 
 
 @functools.lru_cache(1)
@@ -34,37 +41,74 @@ def _draws(n_texts: int) -> np.ndarray:
     return np.random.default_rng(0).poisson(1, (RESAMPLES, n_texts)).astype(np.float32)
 
 
-def _stability(scores: np.ndarray, top: int) -> np.ndarray:
-    """Of the first `top` contenders, from the scores of resamples × contenders."""
-    listed = np.argsort(-scores, kind="stable")[:, :top]
-    return np.bincount(listed.ravel(), minlength=scores.shape[1])[:top] / RESAMPLES
+def _stability(scores: np.ndarray) -> np.ndarray:
+    """For each column of resamples × words, the share of resamples that have it among the best."""
+    listed = np.argsort(-scores[:, :CONTENDERS], kind="stable")[:, :STABLE]
+    return np.bincount(listed.ravel(), minlength=scores.shape[1]) / RESAMPLES
 
 
 def _by_mean(space: WordSpace, values: np.ndarray, among: np.ndarray, top: int) -> pd.DataFrame:
     """The words whose texts have the highest mean of `values`, shrunk towards zero by their reliability."""
     shrink = space.reliability / np.maximum(space.support, 1)
     scores = values @ space.holds * shrink
-    rows = _best(scores, among & (scores > 0), CONTENDERS * top)
-    stability = _stability((_draws(len(values)) * values) @ space.holds[:, rows] * shrink[rows], top)
-    rows = rows[:top]
-    found = space.table.loc[rows, ["n-gram", "domain"]]
-    return found.assign(weight=scores[rows], support=space.support[rows], stability=stability)
+    rows = _best(scores, among & (scores > 0), top)
+    stability = _stability((_draws(len(values)) * values) @ space.holds[:, rows] * shrink[rows])
+    table = space.table.loc[rows, ["n-gram", "domain"]]
+    return table.assign(weight=scores[rows], support=space.support[rows], stability=stability).head(top)
+
+
+def _resampled_cosines(space: WordSpace, row: int, others: np.ndarray) -> np.ndarray:
+    """Resamples × `others`: the cosine of their usage with that of one word."""
+    holds = space.holds[:, [row, *others]]
+    draws = _draws(len(space.texts))
+    uses = np.split(holds.indices, holds.indptr[1:-1])
+    again = np.array([draws[:, texts] @ space.texts[texts] for texts in uses])  # words × resamples × dimensions
+    again /= np.maximum(np.linalg.norm(again, axis=2, keepdims=True), 1e-12)
+    return (again[1:] * again[0]).sum(axis=2).T
+
+
+@functools.lru_cache(2)
+def _contexts(space: WordSpace) -> np.ndarray:
+    """A unit vector for each word that says which words it stands next to: the model's own, or else word2vec's."""
+    has_own = space.fitted is None or hasattr(space.model, "encoder_")
+    source = space if has_own else word_space(space.pair, WORD2VEC, tokenizer=space.tokenizer)
+    unit = normalize(source.weights)
+    table = pd.DataFrame(unit - unit.mean(axis=0), source.names[: len(unit)])
+    return normalize(table.reindex(space.names, fill_value=0).to_numpy())
+
+
+def _leaning_alike(space: WordSpace, row: int, draws: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Draws of the texts × `others`: how far their texts lean to the class of one word's, if that leans at all."""
+    surprise = space.surprise.to_numpy()
+    own = space.holds[:, [row]].T @ surprise
+    direction = surprise @ own[0]
+    direction /= direction.std() + 1e-9
+    sureness = np.tanh((space.holds[:, [row]].T @ direction)[0] / np.sqrt(space.support[row] + 1e-9) / 2)
+    shrink = space.reliability[others] / np.maximum(space.support[others], 1)
+    return sureness * (draws * direction) @ space.holds[:, others] * shrink
 
 
 def _nearest(space: WordSpace, row: int, among: np.ndarray, top: int, by: str) -> pd.DataFrame:
-    unit = normalize(space.vectors(by))
-    cosines, trust = unit @ unit[row], np.sqrt(space.reliability)  # noise shrinks a cosine by this root
-    rows = _best(cosines * trust, among & (np.arange(len(unit)) != row), CONTENDERS * top)
-    found = space.table.loc[rows[:top], ["n-gram", "domain"]]
-    found = found.assign(cosine=cosines[rows[:top]], score=(cosines * trust)[rows[:top]])
-    found["support"] = space.support[rows[:top]]
-    if by == "usage":  # weights would have to be trained again: that is what `seeds` does
-        holds, draws = space.holds[:, [row, *rows]], _draws(len(space.texts))
-        uses = np.split(holds.indices, holds.indptr[1:-1])
-        again = np.array([draws[:, texts] @ space.texts[texts] for texts in uses])  # words × resamples × dimensions
-        again /= np.maximum(np.linalg.norm(again, axis=2, keepdims=True), 1e-12)
-        found["stability"] = _stability((again[1:] * again[0]).sum(axis=2).T * trust[rows], top)
-    return found
+    unit = space.unit_vectors("usage" if by == "role" else by)
+    trust = np.sqrt(space.reliability)  # noise shrinks a cosine by this root
+    cosines = unit @ unit[row]
+    scores = cosines * trust
+    everyone = np.arange(len(unit))
+    if by == "role":
+        alike = _contexts(space) @ _contexts(space)[row] * trust
+        leaning = _leaning_alike(space, row, np.ones((1, len(space.texts))), everyone)[0]
+        scores = scores + CONTEXT_WEIGHT * alike + LEANING_WEIGHT * leaning
+    rows = _best(scores, among & (everyone != row), top)
+    table = space.table.loc[rows, ["n-gram", "domain"]]
+    table = table.assign(cosine=cosines[rows], score=scores[rows], support=space.support[rows])
+    if by == "weights":  # they would have to be trained again: that is what `seeds` does
+        return table.head(top)
+    resampled = _resampled_cosines(space, row, rows) * trust[rows]
+    if by == "role":
+        leaning = _leaning_alike(space, row, _draws(len(space.texts)), rows)
+        resampled = resampled + CONTEXT_WEIGHT * alike[rows] + LEANING_WEIGHT * leaning
+        table["good"] = alike[rows] >= GOOD_COSINE
+    return table.assign(stability=_stability(resampled)).head(top)
 
 
 def _over_seeds(space: WordSpace, seeds: int, listing: Callable[[WordSpace], pd.DataFrame]) -> pd.DataFrame:
@@ -76,22 +120,40 @@ def _over_seeds(space: WordSpace, seeds: int, listing: Callable[[WordSpace], pd.
     return table
 
 
+def _for_each(words: Sequence[str], listing: Callable[[str], pd.DataFrame]) -> pd.DataFrame:
+    """The lists of several words, one under the other, with a first column `word`."""
+    tables = {word: listing(word) for word in words}
+    if not tables:
+        raise ValueError("Give at least one word.")
+    joined = pd.concat(tables, names=["word"]).reset_index("word").reset_index(drop=True)
+    first_word, first = next(iter(tables.items()))
+    caption = first.attrs["about"].removesuffix(f". {first.attrs['note']}")
+    caption = caption.replace(f"“{first_word.strip()}”", ", ".join(f"“{word}”" for word in tables), 1)
+    joined.attrs = first.attrs | {"about": caption, "note": ""}
+    return joined
+
+
 def word_neighbours(
     pair: Pair,
     model: Any,
-    word: str,
+    word: Words,
     top: int = 8,
     by: str = "usage",
     bigrams: bool = False,
     seeds: int = 1,
     **parameters: Any,
 ) -> pd.DataFrame:
-    """A word's nearest among the source's own words, the target's own, and those that are pivots or common to both."""
+    """A word's `top` nearest among the source's own words, the target's own, and those that both domains use.
+
+    The parameters and the columns are those of `counterparts`.
+    """
+    if not isinstance(word, str):
+        return _for_each(word, lambda one: word_neighbours(pair, model, one, top, by, bigrams, seeds, **parameters))
 
     def listing(space: WordSpace) -> pd.DataFrame:
-        row, usable = space.find(word), space.usable(bigrams)
         groups = (space.within("source"), space.within("target"), space.within("pivot", "both"))
-        return pd.concat([_nearest(space, row, usable & group, top, by) for group in groups])
+        usable = space.usable(bigrams)
+        return pd.concat([_nearest(space, space.find(word), usable & group, top, by) for group in groups])
 
     space = word_space(pair, model, **parameters)
     return space.about(_over_seeds(space, seeds, listing), f"Nearest to “{word.strip()}” by {by}")
@@ -100,14 +162,42 @@ def word_neighbours(
 def counterparts(
     pair: Pair,
     model: Any,
-    word: str,
+    word: Words,
     top: int = 10,
-    by: str = "usage",
+    by: str = "role",
     bigrams: bool = False,
     seeds: int = 1,
     **parameters: Any,
 ) -> pd.DataFrame:
-    """The other domain's own words that the model treats most like `word`. A shared word gets the target's."""
+    """The other domain's own words that do the job of `word`. A word that both domains use gets the target's.
+
+    Parameters
+    ----------
+    pair : Pair
+    model : str or estimator
+        A model with word vectors, "word2vec", or your own KeyedVectors.
+    word : str or list of str
+        A list adds a first column, `word`.
+    top : int
+        How many to list.
+    by : str
+        "weights" compares the model's rows for the words, and "usage" its vectors of the texts that have them. "role"
+        adds to usage that a word stands in the same contexts, and that its texts lean to the same class.
+    bigrams : bool
+        Whether pairs of words are listed too.
+    seeds : int
+        With more than 1, the model is fitted that often, and a column counts the fits that list each word.
+    **parameters
+        Settings of the model.
+
+    Returns
+    -------
+    DataFrame
+        `n-gram`, its `domain`, its `cosine` with the word, the `score` that ranks it, its `support` in texts, and its
+        `stability`. By role, `good` says whether its contexts are like the word's. The caption says if none is.
+    """
+    if not isinstance(word, str):
+        return _for_each(word, lambda one: counterparts(pair, model, one, top, by, bigrams, seeds, **parameters))
     space = word_space(pair, model, **parameters)
     side = "source" if space.within("target")[space.find(word)] else "target"
 
@@ -115,25 +205,34 @@ def counterparts(
         return _nearest(space, space.find(word), space.usable(bigrams) & space.within(side), top, by)
 
     table = _over_seeds(space, seeds, listing)
-    found = f"These are the {side}'s own words" if len(table) else f"The model has none of the {side}'s own words"
-    return space.about(table, f"Counterparts of “{word.strip()}” by {by}", f"{space.describe(word)} {found}")
+    if table.empty:
+        verdict = f"The model has none of the {side}'s own words"
+    elif "good" in table and not table.good.any():
+        verdict = f"It has no good counterpart: none of these words of the {side} stands in contexts like its own"
+    else:
+        verdict = f"These are the {side}'s own words"
+    return space.about(table, f"Counterparts of “{word.strip()}” by {by}", f"{space.describe(word)} {verdict}")
 
 
 def predictors(
-    pair: Pair, model: Any, pivot: str, top: int = 10, giveaways: bool = False, seeds: int = 1
+    pair: Pair, model: Any, pivot: Words, top: int = 10, giveaways: bool = False, seeds: int = 1
 ) -> pd.DataFrame:
     """Each domain's own words in whose texts a pivot's logit is highest, with the hidden units at their steepest.
 
     `giveaways` adds the bigrams, with those that hold a pivot word.
     """
+    if not isinstance(pivot, str):
+        return _for_each(pivot, lambda one: predictors(pair, model, one, top, giveaways, seeds))
 
     def listing(space: WordSpace) -> pd.DataFrame:
         weights = getattr(space.model, "weights_", None)
         if not isinstance(weights, dict) or "decoder" not in weights:
             raise ValueError(f"{space.title} has no decoder that predicts pivots. AE-SCL and AE-SCL-SR have one.")
-        if (name := space.spelling(pivot)) not in space.model.pivots_:
+        name = space.spelling(pivot)
+        if name not in space.model.pivots_:
             raise ValueError(f"{pivot!r} is not a pivot of this model. Try one such as {space.model.pivots_[0]!r}.")
-        logits = np.concatenate(space.summed(space.weights @ weights["decoder"][space.model.pivots_.index(name)] / 4))
+        decoder_row = weights["decoder"][space.model.pivots_.index(name)]
+        logits = np.concatenate(space.summed(space.weights @ decoder_row / 4))  # the sigmoid's slope is at most 1/4
         usable = giveaways | space.single
         table = pd.concat([_by_mean(space, logits, usable & space.within(side), top) for side in ("source", "target")])
         table.insert(2, "holds a pivot", space.gives_away[table.index])
@@ -144,7 +243,10 @@ def predictors(
 
 
 def telling_word(pair: Pair, model: Any) -> str:
-    """The source's own word that says most about the label: a good one to find counterparts for."""
+    """The source's own word that says most about the label, among the words of `model` on `pair`.
+
+    It is a good one to find `counterparts` for.
+    """
     space = word_space(pair, model)
     problem = pair.problem(space.tokenizer)
     words = space.table[space.usable(bigrams=False)]
@@ -160,7 +262,8 @@ def target_only_polarity(pair: Pair, model: Any, top: int = 12) -> pd.DataFrame:
     same way in the pool's texts that hold it.
     """
     space = word_space(pair, model)
-    if not space.fitted or not hasattr(model := space.model, "word_polarity"):
+    model = space.model
+    if not space.fitted or not hasattr(model, "word_polarity"):
         raise ValueError(f"{space.title} learns no polarity for a word. Prediction Propagation does.")
     n = len(model.classes_)
     columns = space.weights[:, -n - model.global_dim :][:, :n]
@@ -173,9 +276,9 @@ def target_only_polarity(pair: Pair, model: Any, top: int = 12) -> pd.DataFrame:
     )
     parts = []
     for column, label in reversed(list(enumerate(model.classes_))):
-        found = _by_mean(space, y_hat[:, column], unseen & (learned.argmax(axis=1) == column), top)
-        found = found.assign(weight=learned[found.index, column], domain=str(label)).sort_values("weight")
-        parts.append(found.assign(weight=-found.weight) if n == 2 and column == 0 else found[::-1])
+        words = _by_mean(space, y_hat[:, column], unseen & (learned.argmax(axis=1) == column), top)
+        words = words.assign(weight=learned[words.index, column], domain=str(label)).sort_values("weight")
+        parts.append(words.assign(weight=-words.weight) if n == 2 and column == 0 else words[::-1])
     names = {"n-gram": "word", "weight": "polarity", "domain": "leans"}
     table = pd.concat(parts, ignore_index=True).rename(columns=names)[[*names.values(), "support", "stability"]]
     return space.about(table, "The polarity of words that no labeled text has")

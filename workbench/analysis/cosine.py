@@ -11,7 +11,8 @@ from workbench.analysis.pivots import pivot_table
 from workbench.features.ngrams import ngrams
 from workbench.features.text import tokenize
 from workbench.features.vectors import rows_for, skip_gram
-from workbench.methods import METHODS, estimators, supported
+from workbench.methods import estimators
+from workbench.pair.models import ModelLike
 from workbench.pair.pair import Pair
 from workbench.storage.cache import stage
 
@@ -33,7 +34,8 @@ def pair_ranks(vectors: Any, first: np.ndarray, second: np.ndarray) -> np.ndarra
     if n > MAX_TEXTS:
         raise ValueError(f"Exact ranks are limited to {MAX_TEXTS:,} texts, and there are {n:,}. Pass a sample.")
     unit = normalize(vectors.astype(float))
-    wanted, ranks = np.zeros(len(first)), np.full(len(first), 0.5)
+    wanted = np.zeros(len(first))
+    ranks = np.full(len(first), 0.5)
     for part in np.array_split(np.arange(len(first)), len(first) // 2000 + 1):
         wanted[part] = (unit[first[part]] * unit[second[part]]).sum(axis=1)
     step = max(1, BLOCK // n)
@@ -56,38 +58,60 @@ def group_pairs(present: np.ndarray, pivot_vectors: np.ndarray, labels: np.ndarr
     rarity = np.log(len(present) / (1 + present.sum(axis=0)))  # or "was" and "if" would decide what a text means
     unit = normalize(pivot_vectors - pivot_vectors.mean(axis=0))
     meaning = normalize((present * rarity**2) @ unit)
-    similarity, same = (meaning @ meaning.T)[first, second], labels[first] == labels[second]
+    similarity = (meaning @ meaning.T)[first, second]
+    same = labels[first] == labels[second]
     low, high = np.quantile(similarity, [TAIL, 1 - TAIL])
     group = np.select([same & (similarity >= high), similarity >= high, same & (similarity <= low)], [0, 1, 2], -1)
     table = pd.DataFrame({"first": first, "second": second, "pivot similarity": similarity})[group >= 0]
     return table.assign(group=np.array(GROUPS)[group[group >= 0]]).reset_index(drop=True)
 
 
+def _with_settings(pair: Pair, model: ModelLike, settings: dict[str, int]) -> ModelLike:
+    if not isinstance(model, str):
+        return model
+    own = pair.models.blank(model).get_params()
+    return pair.models.get(model, **{name: value for name, value in settings.items() if name in own})
+
+
 def cosine_pairs(
-    pair: Pair, first: Any = "ae-scl", second: Any = "ae-scl-sr", n_pivots: int | None = None, dim: int | None = None
+    pair: Pair,
+    first: ModelLike = "ae-scl",
+    second: ModelLike = "ae-scl-sr",
+    n_pivots: int | None = None,
+    dim: int | None = None,
 ) -> pd.DataFrame:
     """Pairs of test texts, ranked under two models. A positive difference means that `second` puts them closer.
 
-    The columns "first" and "second" number the two texts. They are grouped by the pivots of the second model, or else
-    of the first, or else by the paper's. A method that is given by its name gets `n_pivots` and `dim`, if it has them.
+    Parameters
+    ----------
+    pair : Pair
+    first, second : str or estimator
+        The pairs are grouped by the pivots of the second, or else of the first, or else by the paper's.
+    n_pivots, dim : int, optional
+        Settings for each model that is given by its name and has them.
+
+    Returns
+    -------
+    DataFrame
+        `first` and `second` number the two texts, which have the `first pivots` and the `second pivots`. Then their
+        `pivot similarity`, `group` and `class`; for each model, how many of the two it gets `right` and their `rank`
+        by cosine among all pairs; and the `rank difference`, also as a `percent of all pairs`.
     """
     if first is second or first == second:
         raise ValueError("Pick two different methods to compare.")
-    texts, labels = pair.target.texts, pair.answers
+    texts = pair.target.texts
+    labels = pair.answers
     settings = {name: value for name, value in [("n_pivots", n_pivots), ("dim", dim)] if value}
-    models = pair.models.get_all(
-        pair.models.get(model, **supported(model, **settings)) if isinstance(model, str) and model in METHODS else model
-        for model in (first, second)
-    )
+    models = pair.models.get_all(_with_settings(pair, model, settings) for model in (first, second))
     vectors = [model.represent(texts) for model in models]
     owner = next((model for model in models[::-1] if hasattr(estimators.chosen(model.model), "pivots_")), None)
     pivots = list((pivot_table(pair, owner) if owner else pivot_table(pair, n_pivots=n_pivots))["n-gram"])
     tokenizer = owner.tokenizer if owner else None
     corpora = [tokenize(side.unlabeled or side.texts, tokenizer) for side in (pair.source, pair.target)]
-    judge = rows_for(pivots, *skip_gram(corpora, pivots))
+    pivot_vectors = rows_for(pivots, *skip_gram(corpora, pivots))
     searched = np.sort(np.random.default_rng(0).permutation(len(texts))[:MAX_SEARCHED])
     present = ngrams(texts, tokenizer).binary(pivots).toarray()
-    table = group_pairs(present[searched], judge, labels[searched])
+    table = group_pairs(present[searched], pivot_vectors, labels[searched])
     names = np.array([", ".join(np.array(pivots)[row > 0]) for row in present], object)
     for side in ("first", "second"):
         table[side] = searched[table[side]]
@@ -106,13 +130,6 @@ def cosine_pairs(
         "pivots of": owner.title if owner else "the paper's rule",
     }
     return pair.about(table, "Cosine ranks", *models)
-
-
-def compare(
-    pair: Pair, first: Any = "ae-scl", second: Any = "ae-scl-sr", n_pivots: int = 100, dim: int = 100
-) -> pd.DataFrame:
-    """`cosine_pairs` with both methods at the same size, as the paper has them."""
-    return cosine_pairs(pair, first, second, n_pivots, dim)
 
 
 def examples(table: pd.DataFrame, top: int = 8, group: str = GROUPS[0]) -> pd.DataFrame:

@@ -1,17 +1,17 @@
 """Two methods' right and wrong answers, side by side, on one pair or several."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 from sklearn.base import clone
 
 from workbench.analysis import significance
 from workbench.corpora.duplicates import exact_groups, first_copies
+from workbench.pair.models import ModelLike
 from workbench.pair.pair import Pair
 
 
-def outcomes(pairs: Pair | Sequence[Pair], first: Any, second: Any) -> pd.DataFrame:
+def outcomes(pairs: Pair | Sequence[Pair], first: ModelLike, second: ModelLike) -> pd.DataFrame:
     """A row for each distinct test text of each pair: its class, and whether each model got it right.
 
     A repeat is no further evidence, so every count and test made from this table is of distinct texts.
@@ -20,20 +20,33 @@ def outcomes(pairs: Pair | Sequence[Pair], first: Any, second: Any) -> pd.DataFr
     if first is second or first == second:
         raise ValueError("Pick two different methods to compare.")
     home, *others = [pairs] if isinstance(pairs, Pair) else pairs
-    models, parts = home.models.get_all([first, second], taken=["pair", "text", "class"]), []
+    models = home.models.get_all([first, second], taken=["pair", "text", "class"])
+    parts = []
     for pair in (home, *others):
         right = {one.name: pair.correct(one if pair is home else clone(one.model)) for one in models}
         table = pd.DataFrame({"pair": str(pair), "text": pair.target.texts, "class": pair.answers} | right)
         parts.append(table[first_copies(exact_groups(pair.target.texts))])
     table = home.about(pd.concat(parts, ignore_index=True), "Distinct test texts, and the answers", *models)
-    table.attrs["about"] += f" and {len(others)} more pairs" * bool(others)
+    if others:
+        table.attrs["about"] += f" and {len(others)} more pairs"
     return table
 
 
 def class_gains(
-    pair: Pair | Sequence[Pair] | pd.DataFrame, first: Any = "ae-scl-sr", second: Any = "ae-scl"
+    pair: Pair | Sequence[Pair] | pd.DataFrame, first: ModelLike = "ae-scl-sr", second: ModelLike = "ae-scl"
 ) -> pd.DataFrame:
-    """By class, the distinct test texts that only one of two models gets right. It also takes a table of `outcomes`."""
+    """By class, the distinct test texts that only one of two models gets right. This is Table 3 of the paper.
+
+    Parameters
+    ----------
+    pair : Pair, list of Pair, or a table of `outcomes`
+    first, second : str or estimator
+
+    Returns
+    -------
+    DataFrame
+        `class`, the model that is the `only right` one, the number of such `texts`, and their `percent` of all.
+    """
     table = pair if isinstance(pair, pd.DataFrame) else outcomes(pair, first, second)
     gains = significance.class_gains(
         table["class"].to_numpy(), {name: table[name].to_numpy() for name in table.columns[3:]}

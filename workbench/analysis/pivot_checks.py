@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import sparse, stats
 
-from workbench.analysis.significance import bootstrap_means
-from workbench.analysis.word_space import word_step
+from workbench.analysis.significance import accuracy_interval, paired_difference
+from workbench.analysis.word_rows import word_step
+from workbench.analysis.word_use import log_rates
+from workbench.corpora.duplicates import exact_groups, first_copies
 from workbench.features.folds import N_FOLDS
 from workbench.features.ngrams import ngrams
 from workbench.features.pivots import RULES, candidates, split_features
-from workbench.features.problem import label_array
+from workbench.features.problem import encode_labels, label_array
 from workbench.methods import estimators
 from workbench.methods.base import tokenizer_of
 from workbench.pair.models import NamedModel
@@ -30,22 +32,25 @@ def with_pivots(pair: Pair, model: Any, **parameters: Any) -> NamedModel:
     fitted = pair.models.get(model, **parameters)
     fitted = replace(fitted, model=estimators.chosen(fitted.model))
     if not hasattr(fitted.model, "pivots_"):
-        if hasattr(step := word_step(fitted.model)[0], "pivots_"):
-            raise ValueError(
-                f"{fitted.title} is a pipeline. To work on its pivots, add its {estimators.title(step)} alone."
-            )
+        step, _ = word_step(fitted.model)
+        if hasattr(step, "pivots_"):
+            part = estimators.title(step)
+            raise ValueError(f"{fitted.title} is a pipeline. To work on its pivots, add its {part} alone.")
         raise ValueError(f"{fitted.title} has no pivots. AE-SCL, AE-SCL-SR and SCL-MI have them.")
     return fitted
 
 
 def _about(pair: Pair, fitted: NamedModel, table: pd.DataFrame, what: str, note: str = "") -> pd.DataFrame:
-    caption = pair.about(table, what, fitted).attrs["about"] + f". {note}" * bool(note)
-    table.attrs |= {"about": caption, "model": fitted.title, "note": note}
+    pair.about(table, what, fitted)
+    if note:
+        table.attrs["about"] += f". {note}"
+    table.attrs |= {"model": fitted.title, "note": note}
     return table
 
 
 def _seed(model: Any) -> int:
-    return seed if isinstance(seed := getattr(model, "random_state", 0), int) else 0
+    seed = getattr(model, "random_state", 0)
+    return seed if isinstance(seed, int) else 0
 
 
 def by_rule(pair: Pair, model: Any, rule: str, n_pivots: int) -> list[str]:
@@ -58,11 +63,24 @@ def try_pivots(
 ) -> pd.DataFrame:
     """The model trained with each list of pivots: its accuracy, and its change from the first list.
 
-    The 95% intervals are Wilson's and, for the change, a paired bootstrap over the texts. They leave out the seed.
+    Parameters
+    ----------
+    pair : Pair
+    lists : dict
+        Lists of pivots, by the names to show.
+    model : str or estimator
+        It must have a parameter `pivots`. Further keywords change its other settings.
+
+    Returns
+    -------
+    DataFrame
+        `list`, its number of `pivots`, `tested on` (source or target), `accuracy` from `low` to `high`, and the paired
+        `change` from `change low` to `change high`. The 95% intervals cover the choice of texts, and not the seed.
     """
     tests = {"source": pair.development, "target": (pair.target.texts, pair.target.labels)}
-    first: dict[str, Any] = {}
-    rows, base = [], with_pivots(pair, model, **parameters)
+    first: dict[str, np.ndarray] = {}
+    rows = []
+    base = with_pivots(pair, model, **parameters)
     if "pivots" not in base.model.get_params():
         raise ValueError(f"{base.title} cannot be given other pivots: it has no parameter `pivots`.")
     for name, pivots in lists.items():
@@ -71,49 +89,92 @@ def try_pivots(
         fitted = base if list(pivots) == list(base.model.pivots_) else pair.models.get(base.model, pivots=list(pivots))
         for side, (texts, labels) in tests.items():
             if texts:
-                right = (fitted.predict(texts) == label_array(labels)).astype(int)
-                interval = stats.binomtest(right.sum(), len(right)).proportion_ci(method="wilson")
-                change = right - first.setdefault(side, right)
-                moved = change.mean(), *np.quantile(bootstrap_means(change), [0.025, 0.975])
-                rows.append((name, len(fitted.model.pivots_), side, right.mean(), *interval, *moved))
+                right = fitted.predict(texts) == label_array(labels)
+                copies = exact_groups(texts)
+                accuracy = accuracy_interval(right, copies)
+                change = paired_difference(right, first.setdefault(side, right), copies)
+                rows.append((name, len(fitted.model.pivots_), side, *accuracy[:3], *change[:3]))
     columns = ["list", "pivots", "tested on", "accuracy", "low", "high", "change", "change low", "change high"]
     return _about(pair, base, pd.DataFrame(rows, columns=columns), "Accuracy by list of pivots")
 
 
-def _log_odds(held: Any, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The log odds ratio between holding each n-gram and being of its class, and its variance. Both: texts × n."""
-    held = held.toarray() > 0
-    cells = np.array([(a & b).sum(axis=0) for a in (held, ~held) for b in (members, ~members)]) + 0.5
-    return np.log(cells[0] * cells[3] / (cells[1] * cells[2])), (1 / cells).sum(axis=0)
+def _log_odds(held: sparse.csr_array, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each n-gram, the log odds ratio between having it and being of its class, and the variance of that.
+
+    Both arguments are texts × n-grams. The half text that is added to a cell grows with the size of its class.
+    """
+    has = held.toarray() > 0
+    share = np.clip(members.mean(axis=0), 1 / len(has), 1 - 1 / len(has))
+    inside_with = (members & has).sum(axis=0) + share
+    inside_without = (members & ~has).sum(axis=0) + share
+    outside_with = (~members & has).sum(axis=0) + 1 - share
+    outside_without = (~members & ~has).sum(axis=0) + 1 - share
+    log_odds = np.log(inside_with / inside_without) - np.log(outside_with / outside_without)
+    return log_odds, 1 / inside_with + 1 / inside_without + 1 / outside_with + 1 / outside_without
+
+
+def _q_values(z: np.ndarray) -> np.ndarray:
+    return stats.false_discovery_control(2 * stats.norm.sf(abs(z)))
 
 
 def pivot_polarity(pair: Pair, model: Any = "ae-scl", **parameters: Any) -> pd.DataFrame:
-    """Each pivot's log₂ odds ratio for a class in the source and in the target, the surest difference first.
+    """Does each pivot mean in the target what it means in the source? The surest difference comes first.
 
-    This reads the target's labels, so it explains a result and must never choose pivots. The class is the last of
-    two, or else the one that the pivot leans to in the source. A pivot "differs" at a false discovery rate of 5%,
-    and "flips" if its sign changes too.
+    This reads the target's labels, so it explains a result and must never choose pivots.
+
+    Parameters
+    ----------
+    pair : Pair
+    model : str or estimator
+        A model with pivots. Further keywords change its settings.
+
+    Returns
+    -------
+    DataFrame
+        `n-gram`; the `class`, which is the last of two or else the one that it leans to in the source; its log₂ odds
+        ratio for that class as `source polarity` and `target polarity`; and the labeled `source texts` and `target
+        texts` that have it. The `verdict` is "differs" if `q`, the false discovery rate of the difference, is at most
+        5%. It is "flips" if the two signs are opposite too, and each is significant itself.
     """
-    answers, fitted = pair.answers, with_pivots(pair, model, **parameters)
-    names, tokenizer, classes = fitted.model.pivots_, fitted.tokenizer, fitted.model.classes_
-    held = pair.problem(tokenizer).labeled_ngrams.binary(names), ngrams(pair.target.texts, tokenizer).binary(names)
-    sides = zip(held, (label_array(pair.training[1]), answers), strict=True)
-    # sides × classes × (log odds, variance) × pivots
-    odds = np.array([[_log_odds(x, np.array([[a == c] for a in labels])) for c in classes] for x, labels in sides])
-    chosen = odds[0, :, 0].argmax(axis=0) if len(classes) > 2 else np.ones(len(names), int)
-    (source, source_variance), (target, target_variance) = odds[:, chosen, :, np.arange(len(names))].transpose(1, 2, 0)
+    answers = pair.answers
+    fitted = with_pivots(pair, model, **parameters)
+    names = fitted.model.pivots_
+    problem = pair.problem(fitted.tokenizer)
+    in_source = problem.labeled_ngrams.binary(names)
+    distinct = first_copies(exact_groups(pair.target.texts))
+    in_target = ngrams(pair.target.texts, fitted.tokenizer).binary(names)[distinct]
+    classes, _ = encode_labels(pair.training[1])
+    chosen = log_rates(in_source, problem.y).argmax(axis=1) if len(classes) > 2 else np.ones(len(names), int)
+    target_y = np.array([classes.tolist().index(label) for label in answers[distinct].tolist()])
+
+    source, source_variance = _log_odds(in_source, problem.y[:, None] == chosen)
+    target, target_variance = _log_odds(in_target, target_y[:, None] == chosen)
     z = (target - source) / np.sqrt(source_variance + target_variance)
-    q = stats.false_discovery_control(2 * stats.norm.sf(abs(z)))
-    table = pd.DataFrame({"n-gram": names, "class": list(map(str, classes[chosen]))})
-    table["source polarity"], table["target polarity"] = source / np.log(2), target / np.log(2)
-    table["verdict"] = np.array(VERDICTS)[(q <= FALSE_DISCOVERIES) * (1 + (source * target < 0))]
-    table["q"], table["source texts"], table["target texts"] = q, *(x.sum(axis=0).astype(int) for x in held)
+    q = _q_values(z)
+    differs = q <= FALSE_DISCOVERIES
+    has_sure_signs = np.minimum(source**2 / source_variance, target**2 / target_variance) > stats.norm.isf(0.025) ** 2
+    flips = differs & has_sure_signs & (source * target < 0)
+    table = pd.DataFrame(
+        {
+            "n-gram": names,
+            "class": list(map(str, classes[chosen])),
+            "source polarity": source / np.log(2),
+            "target polarity": target / np.log(2),
+            "verdict": np.select([flips, differs], ["flips", "differs"], "no clear change"),
+            "q": q,
+            "source texts": in_source.sum(axis=0).astype(int),
+            "target texts": in_target.sum(axis=0).astype(int),
+        }
+    )
     table = table.iloc[np.argsort(-abs(z), kind="stable")].reset_index(drop=True)
     return _about(pair, fitted, table, "The polarity of the pivots", LOOKS_AT_ANSWERS)
 
 
 def rule_overlap(pair: Pair, model: Any = "ae-scl", **parameters: Any) -> pd.DataFrame:
-    """How many pivots each two rules share, when each picks as many as the model has. Its own list is among them."""
+    """How many pivots each two rules share, when each picks as many as the model has. Its own list is among them.
+
+    The columns are the `rule`, the `other` rule, the number `shared`, and those `n-grams`.
+    """
     fitted = with_pivots(pair, model, **parameters)
     own = list(fitted.model.pivots_)
     lists = {rule: by_rule(pair, fitted.model, rule, len(own)) for rule in RULES}
@@ -128,7 +189,10 @@ def rule_overlap(pair: Pair, model: Any = "ae-scl", **parameters: Any) -> pd.Dat
 
 
 def pivot_stability(pair: Pair, model: Any = "ae-scl", **parameters: Any) -> pd.DataFrame:
-    """Every n-gram that the model's rule picks on some fold of the source: on how many, and its best and worst rank."""
+    """Every n-gram that the model's rule picks on some fold of the source: on how many, and its best and worst rank.
+
+    The columns are `n-gram`, `folds`, `best rank`, `worst rank`, and whether it is `in this model`.
+    """
     fitted = with_pivots(pair, model, **parameters)
 
     def pick(fold: Pair) -> list[str]:

@@ -12,13 +12,24 @@ from sklearn.metrics.pairwise import cosine_distances
 from sklearn.preprocessing import normalize
 
 from workbench.analysis.compiled import umap
+from workbench.corpora.duplicates import exact_groups, first_copies
 from workbench.features.problem import as_texts
+from workbench.pair.models import ModelLike
 from workbench.pair.pair import Pair
 from workbench.storage.cache import stage
 
 MAX_POINTS = 2000  # of each domain
 NEAREST = 10  # the neighbours by which a space is measured
-NO_LABEL, TYPED = "no label", "typed"
+NO_LABEL = "no label"
+TYPED = "typed"
+FORMULAS = {  # of the measures, from each text's ten nearest neighbours by cosine
+    "domains mix": "the share of a text's neighbours that are from the other domain ÷ that share among all texts. "
+    "At 0 the domains lie apart, and at 1 they are fully mixed",
+    "classes separate": "the share of a text's neighbours that are of its own class",
+    "classes carry over": "the same for a target text, with neighbours from the source alone",
+    "map is faithful": "1 − the mean excess rank, in the full space, of a text's neighbours on the map ÷ its worst "
+    "possible value (trustworthiness: Venna & Kaski 2001)",
+}
 
 
 @stage
@@ -45,6 +56,7 @@ def _sample(pair: Pair, points: int) -> pd.DataFrame:
         ("target", (pair.target.texts, pair.target.labels), pair.target.unlabeled),
     ]:
         part = pd.DataFrame({"domain": side, "text": texts or pool, "class": list(map(str, labels)) or NO_LABEL})
+        part = part[first_copies(exact_groups(part.text.tolist()))]  # a copy would be its twin's nearest neighbour
         parts.append(part.sample(min(points, MAX_POINTS, len(part)), random_state=0))
     return pd.concat(parts, ignore_index=True)
 
@@ -54,7 +66,8 @@ def _measure(vectors: Any, places: np.ndarray, table: pd.DataFrame) -> dict[str,
     k = min(NEAREST, (len(table) - 1) // 2)
     others = distances + np.diag(np.full(len(table), np.inf))
     nearest = np.argsort(others, axis=1, kind="stable")[:, :k]
-    is_target, classes = (table.domain == "target").to_numpy(), table["class"].to_numpy()
+    is_target = (table.domain == "target").to_numpy()
+    classes = table["class"].to_numpy()
     foreign = (is_target[nearest] != is_target[:, None]).mean(axis=1)
     by_chance = np.where(is_target, (~is_target).sum(), is_target.sum()) / (len(table) - 1)
     measures = {"domains mix": pd.Series(foreign / by_chance).groupby(is_target).mean().mean()}
@@ -67,28 +80,48 @@ def _measure(vectors: Any, places: np.ndarray, table: pd.DataFrame) -> dict[str,
 
 def text_map(
     pair: Pair,
-    model: Any = "ae-scl-sr",
+    model: ModelLike = "ae-scl-sr",
     points: int = 600,
     seed: int = 0,
     neighbours: int = 15,
     min_distance: float = 0.1,
     *,
-    before: Any = "no-da",
+    before: ModelLike = "no-da",
     layout: str = "umap",
     typed: str | Sequence[str] = (),
 ) -> pd.DataFrame:
-    """Held-out texts of both domains, placed by the model's representation (x, y) and by that of `before` (x0, y0).
+    """Distinct held-out texts of both domains on a plane, under two models. `figures.umap` draws it.
 
-    `layout` is "umap" or "pca". A `typed` text moves no other: it stands among the three that are nearest to it.
+    Parameters
+    ----------
+    pair : Pair
+    model, before : str or estimator
+        The two models whose representations are compared.
+    points : int
+        The most texts of each domain.
+    seed, neighbours, min_distance
+        Of UMAP.
+    layout : str
+        "umap" or "pca".
+    typed : str or list of str
+        Texts of your own. Each moves no other, and stands among the three that are nearest to it.
+
+    Returns
+    -------
+    DataFrame
+        `domain`, `text`, `class`, what the model `predicted`, its `outcome` (right or wrong), the text's place under
+        the model (`x`, `y`), and under `before` (`x0`, `y0`).
     """
     if layout not in ("umap", "pca"):
         raise ValueError(f"layout must be 'umap' or 'pca', not {layout!r}.")
     first, second = pair.models.get_all([before, model])
-    sample, own = _sample(pair, points), as_texts([typed] if isinstance(typed, str) else typed, "typed")
+    sample = _sample(pair, points)
+    own = as_texts([typed] if isinstance(typed, str) else typed, "typed")
     if sample.domain.nunique() < 2 or len(sample) < 3:
         raise ValueError(f"A map needs texts of both domains that no model was trained on, and {pair} has too few.")
-    table = pd.concat([sample, pd.DataFrame({"domain": TYPED, "text": own, "class": NO_LABEL})][: 1 + bool(own)])
-    table = table.reset_index(drop=True)
+    table = sample.copy()
+    if own:
+        table = pd.concat([sample, pd.DataFrame({"domain": TYPED, "text": own, "class": NO_LABEL})], ignore_index=True)
     measures: list[Any] = []
     for columns, view in ((["x", "y"], second), (["x0", "y0"], first)):
         vectors = view.represent(sample.text)
@@ -114,20 +147,13 @@ def text_map(
     return pair.about(table, "Map", first, second)
 
 
-umap_table = text_map  # as released notebooks call it
-
-
 def measures(table: pd.DataFrame) -> pd.DataFrame:
-    """Of a `text_map`, from each text's ten nearest neighbours by cosine. All but the last are of the full space.
-
-    domains mix         Neighbours from the other domain, against chance: 0 is apart, and 1 is fully mixed.
-    classes separate    The share of neighbours of the text's own class.
-    classes carry over  The same for a target text, among the source's texts alone.
-    map is faithful     Trustworthiness (Venna & Kaski 2001): 1 if neighbours on the map are so in the full space.
-    """
-    found = pd.DataFrame(table.attrs["measures"])
-    found.attrs = {name: table.attrs[name] for name in ("pair", "about")}
-    return found
+    """A row for each model of a `text_map`, with the measures that `FORMULAS` defines. Its legend gives them too."""
+    measured = pd.DataFrame(table.attrs["measures"])
+    measured.attrs = {name: table.attrs[name] for name in ("pair", "about")}
+    definitions = [f"“{name}” is {formula}." for name, formula in FORMULAS.items() if name in measured]
+    measured.attrs["legend"] = " ".join(["A text's neighbours are its ten nearest by cosine.", *definitions])
+    return measured
 
 
 def within(table: pd.DataFrame, box: dict[str, list[float]]) -> pd.DataFrame:

@@ -8,7 +8,8 @@ from scipy import stats
 from sklearn.preprocessing import normalize
 
 from workbench.analysis.significance import mean_interval
-from workbench.analysis.word_space import WordSpace, beyond_length, word_space
+from workbench.analysis.word_space import WordSpace, word_space
+from workbench.analysis.word_use import beyond_length
 from workbench.analysis.words import MAX_WORDS, commonest
 from workbench.features.text import tokenize
 from workbench.features.vectors import rows_for, skip_gram

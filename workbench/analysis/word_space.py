@@ -1,58 +1,36 @@
 """A model's words: their vectors, which domain uses them, and the texts that they are used in.
 
-A word has two vectors. Its *weights* are the model's own row for it. Most of an AE-SCL row is still its random start,
-which cancels in the sum over a text but not in one word. So its *usage* is the mean over the texts that hold it.
+A word has two vectors. Its *weights* are the model's own row for it. One row is noisy, since few texts shaped it, and
+that noise cancels in the sum over a text. So its *usage* is the mean of those sums over the texts that hold it.
 """
 
 import difflib
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import normalize
 
-from workbench.features.ngrams import ngrams
+from workbench.analysis.word_rows import Counter, ngram_counter, rows_of_model, word_step, words_and_rows
+from workbench.analysis.word_use import association, beyond_length, domains_of
 from workbench.features.pivots import candidates
-from workbench.features.sequences import SPECIAL, word_lists
 from workbench.features.text import Tokenizer, split_text, tokenize
 from workbench.features.vectors import word2vec
 from workbench.methods import estimators
-from workbench.methods.base import Method
-from workbench.methods.msda import MSDA
 from workbench.pair.models import NamedModel
 from workbench.pair.pair import Pair
 from workbench.storage.identity import fingerprint
 
 WORD2VEC = "word2vec"
 VECTORS = ("weights", "usage")
-OWN = 3  # a word is one domain's own if its texts hold it over this many times as often as the other's do
 PRIOR = 100  # a mean over this many texts is half signal and half noise
 EVIDENT = 3  # standard errors, for a word to lean to a class
 NO_CLASS = "no class"
 HELD = 6  # spaces kept in memory, so that a click need not count the pools again
 _held: dict[tuple, "WordSpace"] = {}
-Counter = Callable[[list[str]], list[sparse.csr_array]]  # names → texts × names, for the source's and target's pool
-
-
-def beyond_length(holds: sparse.csr_array, values: np.ndarray) -> np.ndarray:
-    """What is left of each text's values after those of a typical text of its pool and its length."""
-    lengths = holds.sum(axis=1)
-    basis = np.column_stack([np.ones_like(lengths), lengths, np.log1p(lengths)]).astype(float)
-    return values - basis.astype(values.dtype) @ (np.linalg.pinv(basis).astype(values.dtype) @ values)
-
-
-def word_step(model: Any) -> tuple[Any, Any]:
-    """The part of a search or a pipeline that knows the words, and any steps that the texts pass before it."""
-    model = estimators.chosen(model)
-    for i, (_, step) in enumerate(model.steps if isinstance(model, Pipeline) else []):
-        if isinstance(step := estimators.chosen(step), Method) or hasattr(step, "word_vectors_"):
-            return step, model[:i] if i else None
-    return model, None
 
 
 class WordSpace:
@@ -68,16 +46,18 @@ class WordSpace:
         fitted: NamedModel | None = None,
         pivots: Sequence[str] = (),
     ) -> None:
-        self.pair, self.title, self.fitted, self.weights = pair, title, fitted, np.asarray(weights, np.float32)
+        self.pair = pair
+        self.title = title
+        self.fitted = fitted
+        self.weights = np.asarray(weights, np.float32)
+        self._units: dict[str, np.ndarray] = {}
         self.settings: dict[str, Any] = {}  # of vectors that belong to no model
         self.names = list(dict.fromkeys([*words, *pivots]))
         self.index = {name: row for row, name in enumerate(self.names)}
         self.pools = [sparse.csr_array(pool, dtype=np.float32) for pool in count(self.names)]
         self.holds = sparse.vstack(self.pools, format="csc")  # the texts of both pools × names
         counts = [pool.sum(axis=0).astype(int) for pool in self.pools]
-        source, target = (found / pool.shape[0] for found, pool in zip(counts, self.pools, strict=True))
         is_pivot = set(pivots).__contains__
-        sides = [list(map(is_pivot, self.names)), source > OWN * target, target > OWN * source]
         self.support = counts[0] + counts[1]
         self.reliability = self.support / (self.support + PRIOR)
         self.single = np.array([" " not in name for name in self.names])
@@ -85,7 +65,7 @@ class WordSpace:
         self.table = pd.DataFrame(
             {
                 "n-gram": self.names,
-                "domain": np.select(sides, ["pivot", "source", "target"], "both"),
+                "domain": domains_of(self.pools, pd.Index(self.names).isin(pivots)),
                 "source texts": counts[0],
                 "target texts": counts[1],
             }
@@ -102,7 +82,9 @@ class WordSpace:
 
     def about(self, table: pd.DataFrame, what: str, note: str = "") -> pd.DataFrame:
         """Note on a table what made it, for its caption and its chart."""
-        caption = f"{what} under {self.title}, {self.pair}" + f". {note}" * bool(note)
+        caption = f"{what} under {self.title}, {self.pair}"
+        if note:
+            caption += f". {note}"
         table.attrs |= {"pair": str(self.pair), "model": self.title, "about": caption, "note": note}
         return table
 
@@ -133,7 +115,8 @@ class WordSpace:
         return next(filter(self.index.__contains__, (word, " ".join(word.lower().split()), " ".join(tokens))), None)
 
     def find(self, word: str) -> int:
-        if (name := self.spelling(word)) is not None:
+        name = self.spelling(word)
+        if name is not None:
             return self.index[name]
         if not word.strip():
             raise ValueError("Type a word.")
@@ -145,10 +128,13 @@ class WordSpace:
         raise ValueError(f"{self.title} has no vector for “{word.strip()}”: it is too rare in {self.pair}. {advice}")
 
     def describe(self, word: str) -> str:
-        name, domain, source, target = self.table.iloc[row := self.find(word)]
+        row = self.find(word)
+        name, domain, source, target = self.table.iloc[row]
         kind = {"pivot": "a pivot", "both": "common to both domains"}.get(domain, f"the {domain}'s own")
-        few = " That is few, so its neighbours are mostly noise." * bool(self.support[row] < PRIOR / 4)
-        return f"“{name}” is {kind}: {source:,} source and {target:,} target texts hold it.{few}"
+        description = f"“{name}” is {kind}: {source:,} source and {target:,} target texts hold it."
+        if self.support[row] < PRIOR / 4:
+            description += " That is few, so its neighbours are mostly noise."
+        return description
 
     def usable(self, bigrams: bool) -> np.ndarray:
         """Which names are worth listing: pivots, words and, if asked for, the bigrams that give no pivot away."""
@@ -185,87 +171,47 @@ class WordSpace:
             raise ValueError(f"by must be one of {VECTORS}, not {by!r}.")
         return self._usage if by == "usage" else self._weights_with_pivots
 
-    @functools.cached_property
-    def leanings(self) -> pd.DataFrame:
-        """The class that the model gives a word's texts more often than chance, and by how many standard errors.
+    def unit_vectors(self, by: str) -> np.ndarray:
+        """`vectors`, each of length 1."""
+        if by not in self._units:
+            self._units[by] = normalize(self.vectors(by))
+        return self._units[by]
 
-        No target label is used. Vectors that belong to no classifier are judged by No-DA.
+    @functools.cached_property
+    def surprise(self) -> pd.DataFrame:
+        """The pools' texts × classes: 1 for the predicted class, less what is usual for a text of that pool and length.
+
+        No target label is used. Vectors of no classifier, and of an encoder, which is slow, are judged by No-DA.
         """
-        judge = self.fitted or self.pair.models.get("no-da")
-        predicted = pd.Series(np.concatenate([judge.predict(texts) for _, texts in self.each_pool()]))
+        is_quick = self.fitted and not hasattr(self.model, "encoder_")
+        classifier = self.fitted if self.fitted and is_quick else self.pair.models.get("no-da")
+        predicted = pd.Series(np.concatenate([classifier.predict(texts) for _, texts in self.each_pool()]))
         chosen = pd.get_dummies(predicted.map(str), dtype=np.float32)
         parts = np.split(chosen.to_numpy(), [self.pools[0].shape[0]])
         surprise = np.vstack([beyond_length(pool, part) for pool, part in zip(self.pools, parts, strict=True)])
-        z = self.holds.T @ surprise / np.sqrt(np.outer(self.support, surprise.var(axis=0)) + 1e-6)
-        leans = np.where(z.max(axis=1) > EVIDENT, chosen.columns.to_numpy()[z.argmax(axis=1)], NO_CLASS)
+        return pd.DataFrame(surprise, columns=chosen.columns)
+
+    @functools.cached_property
+    def leanings(self) -> pd.DataFrame:
+        """The class that the model gives a word's texts more often than chance, and by how many standard errors."""
+        z = association(self.holds, self.surprise.to_numpy())
+        leans = np.where(z.max(axis=1) > EVIDENT, self.surprise.columns.to_numpy()[z.argmax(axis=1)], NO_CLASS)
         return pd.DataFrame({"leans": leans, "evidence": z.max(axis=1)})
-
-
-def _pools(pair: Pair, before: Any = None) -> list[list[str]]:
-    problem = pair.problem()
-    return [pool if before is None else list(before.transform(pool)) for pool in (problem.source, problem.target)]
-
-
-def _ngram_counter(pair: Pair, tokenizer: Tokenizer, before: Any = None) -> Counter:
-    return lambda names: [ngrams(pool, tokenizer).binary(names) for pool in _pools(pair, before)]
-
-
-def _lookup(vectors: Any, among: set[str] | None = None) -> tuple[list[str], np.ndarray]:
-    """The words and rows of gensim's KeyedVectors, or of a dictionary: all, or those whose words are `among` some."""
-    keys = getattr(vectors, "index_to_key", vectors)
-    names = [name for name in keys if among is None or among.issuperset(str(name).split(" "))]
-    if not names:
-        raise ValueError("The vectors hold none of the pair's words. Are their words in lower case?")
-    rows = [np.ravel(vectors[name]) for name in names]
-    if len(set(map(len, rows))) > 1 or not np.isfinite(rows).all():
-        raise ValueError("The vectors must all have the same length, and hold finite numbers only.")
-    return list(map(str, names)), np.array(rows)
-
-
-def _source(pair: Pair, model: Any, before: Any) -> tuple[list[str], np.ndarray, Counter] | None:
-    """A model's words, its rows for them, and how it finds them in a text."""
-    weights = weights if isinstance(weights := getattr(model, "weights_", None), dict) else {}
-    count = _ngram_counter(pair, getattr(model, "tokenizer", None), before)
-    if hasattr(model, "word_vectors_"):
-        return *_lookup(model.word_vectors_), count
-    if hasattr(model, "non_pivots_") and "encoder" in weights:
-        return model.non_pivots_, weights["encoder"], count
-    if hasattr(model, "non_pivots_") and hasattr(model, "projection_"):
-        return model.non_pivots_, model.projection_, count
-    if hasattr(model, "inputs_") and hasattr(model, "layers_"):
-        return model.inputs_, model.layers_[0][:-1], count
-    if "embedding.weight" in weights:
-
-        def read(names: list[str]) -> list[sparse.csr_array]:
-            finder = CountVectorizer(analyzer=list, vocabulary=names, binary=True, lowercase=False)
-            return [
-                finder.transform(word_lists(pool, model.max_length, model.tokenizer)) for pool in _pools(pair, before)
-            ]
-
-        return model.vocabulary_[len(SPECIAL) :], weights["embedding.weight"][len(SPECIAL) :], read
-    steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else []
-    first = next((i for i, step in enumerate(steps) if isinstance(step, CountVectorizer)), len(steps))
-    if last := next((i for i in range(first, len(steps)) if hasattr(steps[i], "components_")), None):  # such as NMF
-        terms = model[first:last].get_feature_names_out().tolist()
-        return terms, steps[last].components_.T, lambda _: [model[:last].transform(pool) != 0 for pool in _pools(pair)]
-    return None
-
-
-def may_have_words(method: Any) -> bool:
-    """Before it is fitted. Of a method that is not one of ours, only the fit can tell."""
-    is_ours = type(method).__module__.startswith("workbench.")
-    return not is_ours or isinstance(method, MSDA) or hasattr(method, "pivots") or hasattr(method, "max_length")
 
 
 def _of_model(pair: Pair, fitted: NamedModel) -> WordSpace:
     model, before = word_step(fitted.model)
-    if (found := _source(pair, model, before)) is None:
+    source = rows_of_model(pair, model, before)
+    if source is None:
         raise ValueError(
-            f"{fitted.title} has no word vectors. AE-SCL, AE-SCL-SR, SCL-MI, mSDA, the sequence models and "
-            '"word2vec" have them, and so does a model of your own with an attribute `word_vectors_`.'
+            f"{fitted.title} has no word vectors. AE-SCL, AE-SCL-SR, SCL-MI, mSDA, the sequence models, the encoders "
+            'and "word2vec" have them, and so does a model of your own with an attribute `word_vectors_`.'
         )
-    key = pair, id(model), fitted.title, fingerprint(found[1])  # the rows tell if it has been fitted again
-    space = _held.pop(key, None) or WordSpace(pair, fitted.title, *found, fitted, getattr(model, "pivots_", ()))
+    key = pair, id(model), fitted.title, fingerprint(source.rows)  # the rows tell if it has been fitted again
+    pivots = getattr(model, "pivots_", ())
+    space = _held.pop(key, None) or WordSpace(
+        pair, fitted.title, source.words, source.rows, source.count, fitted, pivots
+    )
     _held[key] = space
     for old in list(_held)[:-HELD]:
         del _held[old]
@@ -273,7 +219,7 @@ def _of_model(pair: Pair, fitted: NamedModel) -> WordSpace:
 
 
 @functools.lru_cache(maxsize=3)
-def _of_word2vec(pair: Pair, dim: int = 100, random_state: int = 0, tokenizer: Tokenizer = None) -> WordSpace:
+def word2vec_space(pair: Pair, dim: int = 100, random_state: int = 0, tokenizer: Tokenizer = None) -> WordSpace:
     """The very vectors that AE-SCL-SR's decoder is cut from, when it has its default pivots."""
     problem = pair.problem(tokenizer)
     pivots = candidates(problem, floor=10)[:100]
@@ -281,9 +227,8 @@ def _of_word2vec(pair: Pair, dim: int = 100, random_state: int = 0, tokenizer: T
     words, rows = word2vec(corpora, pivots, dim, random_state)
     given = {"dim": (dim, 100), "random_state": (random_state, 0), "tokenizer": (tokenizer, None)}
     changed = ", ".join(f"{name}={estimators.brief(value)}" for name, (value, usual) in given.items() if value != usual)
-    space = WordSpace(
-        pair, WORD2VEC + f" ({changed})" * bool(changed), words, rows, _ngram_counter(pair, tokenizer), pivots=pivots
-    )
+    title = f"{WORD2VEC} ({changed})" if changed else WORD2VEC
+    space = WordSpace(pair, title, words, rows, ngram_counter(pair, tokenizer), pivots=pivots)
     space.settings = {name: value for name, (value, _) in given.items()}
     return space
 
@@ -295,11 +240,13 @@ def word_space(pair: Pair, model: Any, **parameters: Any) -> WordSpace:
     if not pair.target.unlabeled:
         raise ValueError(f"{pair.target.name} has no unlabeled texts, and its words are counted in those. Add some.")
     if isinstance(model, str) and model == WORD2VEC and model not in pair.own_names():
-        return _of_word2vec(pair, **parameters)
-    if isinstance(vectors := getattr(model, "wv", model), dict) or hasattr(vectors, "index_to_key"):
-        problem = pair.problem(tokenizer := parameters.get("tokenizer"))
+        return word2vec_space(pair, **parameters)
+    vectors = getattr(model, "wv", model)
+    if isinstance(vectors, dict) or hasattr(vectors, "index_to_key"):
+        tokenizer = parameters.get("tokenizer")
+        problem = pair.problem(tokenizer)
         used = {*problem.source_ngrams.vocabulary, *problem.target_ngrams.vocabulary}  # a download may hold millions
-        space = WordSpace(pair, "the given vectors", *_lookup(vectors, used), _ngram_counter(pair, tokenizer))
+        space = WordSpace(pair, "the given vectors", *words_and_rows(vectors, used), ngram_counter(pair, tokenizer))
         space.settings = {"tokenizer": tokenizer}
         return space
     return _of_model(pair, pair.models.get(model, **parameters))

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.decomposition import PCA, TruncatedSVD
-from sklearn.preprocessing import normalize
 
 from workbench.analysis.projection import project
 from workbench.analysis.word_space import NO_CLASS, WordSpace, word_space
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
 MAX_WORDS = 4000  # on one map
 SPARSE_DIM = 100
 ANCHORS = 5  # a word that joins a finished UMAP stands among this many of its nearest
+AXIS_WORDS = 200  # the commonest, among which the ends of an axis are sought
 VECTOR_FORMATS = ("tsv", "txt", "vec", "bin")
 
 
@@ -54,7 +54,8 @@ def text_vectors(pair: Pair, model: Any = "ae-scl-sr", **parameters: Any) -> "Ke
     Each has its "domain", "class", "predicted" and the start of its "text". A sparse representation, with a column
     for each n-gram, is first reduced to 100 dimensions by a truncated SVD.
     """
-    fitted, parts = pair.models.get(model, **parameters), []
+    fitted = pair.models.get(model, **parameters)
+    parts = []
     for side, domain in (("source", pair.source), ("target", pair.target)):
         part = {"domain": side, "class": list(map(str, domain.labels)) or "", "text": domain.texts or domain.unlabeled}
         parts.append(pd.DataFrame(part).rename(index=f"{side}-{{}}".format))
@@ -69,7 +70,8 @@ def text_vectors(pair: Pair, model: Any = "ae-scl-sr", **parameters: Any) -> "Ke
 def vector_files(vectors: "KeyedVectors", name: str) -> dict[str, bytes]:
     """The files that `save_vectors` writes, by name."""
     path = Path(name)
-    if (kind := path.suffix[1:].lower()) not in VECTOR_FORMATS:
+    kind = path.suffix[1:].lower()
+    if kind not in VECTOR_FORMATS:
         raise ValueError(
             f"Vectors save as .tsv for the Embedding Projector, or as .txt, .vec or .bin in word2vec's format, "
             f"not as {path.suffix or name!r}. Change the file's extension."
@@ -78,7 +80,9 @@ def vector_files(vectors: "KeyedVectors", name: str) -> dict[str, bytes]:
     if kind == "tsv":
         about = {"name": keys} | {name: column[: len(keys)] for name, column in vectors.expandos.items()}
         # The Projector knows no quoting, and takes the first line for a header only if it has several columns.
-        lines = [list(about)] * (len(about) > 1) + list(zip(*about.values(), strict=True))
+        lines = list(zip(*about.values(), strict=True))
+        if len(about) > 1:
+            lines.insert(0, tuple(about))
         metadata = "".join("\t".join(" ".join(str(cell).split()) for cell in line) + "\n" for line in lines)
         numbers = "\t".join(["%.9g"] * vectors.vector_size) + "\n"
         return {
@@ -93,7 +97,8 @@ def vector_files(vectors: "KeyedVectors", name: str) -> dict[str, bytes]:
         joined[key] = None
     plain = _keyed(list(joined), vectors.vectors, pd.DataFrame({"count": range(len(keys), 0, -1)}))
     with tempfile.TemporaryDirectory() as folder:
-        plain.save_word2vec_format(os.fspath(written := Path(folder) / "vectors"), binary=kind == "bin")
+        written = Path(folder) / "vectors"
+        plain.save_word2vec_format(os.fspath(written), binary=kind == "bin")
         return {path.name: written.read_bytes()}
 
 
@@ -122,23 +127,32 @@ def _terms(space: WordSpace, formula: str) -> list[tuple[int, int]]:
 
 def _direction(unit: np.ndarray, terms: list[tuple[int, int]]) -> np.ndarray:
     total = np.sum([sign * unit[row] for sign, row in terms], axis=0)
-    if (length := np.linalg.norm(total)) < 1e-6:
+    length = np.linalg.norm(total)
+    if length < 1e-6:
         raise ValueError("The words of an axis cancel out. Use different words on its two sides.")
     return total / length
 
 
 def usual_axes(pair: Pair, model: Any) -> tuple[str, str]:
-    """Axes to start from: a class against another, and the source's commonest word against the target's."""
+    """Axes to start from: one class's most telling words against another's, and a second that is unlike the first.
+
+    No axis of words separates the domains, because a word's usage is taken without its domain's mean. So the second
+    axis joins the two common words that lie furthest apart once the first axis is taken out.
+    """
     space = word_space(pair, model)
     table = space.table.join(space.leanings).assign(support=space.support)[space.usable(False) & space.single]
-    telling = table.sort_values("evidence", ascending=False).drop_duplicates("leans")
-    telling = telling[telling.leans != NO_CLASS]
-    common = (
-        table[table.domain.isin(["source", "target"])].sort_values("support").drop_duplicates("domain", keep="last")
-    )
-    ends = telling.head(2).sort_values("leans", ascending=False), common.sort_values("domain")
-    x, y = (" - ".join(words["n-gram"]) or table["n-gram"].iloc[i] for i, words in enumerate(ends))
-    return x, y
+    telling = table[table.leans != NO_CLASS].sort_values("evidence", ascending=False).drop_duplicates("leans")
+    ends = telling.head(2).sort_values("leans", ascending=False)
+    first = " - ".join(ends["n-gram"]) or table["n-gram"].iloc[0]
+
+    unit = space.unit_vectors("usage")
+    along = _direction(unit, _terms(space, first))
+    common = table[table.domain.isin(["source", "target"])].nlargest(AXIS_WORDS, "support")
+    if len(common) < 2:
+        common = table.nlargest(AXIS_WORDS, "support")
+    across = unit[common.index] - np.outer(unit[common.index] @ along, along)
+    spread = across @ np.linalg.svd(across - across.mean(axis=0), full_matrices=False)[2][0]
+    return first, " - ".join(sorted(common["n-gram"].iloc[[spread.argmax(), spread.argmin()]]))
 
 
 def commonest(space: WordSpace, n: int, bigrams: bool = False) -> np.ndarray:
@@ -157,7 +171,7 @@ def word_map(
     words: int = 800,
     by: str = "usage",
     include: Iterable[str] = (),
-    around: str | None = None,
+    around: str | Sequence[str] | None = None,
     bigrams: bool = False,
     seed: int = 0,
     neighbours: int = 15,
@@ -166,16 +180,32 @@ def word_map(
 ) -> pd.DataFrame:
     """Each domain's own words, the pivots and the shared words at `x` and `y`, the most telling of each kind first.
 
-    `projection` is "umap", "pca", or two axes such as ("excellent - awful", "book - blender"), along which a word
+    `projection` is "umap", "pca", or two axes such as ("excellent - awful", "broke - recipe"), along which a word
     stands at its cosine. It is made for the commonest `words`, or for those nearest to the word `around`. The words
     in `include` are then added, and move no other.
+
+    Parameters
+    ----------
+    pair, model, by, bigrams
+        As in `counterparts`. `by` is "usage" or "weights".
+    seed, neighbours, min_distance
+        Of UMAP.
+
+    Returns
+    -------
+    DataFrame
+        `n-gram`, its `domain`, the `source texts` and `target texts` that have it, the class that it `leans` to, the
+        `evidence` for that in standard errors, `x` and `y`. `word_figures.word_map` draws it.
     """
     space = word_space(pair, model, **parameters)
-    unit, rows = normalize(space.vectors(by)), commonest(space, words, bigrams)
+    unit = space.unit_vectors(by)
+    rows = commonest(space, words, bigrams)
     if around is not None:
-        centre = space.find(around)
-        scores = np.where(space.usable(bigrams), unit @ unit[centre] * np.sqrt(space.reliability), -np.inf)
-        rows = pd.unique(np.append(centre, np.argsort(-scores, kind="stable")))[: len(rows)]
+        around = [around] if isinstance(around, str) else list(around)
+        centres = list(map(space.find, around))
+        nearness = (unit @ unit[centres].T).max(axis=1) * np.sqrt(space.reliability)
+        scores = np.where(space.usable(bigrams), nearness, -np.inf)
+        rows = pd.unique(np.append(centres, np.argsort(-scores, kind="stable")))[: len(rows)]
     if len(rows) < 3:
         raise ValueError(f"{space.title} has vectors for only {len(rows)} of the words of {pair}: too few to map.")
     typed = [_terms(space, axis) for axis in projection] if not isinstance(projection, str) else []
@@ -191,7 +221,8 @@ def word_map(
         points = pca.transform(flat)
         axes = [f"PC {i + 1} ({share:.0%} of the variance)" for i, share in enumerate(pca.explained_variance_ratio_)]
     elif projection == "umap":
-        points, axes = project(unit[rows], seed, neighbours, min_distance), ["UMAP 1", "UMAP 2"]
+        points = project(unit[rows], seed, neighbours, min_distance)
+        axes = ["UMAP 1", "UMAP 2"]
         anchors = np.argsort(-unit[added] @ unit[rows].T, axis=1)[:, :ANCHORS]
         points = np.vstack([points, np.median(points[anchors], axis=1)])
     else:
@@ -199,9 +230,12 @@ def word_map(
     table = space.table.join(space.leanings).loc[everyone].assign(x=points[:, 0], y=points[:, 1])
     turn = table.groupby("domain").evidence.rank(method="first", ascending=False).mask(table.index.isin(wanted), 0)
     table = table.loc[turn.sort_values(kind="stable").index].reset_index(drop=True)
-    which = f"{len(rows):,} commonest words" if around is None else f"{len(rows):,} words nearest to “{around}”"
+    which = (
+        f"{len(rows):,} commonest words" if around is None else f"{len(rows):,} words nearest to “{', '.join(around)}”"
+    )
     how = "their rows in the model" if by == "weights" else "the texts that use them, less each domain's mean"
-    how += ", and the pivots, which have none, by their texts" * (by == "weights" and len(space.weights) < len(unit))
+    if by == "weights" and len(space.weights) < len(unit):
+        how += ", and the pivots, which have none, by their texts"
     table.attrs["axes"] = axes
     return space.about(table, "Words", f"The {which}, placed by {how}")
 

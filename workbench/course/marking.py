@@ -59,7 +59,7 @@ def _take_verdict(cell: NotebookNode, marks: Marks) -> None:
 
 
 async def _run(statements: list[str], marks: Marks, seconds: float) -> str:
-    """Run the statements, and fill in `marks` for as long as the kernel lives. Return what cut it short, if anything."""
+    """Run the statements, and fill in `marks` for as long as the kernel lives. Return what cut it short, if any."""
     names = list(marks.statuses)
     opening = f"from workbench.course.examiner import Examiner\n_examiner = Examiner({names!r})"
     reports = [f"_examiner.report({name!r})" for name in names]

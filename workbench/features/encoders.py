@@ -14,7 +14,7 @@ from workbench.features import hub
 from workbench.storage.cache import stage
 from workbench.storage.identity import content_digest, fingerprint
 
-TOKENS_IN_BATCH = {"cpu": 768, "cuda": 65_536, "mps": 8192}  # on a processor, a batch should fit its cache
+TOKENS_IN_BATCH = {"cpu": 1536, "cuda": 65_536, "mps": 8192}  # on a processor, a batch should fit its cache
 
 
 @dataclass(frozen=True)
@@ -149,3 +149,16 @@ def encode(encoder: Any, texts: Sequence[str], max_tokens: float) -> np.ndarray:
             vectors.update(zip(rows, encoded.astype(np.float32), strict=True))
     matrix = np.stack([vectors[row] for row in range(len(texts))])
     return matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-12)
+
+
+def token_states(
+    encoder: Any, texts: list[str], max_tokens: int
+) -> tuple[list[list[tuple[int, int]]], list[np.ndarray]]:
+    """For each text, where each token starts and ends, and tokens × width: the encoder's last states."""
+    max_tokens = min(max_tokens, encoder.max_seq_length)
+    tokens = encoder.tokenizer(texts, truncation=True, max_length=max_tokens, return_offsets_mapping=True)
+    with _reading(encoder, max_tokens):
+        states = encoder.encode(
+            texts, prompt="", output_value="token_embeddings", batch_size=8, show_progress_bar=False
+        )
+    return tokens["offset_mapping"], [state.float().cpu().numpy() for state in states]

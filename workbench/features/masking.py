@@ -4,16 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import regex
 
-from workbench.features.text import UNSPACED, lower_case
+from workbench.features.text import WORD, lower_case
 
 HIDE_PIVOT = 0.5  # the chance that a pivot is hidden
 HIDE_OTHER = 0.02  # that another token is hidden beside the pivots
 HIDE_WORD = 0.15  # that a token is hidden, with mask="words"
 NO_PIVOT = 0  # the answer for a hidden token that is no pivot
 UNASKED = -100  # in place of an answer, where nothing is hidden. PyTorch's loss skips this value.
-_WORD = regex.compile(rf"(?V1)[\w--[{UNSPACED}]]+|[{UNSPACED}]")
 
 
 @dataclass
@@ -32,7 +30,7 @@ def pivot_places(text: str, number_of: dict[str, int]) -> list[tuple[int, int, i
     >>> pivot_places("Not good, not bad", {"not": 1, "not bad": 2})
     [(0, 3, 1), (10, 17, 2)]
     """
-    words = list(_WORD.finditer(text))
+    words = list(WORD.finditer(text))
     places = []
     position = 0
     while position < len(words):

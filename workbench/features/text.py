@@ -18,7 +18,7 @@ Tokenizer: TypeAlias = Callable[[str], Iterable[str]] | str | None  # a function
 FEW = 100  # so few texts are quicker to process again than to look up
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"  # scripts in which each character is a token
-_WORD = regex.compile(rf"(?V1)[\w--[{UNSPACED}]]+|[{UNSPACED}]")
+WORD = regex.compile(rf"(?V1)[\w--[{UNSPACED}]]+|[{UNSPACED}]")
 _SOCIAL = regex.compile(
     r"""(?V1) (?<![:/]) (?: [:;=]['\-^]?[()\[\]dpo/\\|*] | </?3+ | \^_*\^ | -_+- ) (?![\w/])   # emoticons
     | (?=[\p{Extended_Pictographic}\p{Regional_Indicator}]) \X                              # emoji, whole
@@ -61,7 +61,7 @@ def _prepared(text: str) -> str:
 def _split_words(text: str) -> list[str]:
     if text.isascii():  # the same tokens, several times sooner
         return text.encode().translate(_ASCII_WORDS).decode().split()
-    return _WORD.findall(unicodedata.normalize("NFC", text).lower())
+    return WORD.findall(unicodedata.normalize("NFC", text).lower())
 
 
 def _split_social(text: str) -> list[str]:

@@ -167,16 +167,16 @@ class AdaptedEncoder(Pretrained):
                 history.append({"epoch": epoch, "training": float(np.mean(losses))})
         return {name: tensor.cpu().numpy() for name, tensor in layers.state_dict().items()}, history
 
-    def adapted(self) -> Any:
+    def encoder(self) -> Any:
         """The adapted encoder, as a new SentenceTransformer that you may save or use elsewhere."""
         encoder = self._copy_of_encoder(encoders.best_device(self.device))
         weights = {name: torch.tensor(array) for name, array in self.layers_.items()}
         top_layers(encoder[0].auto_model, self.n_layers).load_state_dict(weights)
         return encoder
 
-    def _embed(self, texts: list[str], max_tokens: float) -> np.ndarray:
+    def encoder_identity(self) -> str | None:
         base = sentences.identity_of(self.model)
-        return sentences.embed(texts, base and identity(base, self.layers_), max_tokens, self.adapted)
+        return base and identity(base, self.layers_)
 
 
 def _step(

@@ -109,7 +109,8 @@ class Pretrained(Method):
     def _represent(self, texts: list[str]) -> np.ndarray:
         if sentences.is_pretrained(self.model):
             self.check_encoder()
-            vectors = self._embed([self.encoder_["prefix"] + text for text in texts], self._max_tokens())
+            prefixed = [self.encoder_["prefix"] + text for text in texts]
+            vectors = sentences.embed(prefixed, self.encoder_identity(), self._max_tokens(), self.encoder)
         else:
             vectors = sentences.users_vectors(texts, self.model)
         if hasattr(self, "coef_") and vectors.shape[1] != len(self.coef_):
@@ -122,9 +123,13 @@ class Pretrained(Method):
         usual = encoders.facts_of(sentences.resolved(self.model)).usual_tokens
         return min(self.encoder_["at most"], usual)  # as a model that was saved in format 1 read its texts
 
-    def _embed(self, texts: list[str], max_tokens: float) -> np.ndarray:
-        key = sentences.identity_of(self.model)
-        return sentences.embed(texts, key, max_tokens, lambda: sentences.loaded(self.model, self.device))
+    def encoder(self) -> Any:
+        """The SentenceTransformer that gives the vectors. It is shared, so it must not be changed."""
+        return sentences.loaded(self.model, self.device)
+
+    def encoder_identity(self) -> str | None:
+        """What the vectors of `encoder` are stored under."""
+        return sentences.identity_of(self.model)
 
     def _probabilities(self, texts: list[str]) -> np.ndarray:
         return probabilities([self._represent(texts)], self.coef_, self.intercept_)

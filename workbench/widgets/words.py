@@ -8,7 +8,8 @@ import pandas as pd
 
 from workbench.analysis import correspondences, word_comparison, words
 from workbench.analysis.pivots import in_use
-from workbench.analysis.word_space import WORD2VEC, WordSpace, may_have_words, word_space
+from workbench.analysis.word_rows import may_have_words
+from workbench.analysis.word_space import WORD2VEC, WordSpace, word_space
 from workbench.charts import word_figures as charts
 from workbench.features.text import TOKENIZERS
 from workbench.pair.models import NamedModel
