@@ -13,9 +13,6 @@ import pandas as pd
 from sklearn.preprocessing import normalize
 
 from workbench.analysis.word_space import WORD2VEC, WordSpace, word_space
-from workbench.analysis.word_use import beyond_length
-from workbench.features.pivots import mutual_information
-from workbench.features.sequences import word_lists
 from workbench.pair.pair import Pair
 
 RESAMPLES = 40
@@ -47,7 +44,7 @@ def _stability(scores: np.ndarray) -> np.ndarray:
     return np.bincount(listed.ravel(), minlength=scores.shape[1]) / RESAMPLES
 
 
-def _by_mean(space: WordSpace, values: np.ndarray, among: np.ndarray, top: int) -> pd.DataFrame:
+def by_mean(space: WordSpace, values: np.ndarray, among: np.ndarray, top: int) -> pd.DataFrame:
     """The words whose texts have the highest mean of `values`, shrunk towards zero by their reliability."""
     shrink = space.reliability / np.maximum(space.support, 1)
     scores = values @ space.holds * shrink
@@ -111,7 +108,7 @@ def _nearest(space: WordSpace, row: int, among: np.ndarray, top: int, by: str) -
     return table.assign(stability=_stability(resampled)).head(top)
 
 
-def _over_seeds(space: WordSpace, seeds: int, listing: Callable[[WordSpace], pd.DataFrame]) -> pd.DataFrame:
+def over_seeds(space: WordSpace, seeds: int, listing: Callable[[WordSpace], pd.DataFrame]) -> pd.DataFrame:
     """The model's list and, for more than one seed, how many of that many fits have each word on theirs."""
     table = listing(space).reset_index(drop=True)
     if seeds > 1:
@@ -120,7 +117,7 @@ def _over_seeds(space: WordSpace, seeds: int, listing: Callable[[WordSpace], pd.
     return table
 
 
-def _for_each(words: Sequence[str], listing: Callable[[str], pd.DataFrame]) -> pd.DataFrame:
+def for_each(words: Sequence[str], listing: Callable[[str], pd.DataFrame]) -> pd.DataFrame:
     """The lists of several words, one under the other, with a first column `word`."""
     tables = {word: listing(word) for word in words}
     if not tables:
@@ -148,7 +145,7 @@ def word_neighbours(
     The parameters and the columns are those of `counterparts`.
     """
     if not isinstance(word, str):
-        return _for_each(word, lambda one: word_neighbours(pair, model, one, top, by, bigrams, seeds, **parameters))
+        return for_each(word, lambda one: word_neighbours(pair, model, one, top, by, bigrams, seeds, **parameters))
 
     def listing(space: WordSpace) -> pd.DataFrame:
         groups = (space.within("source"), space.within("target"), space.within("pivot", "both"))
@@ -156,7 +153,7 @@ def word_neighbours(
         return pd.concat([_nearest(space, space.find(word), usable & group, top, by) for group in groups])
 
     space = word_space(pair, model, **parameters)
-    return space.about(_over_seeds(space, seeds, listing), f"Nearest to “{word.strip()}” by {by}")
+    return space.about(over_seeds(space, seeds, listing), f"Nearest to “{word.strip()}” by {by}")
 
 
 def counterparts(
@@ -197,14 +194,14 @@ def counterparts(
         `stability`. By role, `good` says whether its contexts are like the word's. The caption says if none is.
     """
     if not isinstance(word, str):
-        return _for_each(word, lambda one: counterparts(pair, model, one, top, by, bigrams, seeds, **parameters))
+        return for_each(word, lambda one: counterparts(pair, model, one, top, by, bigrams, seeds, **parameters))
     space = word_space(pair, model, **parameters)
     side = "source" if space.within("target")[space.find(word)] else "target"
 
     def listing(space: WordSpace) -> pd.DataFrame:
         return _nearest(space, space.find(word), space.usable(bigrams) & space.within(side), top, by)
 
-    table = _over_seeds(space, seeds, listing)
+    table = over_seeds(space, seeds, listing)
     if table.empty:
         verdict = f"The model has none of the {side}'s own words"
     elif "good" in table and not table.good.any():
@@ -212,73 +209,3 @@ def counterparts(
     else:
         verdict = f"These are the {side}'s own words"
     return space.about(table, f"Counterparts of “{word.strip()}” by {by}", f"{space.describe(word)} {verdict}")
-
-
-def predictors(
-    pair: Pair, model: Any, pivot: Words, top: int = 10, giveaways: bool = False, seeds: int = 1
-) -> pd.DataFrame:
-    """Each domain's own words in whose texts a pivot's logit is highest, with the hidden units at their steepest.
-
-    `giveaways` adds the bigrams, with those that hold a pivot word.
-    """
-    if not isinstance(pivot, str):
-        return _for_each(pivot, lambda one: predictors(pair, model, one, top, giveaways, seeds))
-
-    def listing(space: WordSpace) -> pd.DataFrame:
-        weights = getattr(space.model, "weights_", None)
-        if not isinstance(weights, dict) or "decoder" not in weights:
-            raise ValueError(f"{space.title} has no decoder that predicts pivots. AE-SCL and AE-SCL-SR have one.")
-        name = space.spelling(pivot)
-        if name not in space.model.pivots_:
-            raise ValueError(f"{pivot!r} is not a pivot of this model. Try one such as {space.model.pivots_[0]!r}.")
-        decoder_row = weights["decoder"][space.model.pivots_.index(name)]
-        logits = np.concatenate(space.summed(space.weights @ decoder_row / 4))  # the sigmoid's slope is at most 1/4
-        usable = giveaways | space.single
-        table = pd.concat([_by_mean(space, logits, usable & space.within(side), top) for side in ("source", "target")])
-        table.insert(2, "holds a pivot", space.gives_away[table.index])
-        return table
-
-    space = word_space(pair, model)
-    return space.about(_over_seeds(space, seeds, listing), f"Words that predict “{pivot}”")
-
-
-def telling_word(pair: Pair, model: Any) -> str:
-    """The source's own word that says most about the label, among the words of `model` on `pair`.
-
-    It is a good one to find `counterparts` for.
-    """
-    space = word_space(pair, model)
-    problem = pair.problem(space.tokenizer)
-    words = space.table[space.usable(bigrams=False)]
-    information = mutual_information(problem.labeled_ngrams.binary(list(words["n-gram"])), problem.y)
-    return words["n-gram"].iloc[np.lexsort([information, words.domain == "source"])[-1]]
-
-
-def target_only_polarity(pair: Pair, model: Any, top: int = 12) -> pd.DataFrame:
-    """For each class, the words that no labeled source text has and that Prediction Propagation ties to it.
-
-    `polarity` is what the embedding's ŷ columns say: for two classes, the last less the first, and for more, the
-    word's class less the mean of the others. That alone is mostly noise, so a word is chosen by how far ŷ leans the
-    same way in the pool's texts that hold it.
-    """
-    space = word_space(pair, model)
-    model = space.model
-    if not space.fitted or not hasattr(model, "word_polarity"):
-        raise ValueError(f"{space.title} learns no polarity for a word. Prediction Propagation does.")
-    n = len(model.classes_)
-    columns = space.weights[:, -n - model.global_dim :][:, :n]
-    learned = (columns - columns.mean(axis=1, keepdims=True)) * n / (n - 1)
-    learned -= np.median(learned, axis=0)
-    seen = {word for text in word_lists(pair.training[0], model.max_length, model.tokenizer) for word in text}
-    unseen = ~space.table["n-gram"].isin(seen).to_numpy()
-    y_hat = np.vstack(
-        [beyond_length(pool, space.fitted.model.predict_proba(texts)) for pool, texts in space.each_pool()]
-    )
-    parts = []
-    for column, label in reversed(list(enumerate(model.classes_))):
-        words = _by_mean(space, y_hat[:, column], unseen & (learned.argmax(axis=1) == column), top)
-        words = words.assign(weight=learned[words.index, column], domain=str(label)).sort_values("weight")
-        parts.append(words.assign(weight=-words.weight) if n == 2 and column == 0 else words[::-1])
-    names = {"n-gram": "word", "weight": "polarity", "domain": "leans"}
-    table = pd.concat(parts, ignore_index=True).rename(columns=names)[[*names.values(), "support", "stability"]]
-    return space.about(table, "The polarity of words that no labeled text has")

@@ -4,11 +4,14 @@ import itertools
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import regex
 from sklearn.preprocessing import normalize
 
 from workbench.analysis import leaning
+from workbench.analysis.correspondences import Words, by_mean, for_each, over_seeds
+from workbench.analysis.word_space import WordSpace, word_space
 from workbench.analysis.word_use import log_rates
 from workbench.features.pivots import Pivots, candidates, listed, mutual_information
 from workbench.features.problem import Problem, encode_labels
@@ -167,3 +170,43 @@ def neighbours(model: Any, pivot: str, top: int = 8) -> pd.DataFrame:
     position = model.pivots_.index(pivot)
     table = pd.DataFrame({"pivot": model.pivots_, "cosine": vectors @ vectors[position]})
     return table.drop(position).nlargest(top, "cosine").reset_index(drop=True)
+
+
+def predictors(
+    pair: Pair, model: Any, pivot: Words, top: int = 10, giveaways: bool = False, seeds: int = 1
+) -> pd.DataFrame:
+    """Each domain's own words in whose texts a pivot's logit is highest, with the hidden units at their steepest.
+
+    `giveaways` adds the bigrams, with those that hold a pivot word.
+    """
+    if not isinstance(pivot, str):
+        return for_each(pivot, lambda one: predictors(pair, model, one, top, giveaways, seeds))
+
+    def listing(space: WordSpace) -> pd.DataFrame:
+        weights = getattr(space.model, "weights_", None)
+        if not isinstance(weights, dict) or "decoder" not in weights:
+            raise ValueError(f"{space.title} has no decoder that predicts pivots. AE-SCL and AE-SCL-SR have one.")
+        name = space.spelling(pivot)
+        if name not in space.model.pivots_:
+            raise ValueError(f"{pivot!r} is not a pivot of this model. Try one such as {space.model.pivots_[0]!r}.")
+        decoder_row = weights["decoder"][space.model.pivots_.index(name)]
+        logits = np.concatenate(space.summed(space.weights @ decoder_row / 4))  # the sigmoid's slope is at most 1/4
+        usable = giveaways | space.single
+        table = pd.concat([by_mean(space, logits, usable & space.within(side), top) for side in ("source", "target")])
+        table.insert(2, "holds a pivot", space.gives_away[table.index])
+        return table
+
+    space = word_space(pair, model)
+    return space.about(over_seeds(space, seeds, listing), f"Words that predict “{pivot}”")
+
+
+def telling_word(pair: Pair, model: Any) -> str:
+    """The source's own word that says most about the label, among the words of `model` on `pair`.
+
+    It is a good one to find `counterparts` for.
+    """
+    space = word_space(pair, model)
+    problem = pair.problem(space.tokenizer)
+    words = space.table[space.usable(bigrams=False)]
+    information = mutual_information(problem.labeled_ngrams.binary(list(words["n-gram"])), problem.y)
+    return words["n-gram"].iloc[np.lexsort([information, words.domain == "source"])[-1]]

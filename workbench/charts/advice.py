@@ -1,15 +1,13 @@
 """The advice's ranges beside the truth, and the label loop's curves."""
 
-from typing import Any
-
 import altair as alt
 import pandas as pd
 
 from workbench.charts.basic import ROW, lines
-from workbench.charts.theme import WIDTH, colour, finish
+from workbench.charts.theme import WIDTH, Chart, colour, finish
 
 
-def label_curves(curves: pd.DataFrame, measure: str = "accuracy") -> Any:
+def label_curves(curves: pd.DataFrame, measure: str = "accuracy") -> Chart:
     """Of `simulate_labels`. Several pairs are averaged first, so the band is the seeds' standard error."""
     pairs = (
         f"Mean of {len(curves.groupby(['source', 'target']))} pairs" if "source" in curves else curves.attrs.get("pair")
@@ -21,7 +19,7 @@ def label_curves(curves: pd.DataFrame, measure: str = "accuracy") -> Any:
     return lines(means, "labels", measure, "strategy", "What target labels are worth", note, axes)
 
 
-def advice_ranges(ranges: pd.DataFrame) -> Any:
+def advice_ranges(ranges: pd.DataFrame) -> Chart:
     """For each pair, the range that the advice gave with no labels, and a dot at the true accuracy."""
     table = ranges.assign(pair=ranges.source + " → " + ranges.target)
     base = alt.Chart(table).encode(alt.Y("pair:N", sort=None, title=None))

@@ -1,15 +1,13 @@
 """The figure of the cosine pairs."""
 
-from typing import Any
-
 import pandas as pd
 
 from workbench.analysis.cosine import GROUPS
 from workbench.charts.basic import lines
-from workbench.charts.theme import titles
+from workbench.charts.theme import Chart, titles
 
 
-def rank_differences(histogram: pd.DataFrame, pair: object, first: str = "", second: str = "") -> Any:
+def rank_differences(histogram: pd.DataFrame, pair: object, first: str = "", second: str = "") -> Chart:
     """The models are those that the table names. `attrs["medians"]` gives each group a dashed line."""
     about = {"first": "ae-scl", "second": "ae-scl-sr"} | histogram.attrs
     first, second = titles([first or about["first"], second or about["second"]])
@@ -20,6 +18,5 @@ def rank_differences(histogram: pd.DataFrame, pair: object, first: str = "", sec
     names = {group: f"{group} (median {medians[group]:+z.1f})" if group in medians else group for group in groups}
     table = histogram.set_index("group").loc[groups].rename(names).reset_index()
     marks = pd.DataFrame([(names[g], medians[g]) for g in groups if g in medians], columns=["group", "percent"])
-    return lines(
-        table, "percent", "share", "group", title, "Vertical lines: the medians" * len(marks[:1]), axes, marks=marks
-    )
+    note = "Vertical lines: the medians" if len(marks) else ""
+    return lines(table, "percent", "share", "group", title, note, axes, marks=marks)

@@ -1,5 +1,7 @@
 """The figures of the series, as `wb.figures`. Each takes the data frame that an analysis or a study returns."""
 
+from workbench.charts.advice import advice_ranges as advice_ranges
+from workbench.charts.advice import label_curves as label_curves
 from workbench.charts.basic import bars as bars
 from workbench.charts.basic import dots as dots
 from workbench.charts.basic import lines as lines
@@ -8,6 +10,11 @@ from workbench.charts.benchmark import decoder_leads as decoder_leads
 from workbench.charts.benchmark import gain_curve as gain_curve
 from workbench.charts.benchmark import gain_matrix as gain_matrix
 from workbench.charts.cosine import rank_differences as rank_differences
+from workbench.charts.explanations import gain_words as gain_words
+from workbench.charts.explanations import highlighted_text as highlighted_text
+from workbench.charts.explanations import lexicon as lexicon
+from workbench.charts.explanations import paths as paths
+from workbench.charts.explanations import slices as slices
 from workbench.charts.gains import class_gains as class_gains
 from workbench.charts.gains import word_effects as word_effects
 from workbench.charts.label_shift import error_floor as error_floor
@@ -20,6 +27,7 @@ from workbench.charts.scores import training as training
 from workbench.charts.self_training import estimates as estimates
 from workbench.charts.self_training import rounds as rounds
 from workbench.charts.self_training import target_labels as target_labels
+from workbench.charts.sweeps import sweep_curve as sweep_curve
 from workbench.charts.thesis import paired_differences as paired_differences
 from workbench.charts.thesis import pool_gains as pool_gains
 from workbench.charts.word_bars import pivots as pivots

@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 
 from workbench.analysis.projection import TYPED
-from workbench.charts.theme import colour, finish, in_order, printable
+from workbench.charts.basic import plain_fields
+from workbench.charts.theme import Chart, colour, finish, in_order, printable, zoom
 from workbench.features.text import excerpt
 
-SIDE = 330  # pixels of a panel
+SIDE = 370  # pixels of a panel
 CLOSE = 0.12  # of a panel's side: typed texts nearer than this share a label, which would overlap in a column
 PANELS = {"left": ("first", "x0", "y0"), "right": ("method", "x", "y")}  # a brush: its model's key, and its columns
 
 
-def _typed_layers(typed: pd.DataFrame, spans: pd.Series, place: tuple[alt.X, alt.Y]) -> Any:
+def _typed_layers(typed: pd.DataFrame, spans: pd.Series, place: tuple[alt.X, alt.Y]) -> Chart:
     """A diamond for each typed text, under its number."""
     points = (typed[spans.index] / spans.replace(0, 1)).to_numpy()
     leader = (np.abs(points[:, None] - points).max(axis=2) < CLOSE).argmax(axis=1)
@@ -37,16 +38,19 @@ def _panel_title(table: pd.DataFrame, number: int, name: str, by: str) -> alt.Ti
 
 
 def _brushes(box: dict[str, list[float]]) -> list[alt.Parameter]:
-    brushes, outline = [], alt.BrushConfig(fillOpacity=0.05, stroke="#444444")
+    brushes = []
+    outline = alt.BrushConfig(fillOpacity=0.05, stroke="#444444")
     for name, (_, x, y) in PANELS.items():
         start = {axis: sorted(map(float, box[column])) for axis, column in (("x", x), ("y", y)) if column in box}
         brushes.append(
-            alt.selection_interval(name=name, encodings=["x", "y"], value=start or alt.Undefined, mark=outline)
+            alt.selection_interval(
+                name=name, encodings=["x", "y"], value=start or alt.Undefined, mark=outline, zoom=False
+            )
         )
     return brushes
 
 
-def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | None = None) -> Any:
+def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | None = None) -> Chart:
     """Of a `text_map`, coloured by any of its columns.
 
     A `box` such as {"x": [0, 2], "y": [-1, 3]}, or with x0 and y0 for the left panel, lights its texts in both panels.
@@ -55,11 +59,16 @@ def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | 
     if by not in table:
         raise ValueError(f"A map is coloured by one of its columns ({', '.join(map(str, table))}), not by {by!r}.")
     about = {"first": "Unadapted features", "layout": "UMAP"} | table.attrs
-    data = printable(table.assign(text=table.text.map(excerpt), **{by: table[by].map(str)}))
+    data = table.assign(text=table.text.map(excerpt))
+    data[by] = table[by].map(str)
+    data, (field,) = plain_fields(printable(data), by)
     if box:
         data["brushed"] = np.all([table[column].between(*sorted(ends)) for column, ends in box.items()], axis=0)
     data = data.round(4)
-    typed, data = data[data.domain == TYPED], data[data.domain != TYPED].sample(frac=1, random_state=0)
+    typed = data[data.domain == TYPED]
+    data = data[data.domain != TYPED].sample(frac=1, random_state=0)
+    if by == "outcome":  # errors are drawn last, and as crosses, which show in greyscale too
+        data = data.sort_values("outcome", key=lambda outcomes: outcomes == "wrong", kind="stable")
     brushes = [] if box is None else _brushes(box)
     lit: Any = alt.value(0.7)
     if brushes:
@@ -68,16 +77,25 @@ def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | 
         "scale": alt.Scale(zero=False, nice=False, padding=10 if len(typed) else 5),
         "axis": alt.Axis(labels=False, ticks=False, grid=False),
     }
-    dots = alt.Chart(data).mark_circle(size=np.clip(30_000 // max(len(data), 1), 7, 30))
-    names = in_order(data[by])
+    size = int(np.clip(36_000 // max(len(data), 1), 9, 36))
+    dots = alt.Chart(data).mark_point(size=size, filled=True, clip=True)
+    names = in_order(data[field])
     columns = max(2 * SIDE // (30 + 6 * max(map(len, names))), 1)  # a live chart does not wrap its legend
-    dots = dots.encode(colour(by, names).legend(title=None, columns=columns), opacity=lit)
+    dots = dots.encode(colour(field, names).legend(title=None, columns=columns), opacity=lit)
+    if by == "outcome":
+        shapes = ["cross" if name == "wrong" else "circle" for name in names]
+        dots = dots.encode(alt.Shape("outcome:N", title=None).scale(domain=names, range=shapes))
+        dots = dots.encode(
+            size=alt.when(alt.datum.outcome == "wrong").then(alt.value(2 * size)).otherwise(alt.value(size))
+        )
     dots = dots.encode(tooltip=["domain:N", "class:N", "predicted:N", "text:N"])
     panels = []
     for number, (model, x, y) in enumerate(PANELS.values()):
         across, up = (f"{about['layout']} {axis}" for axis in "12")
         place = alt.X(f"{x}:Q", title=across, **bare), alt.Y(f"{y}:Q", title=up, **bare)
         panel = dots.encode(*place).add_params(*brushes[number : number + 1])
+        if brushes:
+            panel = panel.add_params(zoom(f"zoom{number}"))
         if len(typed):
             panel += _typed_layers(typed, data[[x, y]].max() - data[[x, y]].min(), place)
         panels.append(panel.properties(title=_panel_title(table, number, about[model], by), width=SIDE, height=SIDE))

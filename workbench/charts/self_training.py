@@ -1,27 +1,27 @@
 """Figures of self-training, and of what can be estimated without target labels."""
 
-from typing import Any
-
 import altair as alt
 import pandas as pd
 
 from workbench.charts.basic import lines, scatter
-from workbench.charts.theme import titles
+from workbench.charts.theme import Chart, titles
 
 FREE = alt.Scale(zero=False, padding=12)
 
 
-def rounds(table: pd.DataFrame, pair: object) -> Any:
+def rounds(table: pd.DataFrame, pair: object) -> Chart:
     """`attrs["teachers"]` gives each teacher a dashed line at its accuracy."""
     measure = "accuracy" if "accuracy" in table else table.columns[1]
     teachers = table.attrs.get("teachers", {})
     marks = pd.DataFrame({"method": [f"teacher: {name} (dashed)" for name in titles(teachers)]})
-    table, marks = table.assign(method="self-training", value=table[measure]), marks.assign(value=[*teachers.values()])
+    table = table.assign(method="self-training", value=table[measure])
+    marks = marks.assign(value=[*teachers.values()])
     title = f"Self-training round by round, {pair}"
     return lines(table, "round", "value", "method", title, axes=("round", measure), marks=marks)
 
 
-def target_labels(scores: pd.DataFrame) -> Any:
+def target_labels(scores: pd.DataFrame) -> Chart:
+    """Of the stored scores of `target-labels`: accuracy against the number of labeled target texts."""
     note = f"Mean and standard error over {len(scores.groupby(['source', 'target']))} pairs, first fold"
     axes = "labeled target reviews, drawn from the pool", "accuracy"
     return lines(
@@ -29,7 +29,8 @@ def target_labels(scores: pd.DataFrame) -> Any:
     )
 
 
-def estimates(table: pd.DataFrame, estimator: str) -> Any:
+def estimates(table: pd.DataFrame, estimator: str) -> Chart:
+    """Of the stored `estimates`: what one `estimator` said without target labels, against the truth."""
     table = table[table.estimator == estimator]
     kind, ends = table.estimate.iloc[0], [table.truth.min(), table.truth.max()]
     note = f"{len(table.groupby(['source', 'target']))} pairs, first fold. On the grey line the estimate is exact."

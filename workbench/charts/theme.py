@@ -7,7 +7,7 @@ import itertools
 import math
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 import altair as alt
 import numpy as np
@@ -16,7 +16,9 @@ import vl_convert
 
 from workbench.methods import METHODS
 
-WIDTH, HEIGHT = 440, 260
+Chart: TypeAlias = Any  # any of Altair's kinds: one view, layers, or views side by side
+WIDTH = 440
+HEIGHT = 260
 FONTS = {
     "sans": "Helvetica, Arial, Liberation Sans, sans-serif",
     "serif": "Times New Roman, Times, Liberation Serif, DejaVu Serif, serif",
@@ -25,8 +27,17 @@ PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#3
 SHAPES = ["circle", "triangle-up", "square", "diamond", "triangle-down", "cross", "triangle-left", "triangle-right"]
 APART = 25  # in CIELAB: a colour nearer than this to another in its chart is replaced
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
-# Every JavaScript object has these, so Vega fails on such a word unless a space follows it.
-RESERVED = {"constructor", "toString", "valueOf", "hasOwnProperty", "isPrototypeOf", "toLocaleString", "__proto__"}
+# Vega fails on these words unless a space follows: "if" is its keyword, and every JavaScript object has the others.
+RESERVED = {
+    "if",
+    "constructor",
+    "toString",
+    "valueOf",
+    "hasOwnProperty",
+    "isPrototypeOf",
+    "toLocaleString",
+    "__proto__",
+}
 
 
 class _Titles(dict[str, str]):
@@ -55,6 +66,7 @@ _METHOD_COLOURS = {
     "char-ngrams": "#336600",
     "pretrained": "#332288",
     "pretrained-self-training": "#882255",
+    "adapted-encoder": "#117733",
     "target-labels": "#000000",
 }
 COLOURS = {TITLES[name]: colour for name, colour in _METHOD_COLOURS.items()} | {
@@ -72,6 +84,8 @@ COLOURS = {TITLES[name]: colour for name, colour in _METHOD_COLOURS.items()} | {
     "no clear change": "#AAAAAA",
     "differs": "#E69F00",
     "flips": "#CC3311",
+    "helps": "#0072B2",
+    "harms": "#D55E00",
     "for it": "#882255",
     "against it": "#AAAAAA",
 }
@@ -89,13 +103,19 @@ def shades(names: list[str]) -> list[str]:
     levels = np.linspace(0x22, 0xC2, max(5, math.ceil(np.cbrt(2 * len(names))))).round().astype(int)
     grid = ["#{:02X}{:02X}{:02X}".format(*parts) for parts in itertools.product(levels, repeat=3)]
     offers = [*PALETTE, *grid, *COLOURS.values()]
-    places, chosen = _lab(offers), {}
+    places = _lab(offers)
+    chosen = {}
     gaps = np.linalg.norm(places - _lab(["#FFFFFF"]), axis=1)  # from each offer to the paper or a chosen colour
     for name in sorted(in_order(names), key=lambda name: name not in COLOURS):
-        own = [offers.index(COLOURS[name])] if name in COLOURS else []
-        liked = [at for at in own if gaps[at] >= APART] or [at for at in range(len(PALETTE)) if gaps[at] >= 1.5 * APART]
-        at = liked[0] if liked else int(gaps[: len(PALETTE) + len(grid)].argmax())
-        chosen[name], gaps = offers[at], np.minimum(gaps, np.linalg.norm(places - places[at], axis=1))
+        free_in_palette = np.flatnonzero(gaps[: len(PALETTE)] >= 1.5 * APART)
+        if name in COLOURS and gaps[offers.index(COLOURS[name])] >= APART:
+            offer = offers.index(COLOURS[name])
+        elif len(free_in_palette):
+            offer = int(free_in_palette[0])
+        else:
+            offer = int(gaps[: len(PALETTE) + len(grid)].argmax())
+        chosen[name] = offers[offer]
+        gaps = np.minimum(gaps, np.linalg.norm(places - places[offer], axis=1))
     return [chosen[name] for name in names]
 
 
@@ -132,7 +152,9 @@ def printable(thing: Any) -> Any:
         return list(map(printable, thing))
     if not isinstance(thing, str):
         return thing
-    return UNPRINTABLE.sub(" ", thing) + " " * (thing in RESERVED)
+    if thing in RESERVED:
+        return f"{thing} "
+    return UNPRINTABLE.sub(" ", thing)
 
 
 def colour(field: str, values: Iterable[Any], legend: bool = True) -> alt.Color:
@@ -144,7 +166,7 @@ def colour(field: str, values: Iterable[Any], legend: bool = True) -> alt.Color:
 
 def shape(field: str, values: Iterable[Any]) -> alt.Shape:
     """To go with `colour`, because nobody can match more than a few colours to a legend."""
-    return alt.Shape(f"{field}:N", title=None).scale(domain=list(dict.fromkeys(values)), range=SHAPES)
+    return alt.Shape(f"{field}:N", title=None).scale(domain=printable(list(dict.fromkeys(values))), range=SHAPES)
 
 
 def look(size: int = 11) -> dict[str, Any]:
@@ -211,3 +233,8 @@ def finish(chart: Any, title: str, subtitle: str = "") -> Any:
     chart = chart.copy().properties(title=heading)
     _loosen(chart)
     return chart
+
+
+def zoom(name: str) -> alt.Parameter:
+    """Shift and the wheel zoom a live chart, and a double click undoes it. The wheel alone still scrolls the page."""
+    return alt.selection_interval(name=name, bind="scales", translate=False, zoom="wheel![event.shiftKey]")

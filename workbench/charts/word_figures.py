@@ -1,8 +1,6 @@
 """Figures of words and pivots. Each takes the data frame that its namesake in `analysis` returns."""
 
-import unicodedata
 from collections.abc import Sequence
-from typing import Any
 
 import altair as alt
 import numpy as np
@@ -12,10 +10,11 @@ from workbench.analysis.pivot_checks import VERDICTS
 from workbench.analysis.word_comparison import gathering_summary
 from workbench.analysis.word_space import NO_CLASS
 from workbench.charts.basic import bars, dots, titled
-from workbench.charts.theme import HEIGHT, SHAPES, WIDTH, colour, finish, printable, styled
+from workbench.charts.labels import GAP, place_labels
+from workbench.charts.theme import HEIGHT, SHAPES, WIDTH, Chart, colour, finish, printable, styled, zoom
 
-MAP_WIDTH, MAP_HEIGHT = 620, 460
-LETTER, LINE, GAP = 6.4, 13, 5  # pixels: a generous letter, a line of text, and from a point to its label
+MAP_WIDTH = 680
+MAP_HEIGHT = 460
 DOMAINS = ("source", "target", "pivot", "both")
 
 
@@ -24,29 +23,9 @@ def _range(values: pd.Series) -> list[float]:
     return [float(values.min() - margin), float(values.max() + margin)]
 
 
-def text_width(text: str) -> float:
-    return LETTER * sum(2 if unicodedata.east_asian_width(c) in "WF" else 1.4 if c in "mwMW@" else 1 for c in text)
-
-
-def place_labels(names: Sequence[str], points: np.ndarray, size: tuple[int, int], most: int) -> list[str | None]:
-    """How to align each name beside its point, or None where it would touch an earlier label or leave the plot."""
-    boxes, aligned = np.empty((0, 3)), list[str | None]()  # left, right, middle
-    for name, (x, y) in zip(names, points, strict=True):
-        aligned.append(None)
-        width = text_width(name) + GAP  # the box holds the point too, so that no other label hides it
-        for align, left, right in [("left", x - GAP, x + width), ("right", x - width, x + GAP)][
-            : 2 * (len(boxes) < most)
-        ]:
-            touches = (boxes[:, 0] < right) & (left < boxes[:, 1]) & (abs(boxes[:, 2] - y) < LINE)
-            if left >= 0 and right <= size[0] and not touches.any():
-                aligned[-1], boxes = align, np.vstack([boxes, [left, right, y]])
-                break
-    return aligned
-
-
 def _labeled_points(
     table: pd.DataFrame, axes: Sequence[alt.Axis], by: str, order: Sequence[str], size: tuple[int, int], labels: int
-) -> tuple[Any, Any]:
+) -> tuple[Chart, Chart]:
     """Points at x and y, and as many of their n-grams as fit, in the table's order."""
     ranges = np.array([_range(table.x), _range(table.y)])
     pixels = (table[["x", "y"]].to_numpy() - ranges[:, 0]) / np.ptp(ranges, axis=1) * size
@@ -84,11 +63,12 @@ def word_map(
     ring: str | None = None,
     labels: int = 60,
     size: tuple[int, int] = (MAP_WIDTH, MAP_HEIGHT),
-) -> Any:
+) -> Chart:
     """Coloured by "domain" or "polarity". The word `ring` and those in `highlight` stand out, and are labeled first."""
     if by not in ("domain", "polarity"):
         raise ValueError(f'A word map is coloured by "domain" or "polarity", not {by!r}.')
-    about, first = table.attrs, [ring, *([highlight] if isinstance(highlight, str) else highlight)]
+    about = table.attrs
+    first = [ring, *([highlight] if isinstance(highlight, str) else highlight)]
     rank = table["n-gram"].map({word: i for i, word in enumerate(dict.fromkeys(first))})
     table = table.assign(marked=rank.notna()).loc[rank.sort_values(kind="stable").index]
     ringed = table["n-gram"] == ring
@@ -98,24 +78,30 @@ def word_map(
     column, order = ("domain", DOMAINS) if by == "domain" else ("leans", classes)
     points, named = _labeled_points(table, axes, column, order, size, labels)
     circle = alt.Chart(table.loc[ringed, ["x", "y"]]).mark_point(size=90, color="black", strokeWidth=1.2, opacity=1)
-    chart = alt.layer(points, *[circle.encode(points.encoding.x, points.encoding.y)] * int(ringed.any()), named)
+    circles = [circle.encode(points.encoding.x, points.encoding.y)] if ringed.any() else []
+    chart = alt.layer(points, *circles, named)
     return finish(chart, f"Words of {about['pair']} under {about['model']}, by {by}", about["note"])
 
 
-def selectable(chart: Any, box: dict[str, list[float]]) -> Any:
-    """A word map for `alt.JupyterChart`: the selection "clicked" is a word, and "brush" a box that starts as `box`."""
-    brush = alt.selection_interval(name="brush", **({"value": box} if box else {}))
+def selectable(chart: Chart, box: dict[str, list[float]]) -> Chart:
+    """A word map for `alt.JupyterChart`. The wheel zooms it, with Shift held down.
+
+    The selections "clicked" and "named" are a word whose point or label was clicked, and "brush" starts as `box`.
+    """
+    brush = alt.selection_interval(name="brush", zoom=False, **({"value": box} if box else {}))
     clicked = alt.selection_point(name="clicked", fields=["n-gram"], toggle=False)
-    points, *rest = chart.layer
-    return styled(
-        alt.layer(points.add_params(brush, clicked), *rest, title=chart.title).properties(
-            width=MAP_WIDTH, height=MAP_HEIGHT
-        )
-    )
+    named = alt.selection_point(name="named", fields=["n-gram"], toggle=False)
+    points, *circles, labels = (layer.copy() for layer in chart.layer)
+    for layer in (points, *circles, labels):
+        layer.mark.clip = True
+    layers = [points.add_params(brush, clicked, zoom("zoom")), *circles, labels.add_params(named)]
+    return styled(alt.layer(*layers, title=chart.title).properties(width=MAP_WIDTH, height=MAP_HEIGHT))
 
 
-def word_overlap(table: pd.DataFrame) -> Any:
-    about, counts = table.attrs, titled(table).groupby(["overlap", "domain"]).size().reset_index(name="words")
+def word_overlap(table: pd.DataFrame) -> Chart:
+    """Of `wb.word_overlap`: how many words share so many of their neighbours under two models."""
+    about = table.attrs
+    counts = titled(table).groupby(["overlap", "domain"]).size().reset_index(name="words")
     counts["shared"] = (counts.overlap * about["top"]).round().astype(int)
     x = alt.X("shared:O", title=f"neighbours in common, of {about['top']}", axis=alt.Axis(labelAngle=0))
     chart = alt.Chart(counts, width=WIDTH, height=HEIGHT - 60).mark_bar()
@@ -128,9 +114,11 @@ def word_overlap(table: pd.DataFrame) -> Any:
     return finish(chart, title, about["note"])
 
 
-def pivot_gathering(table: pd.DataFrame) -> Any:
+def pivot_gathering(table: pd.DataFrame) -> Chart:
+    """Of `wb.pivot_gathering`: how close the non-pivots of similar pivots lie, under each model."""
     summary = gathering_summary(table)
-    lead, means = summary[summary.model == "difference"].iloc[0], summary[summary.model != "difference"]
+    lead = summary[summary.model == "difference"].iloc[0]
+    means = summary[summary.model != "difference"]
     note = (
         f"Means and 95% intervals. With the most similar pivot, {' less '.join(table.attrs['models'][::-1])} is "
         f"{lead.percentile:+.1f} ({lead.low:+.1f} to {lead.high:+.1f})"
@@ -139,13 +127,16 @@ def pivot_gathering(table: pd.DataFrame) -> Any:
     return dots(means, "group", "percentile", "model", title, note, "percentile among all pairs (50: chance)")
 
 
-def try_pivots(table: pd.DataFrame) -> Any:
+def try_pivots(table: pd.DataFrame) -> Chart:
+    """Of `wb.try_pivots`: the accuracy with each list of pivots."""
     title = f"Accuracy of {table.attrs['model']} with each list of pivots, {table.attrs['pair']}"
     return dots(table, "list", "accuracy", "tested on", title, "95% intervals over the test texts")
 
 
-def pivot_polarity(table: pd.DataFrame) -> Any:
-    about, classes = table.attrs, set(table["class"])
+def pivot_polarity(table: pd.DataFrame) -> Chart:
+    """Of `wb.pivot_polarity`: each pivot's polarity in the target against that in the source."""
+    about = table.attrs
+    classes = set(table["class"])
     towards = printable(f"“{classes.pop()}”") if len(classes) == 1 else "its class"
     table = table.assign(x=table["source polarity"], y=table["target polarity"])
     axes = [alt.Axis(title=f"{side}: log2 odds ratio for {towards}", grid=False) for side in ("source", "target")]
@@ -156,8 +147,10 @@ def pivot_polarity(table: pd.DataFrame) -> Any:
     return finish(alt.layer(*zero, points, named), title, about["note"])
 
 
-def rule_overlap(table: pd.DataFrame) -> Any:
-    about, table = table.attrs, titled(table)
+def rule_overlap(table: pd.DataFrame) -> Chart:
+    """Of `wb.rule_overlap`: the pivots that each two rules share."""
+    about = table.attrs
+    table = titled(table)
     base = alt.Chart(table[["rule", "other", "shared"]]).encode(
         alt.X("rule:N", sort=None, title=None, axis=alt.Axis(labelAngle=0, labelExpr="split(datum.label, '-')")),
         alt.Y("other:N", sort=None, title=None),
@@ -168,7 +161,8 @@ def rule_overlap(table: pd.DataFrame) -> Any:
     return finish(chart, f"Pivots that two rules share, {about['pair']}", about["note"])
 
 
-def pivot_stability(table: pd.DataFrame) -> Any:
+def pivot_stability(table: pd.DataFrame) -> Chart:
+    """Of `wb.pivot_stability`: on how many folds the model's pivots are picked."""
     counts = table.groupby(["folds", "in this model"]).size().reset_index(name="n-grams")
     counts = counts[counts["in this model"]].sort_values("folds", ascending=False)
     counts = counts.assign(folds=counts.folds.map("on {} of 5 folds".format), kind="pivot")

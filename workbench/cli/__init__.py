@@ -89,17 +89,17 @@ def report(
     for folder in filter(None, (out, scores)):
         check_writable(folder / "scores.csv")
     latest = max([*home().glob("runs/*"), *cache_home().glob("runs/*")], key=os.path.getmtime, default="quick")
-    found = reports.stored_report(name or "standard") if stored else wb.report(name or latest, cosine_pairs=table_2)
+    result = reports.stored_report(name or "standard") if stored else wb.report(name or latest, cosine_pairs=table_2)
     if scores:
-        found.save(scores)
-    for title, table in found.tables.items():
+        result.save(scores)
+    for title, table in result.tables.items():
         typer.echo(f"## {title}\n\n{table_bytes(table, 'md').decode()}")
         if title == "Table 1":
             typer.echo("The unlabeled pools are not the paper's: they are closer to balanced.\n")
         for kind in ("csv", "md", "tex") if out else ():
             wb.save_table(table, Path(out or "") / f"{title.lower().replace(' ', '-')}.{kind}")
     if out:
-        write_atomically(out / "provenance.json", json.dumps(found.provenance, indent=1, default=str).encode())
+        write_atomically(out / "provenance.json", json.dumps(result.provenance, indent=1, default=str).encode())
 
 
 @app.command()
@@ -110,7 +110,7 @@ def figures(
     title: Annotated[bool, Option(help="Without titles, the figures suit a paper's captions.")] = True,
     font: Annotated[str | None, Option(help="sans or serif.")] = None,
     greyscale: Annotated[bool, Option("--greyscale", help="Tell marks apart by shape and dash.")] = False,
-    only: Annotated[str, Option(help="Only the figures whose names start with this, such as 06.")] = "",
+    only: Annotated[str, Option(help="Only the figures whose names start with this, such as 07.")] = "",
 ) -> None:
     """Draw every figure of the series as SVG and PDF."""
     from workbench.export.sizes import points
@@ -119,7 +119,8 @@ def figures(
     points(size)  # refuses an unknown size before anything is fitted
     check_writable(out / "figure.svg")
     everything = gallery.from_stored_scores() | gallery.from_models(_pair(pair))
-    if not (names := sorted(name for name in everything if name.startswith(only))):
+    names = sorted(name for name in everything if name.startswith(only))
+    if not names:
         raise typer.BadParameter(f"The figures are {', '.join(sorted(everything))}.", param_hint="--only")
     for name in names:
         chart = everything[name]()

@@ -11,9 +11,22 @@ from pathlib import Path
 import psutil
 import typer
 
-from workbench.storage.folders import CHECKOUT, PACKAGE
+from workbench.storage.folders import CHECKOUT, PACKAGE, version
 
 FIRST = "00_start_here.ipynb"
+EARLIER_NAMES = (
+    "03_class_gains.ipynb",
+    "06_benchmark.ipynb",
+    "07_prediction_propagation.ipynb",
+    "08_label_shift.ipynb",
+    "09_beyond_the_papers.ipynb",
+    "10_your_data.ipynb",
+    "11_your_own_idea.ipynb",
+    "12_words.ipynb",
+    "13_labelling.ipynb",
+    "14_kinds_of_shift.ipynb",
+    "15_project.ipynb",
+)
 COMPILE = [sys.executable, "-m", "workbench.analysis.compiled"]  # so that the first map need not wait for UMAP
 
 
@@ -25,12 +38,23 @@ def _pass_on(number: int, _: object) -> None:
                 child.terminate()
 
 
+def _place_notebooks(folder: Path) -> Path:
+    """Copy the series to `folder` and return that. If older copies stand there, it gets a subfolder of its own."""
+    series = sorted(((CHECKOUT or PACKAGE) / "notebooks").glob("*.ipynb"))
+    if any((folder / name).exists() for name in EARLIER_NAMES) and folder.resolve() != series[0].parent:
+        folder = folder / f"series-{version()}"
+        typer.echo(f"This folder has notebooks of an earlier series, which are untouched. The new one is in {folder}.")
+        folder.mkdir(exist_ok=True)
+    for notebook in series:
+        if not (folder / notebook.name).exists():
+            shutil.copyfile(notebook, folder / notebook.name)
+    return folder
+
+
 def open_lab(context: typer.Context) -> None:
     """Copy the notebooks here, keeping any that you have, and open JupyterLab. Further options go to JupyterLab."""
     folder = Path("notebooks") if Path.cwd() == CHECKOUT else Path()
-    for notebook in sorted(((CHECKOUT or PACKAGE) / "notebooks").glob("*.ipynb")):
-        if not (folder / notebook.name).exists():
-            shutil.copyfile(notebook, folder / notebook.name)
+    folder = _place_notebooks(folder)
     environment = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])}
     for name in ("WORKBENCH_HOME", "WORKBENCH_DATA"):
         if environment.get(name):  # a kernel starts in its notebook's folder, so a relative path would move

@@ -1,6 +1,7 @@
 """`workbench adapt` and `workbench predict`: the user's files in, and their own table out, with predictions."""
 
 import re
+import shlex
 from ast import literal_eval
 from dataclasses import replace
 from pathlib import Path
@@ -17,9 +18,9 @@ def _reading(explanation: str, *names: str) -> Any:
     return Option(*names, help=explanation, rich_help_panel="Reading the files")
 
 
-Text = Annotated[str | None, _reading("The name of the text column, if it is not obvious.")]
+Text = Annotated[list[str] | None, _reading("The text column, if it is not obvious. Give it twice to join two.")]
 Sheet = Annotated[str | None, _reading("The sheet of an Excel workbook that has several.")]
-Encoding = Annotated[str | None, _reading("Such as shift_jis, if not UTF-8, UTF-16 or Windows-1252.")]
+Encoding = Annotated[str | None, _reading("If the file is not UTF-8: such as cp1252 for Excel on Windows, or gbk.")]
 Header = Annotated[bool | None, _reading("Whether the first row names the columns. Default: a guess.")]
 Split = Annotated[str | None, _reading("Only the rows, folder or file of this split, such as train.")]
 Part = Annotated[str | None, _reading("Only the rows with this value in the column `domain`.")]
@@ -38,8 +39,15 @@ def _domain(name: str, side: str = "", **options: Any) -> Any:
     from workbench.reading.domains import ARGUMENT
 
     def option(argument: re.Match) -> str:
-        forms = {"False": f"--no-{side}{argument[1]}", "-1": "--unlabeled=-1"}
-        return forms.get(argument[2], f"--{side}{argument[1]}")
+        name, value = argument.groups()
+        if value == "False":
+            return f"--no-{side}{name}"
+        if value == "-1":
+            return "--unlabeled=-1"
+        if value in ("...", "True"):
+            return f"--{side}{name}"
+        values = literal_eval(value) if value.startswith("[") else [value.strip('"')]
+        return " ".join(f"--{side}{name} {shlex.quote(one)}" for one in values)
 
     def reworded(message: object) -> str:
         return ARGUMENT.sub(option, str(message).replace("; label=False for none", ""))
@@ -53,12 +61,22 @@ def _domain(name: str, side: str = "", **options: Any) -> Any:
     return domain
 
 
+def _overwrites(path: Path, *inputs: str | Path) -> bool:
+    """Whether `path` is one of the inputs, or a file that stands in an input folder."""
+    for given in (Path(name).resolve() for name in inputs):
+        if path.resolve() == given or (path.exists() and given in path.resolve().parents):
+            return True
+        if path.exists() and given.exists() and path.samefile(given):
+            return True
+    return False
+
+
 def _check_out(out: Path | None, *inputs: str | Path) -> None:
     from workbench.export.saving import TABLE_FORMATS
 
     if out and out.suffix[1:].lower() not in TABLE_FORMATS:
         raise typer.BadParameter(f"The name must end in .{', .'.join(TABLE_FORMATS)}.", param_hint="--out")
-    if out and out.resolve() in [Path(path).resolve() for path in inputs]:
+    if out and _overwrites(out, *inputs):
         raise typer.BadParameter("That would overwrite an input file.", param_hint="--out")
     if out:
         check_writable(out)
@@ -70,7 +88,8 @@ def _write(table: Any, out: Path | None, exact: bool) -> None:
 
     kind = out.suffix[1:].lower() if out else "csv"
     content = table_bytes(table, kind, exact=exact)
-    if caveat := spreadsheets.caveat(table, kind, exact):
+    caveat = spreadsheets.caveat(table, kind, exact)
+    if caveat:
         say(caveat.replace("exact CSV", "--exact"))
     if out:
         write_atomically(out, content)
@@ -91,8 +110,7 @@ def _parameters(settings: list[str]) -> dict[str, Any]:
 
 def _advised(source: Any, target: Any, shares: dict[str, float] | None) -> tuple[Any, Any]:
     """The model that the advice puts first, and its predictions."""
-    name = f"{target.name} (target)" if target.name == source.name else target.name
-    target = replace(target, name=name, texts=[], labels=[], unlabeled=target.texts + target.unlabeled)
+    target = replace(target, texts=[], labels=[], unlabeled=target.texts + target.unlabeled)
     advice = wb.advise(source, target, class_shares=shares)
     say(advice)
     return advice.model, advice.predict_target()
@@ -105,8 +123,10 @@ def _fitted(model: Any, source: Any, target: Any, shares: dict[str, float] | Non
 
     if shares:
         share_vector(shares, encode_labels(source.labels)[0])  # refuses an unknown class before the fit
-    model.fit(source.texts, source.labels, source.unlabeled, target.unlabeled)
-    model = with_shares(model, target.unlabeled, shares) if shares else model
+    pool = target.texts + target.unlabeled
+    model.fit(source.texts, source.labels, source.unlabeled, pool)
+    if shares:
+        model = with_shares(model, pool, shares)
     return model, wb.predict_table(model, target, source)
 
 
@@ -125,7 +145,7 @@ def adapt(
     stars: Annotated[bool, _reading("Turn ratings from 1 to 5 into negative and positive.", "--stars")] = False,
     unlabeled: Annotated[list[str] | None, _reading("A label that means none, such as -1.")] = None,
     text: Text = None,
-    target_text: ForTarget = None,
+    target_text: Annotated[list[str] | None, _reading("The target's, if it differs.")] = None,
     sheet: Sheet = None,
     target_sheet: ForTarget = None,
     encoding: Encoding = None,
@@ -143,7 +163,7 @@ def adapt(
     from workbench.reading.joining import with_spellings
 
     _check_out(out, source, target)
-    if save and save.resolve() in [Path(path).resolve() for path in (source, target, out or source)]:
+    if save and _overwrites(save, source, target, out or source):
         raise typer.BadParameter("That would overwrite an input or the predictions.", param_hint="--save")
     if save:
         check_writable(save)

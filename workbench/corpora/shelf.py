@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from workbench.storage.versioned import read_versioned
 from workbench.storage.writing import write_atomically
 
 FORMAT = 3  # format 1 has no origin; format 2 has one column of texts, and no row numbers
+MOMENTS: dict[str, Any] = {"$datetime": datetime, "$date": date, "$time": time}
 
 
 def _path(name: str) -> Path:
@@ -52,7 +54,18 @@ def remove_domain(name: str) -> list[Path]:
 
 
 def _plain(value: Any) -> Any:
+    for name, kind in MOMENTS.items():
+        if isinstance(value, kind) and value is not pd.NaT:
+            return {name: value.isoformat()}
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else cell(value)
+
+
+def _restored(value: Any) -> Any:
+    """A cell as `_plain` wrote it. Dates stay dates, so that a workbook comes back with them."""
+    if isinstance(value, dict) and len(value) == 1 and set(value) <= set(MOMENTS):
+        [(name, written)] = value.items()
+        return MOMENTS[name].fromisoformat(written)
+    return value
 
 
 def put(domain: Domain) -> None:
@@ -88,6 +101,7 @@ def _origin(fields: dict[str, Any], version: int) -> Origin:
     if fields["index"]:
         index_name, index_values = fields["index"]
         index = pd.Index(index_values, name=index_name)
-    table = pd.DataFrame(fields["cells"], index, fields["columns"], dtype=object)
+    rows = [list(map(_restored, row)) for row in fields["cells"]]
+    table = pd.DataFrame(rows, index, fields["columns"], dtype=object)
     text_columns = [fields["text"]] if version == 2 else fields["text"]
     return Origin(table, text_columns, fields["rows"], dict(fields["spellings"]), fields.get("row numbers"))

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import warnings
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ import vl_convert
 
 from workbench.charts import theme
 from workbench.export import greyscale as grey
-from workbench.export import layout, specs
+from workbench.export import layout, specs, spreadsheets
 from workbench.export.sizes import POINTS_PER_PIXEL, SIZES, points
 from workbench.export.tables import TABLE_FORMATS, flat, shown, table_bytes
 from workbench.storage.writing import write_atomically
@@ -181,9 +182,23 @@ def save_table(
 ) -> None:
     """Write a table in the format of the file's extension. Text stays text in each.
 
-    LaTeX is set to fit `size`. CSV has an apostrophe before a text that a spreadsheet would run, unless `exact`.
+    Parameters
+    ----------
+    table : DataFrame
+    path : str or Path
+        Ending in .csv, .xlsx, .md or .tex.
+    size : str or float
+        The width that LaTeX is set to fit, as in `save_chart`.
+    exact : bool
+        CSV gets an apostrophe before a text that a spreadsheet would run as a formula, unless this is True.
+
+    A warning says so whenever the file differs from the table, as it also does where Excel cuts a very long cell.
     """
-    write_atomically(Path(path), table_bytes(table, Path(path).suffix[1:].lower(), size, exact=exact))
+    kind = Path(path).suffix[1:].lower()
+    write_atomically(Path(path), table_bytes(table, kind, size, exact=exact))
+    difference = spreadsheets.caveat(table, kind, exact)
+    if difference:
+        warnings.warn(difference.replace("exact CSV", "exact=True"), stacklevel=2)
 
 
 def _still(spec: specs.Spec, **_: Any) -> tuple[specs.Spec, specs.Spec]:

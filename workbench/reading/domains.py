@@ -4,7 +4,8 @@ import os
 import re
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -13,19 +14,21 @@ import pandas as pd
 
 from workbench.corpora.domain import MAX_CHARACTERS, Domain
 from workbench.corpora.duplicates import essence, exact_groups
-from workbench.corpora.origin import Origin
-from workbench.reading import columns, folders, formats, labels, sheets
+from workbench.corpora.origin import Origin, joined_texts
+from workbench.reading import columns, folders, formats, labels, workbooks
 from workbench.reading.headers import Layout
 
 Source: TypeAlias = str | os.PathLike | pd.DataFrame
 TOTALS = ("total", "totals", "grand total", "sum", "average")
 # How errors and notes name an argument, so that the commands and the importer can name their own control instead.
-ARGUMENT = re.compile(r"\b(text|label|sheet|encoding|header|unlabeled|split|domain)=(\.\.\.|True|False|-1)")
+ARGUMENT = re.compile(
+    r"\b(text|label|sheet|encoding|header|unlabeled|split|domain)=(\.\.\.|True|False|-1|\"[^\"]*\"|\[.*?\])"
+)
 
 
 @dataclass
 class _Options:
-    text: str | None = None
+    text: str | list[str] | None = None
     label: str | Literal[False] | None = None
     stars: bool = False
     sheet: str | None = None
@@ -43,21 +46,24 @@ class _Table:
     name: str
     rows: pd.DataFrame
     notes: Counter[str]
-    text: int = 0
+    row_numbers: list[int] | None = None
+    texts: list[int] = field(default_factory=list)
     label: int | None = None
 
-    def choose_columns(self, text: str | None, label: str | Literal[False] | None, stars: bool) -> "_Table":
+    def choose_columns(self, text: str | list[str] | None, label: str | Literal[False] | None, stars: bool) -> "_Table":
         if self.rows.empty:
             raise _no_documents(self.name)
-        self.text = columns.text_column(self.rows, text, self.notes)
+        self.texts = columns.text_columns(self.rows, _listed(text), self.notes)
         if label is not False:
-            self.label = columns.label_column(self.rows, label, self.text, stars, self.notes)
+            self.label = columns.label_column(self.rows, label, self.texts, stars, self.notes)
         return self
 
     def values(self, column: str) -> list[str]:
         """The cells of a column such as `split`; none if there is no such column, or it serves as another."""
-        found = columns.find(self.rows, column)
-        return [] if found in (None, self.text, self.label) else columns.cells(self.rows.iloc[:, found])
+        position = columns.find(self.rows, column)
+        if position in (None, *self.texts, self.label):
+            return []
+        return columns.cells(self.rows.iloc[:, position])
 
 
 def _no_documents(name: str) -> ValueError:
@@ -65,7 +71,9 @@ def _no_documents(name: str) -> ValueError:
 
 
 def _listed(value: Any) -> list[Any]:
-    return [] if value is None else list(value) if isinstance(value, list | tuple | set) else [value]
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple | set) else [value]
 
 
 def _open_folder(folder: Path, name: str | None, options: _Options, layout: Layout) -> _Table:
@@ -81,7 +89,7 @@ def _open_folder(folder: Path, name: str | None, options: _Options, layout: Layo
         except ValueError as error:
             raise ValueError(f"In {path.name}: {error}") from error
         names = list(table.rows.columns)
-        for role, position in (("text", table.text), ("label", table.label)):
+        for role, position in (("text", table.texts[0] if len(table.texts) == 1 else None), ("label", table.label)):
             if position is not None:
                 names[position] = chosen.setdefault(role, role if str(names[position]).isdigit() else names[position])
         return table.rows.set_axis(
@@ -90,24 +98,26 @@ def _open_folder(folder: Path, name: str | None, options: _Options, layout: Layo
 
     rows = folders.read_folder(folder, name, layout, read)
     label = False if options.label is False else chosen.get("label") or options.label or ("label" in rows and "label")
-    return _Table(name or folder.resolve().name, rows, layout.notes).choose_columns(
-        chosen.get("text", "text"), label, options.stars
-    )
+    table = _Table(name or folder.resolve().name, rows, layout.notes, list(range(1, len(rows) + 1)))
+    several = options.text if len(_listed(options.text)) > 1 else None
+    return table.choose_columns(several or chosen.get("text", "text"), label, options.stars)
 
 
 def _open(source: Source, name: str | None, options: _Options) -> _Table:
-    asked = {columns.canonical(column) for column in (options.text, options.label) if column}
-    layout = Layout(asked, options.sheet, options.encoding, options.header)
+    asked = {columns.canonical(column) for column in (*_listed(options.text), options.label) if column}
+    layout = Layout(asked, options.sheet, options.encoding, options.header, is_unlabeled=options.label is False)
     if isinstance(source, pd.DataFrame):
-        rows, name = source.copy(), name or "data"
+        table = _Table(name or "data", source.copy(), layout.notes)
     else:
         path = Path(source).expanduser()
         if not path.exists():
             raise FileNotFoundError(f"There is no file or folder at {path}. Check the name and the current folder.")
         if path.is_dir():
             return _open_folder(path, name, options, layout)
-        rows, name = formats.read_file(path, layout), name or Path(path.resolve().name.removesuffix(".gz")).stem
-    return _Table(name, rows, layout.notes).choose_columns(options.text, options.label, options.stars)
+        rows = formats.read_file(path, layout)
+        name = name or Path(path.resolve().name.removesuffix(".gz")).stem
+        table = _Table(name, rows, layout.notes, layout.row_numbers)
+    return table.choose_columns(options.text, options.label, options.stars)
 
 
 def _benchmark_domains(source: Source) -> list[str]:
@@ -115,8 +125,10 @@ def _benchmark_domains(source: Source) -> list[str]:
 
 
 def _matching(table: _Table, column: str, wanted: Any) -> list[bool]:
-    values, names = [value.lower() for value in table.values(column)], [str(name).lower() for name in _listed(wanted)]
-    if missing := [name for name in names if name not in values]:
+    values = [value.lower() for value in table.values(column)]
+    names = [str(name).lower() for name in _listed(wanted)]
+    missing = [name for name in names if name not in values]
+    if missing:
         known = f"Its {column}s are {_some(values)}." if values else f"It has no column or folders of {column}s."
         raise ValueError(f"{table.name} has no {column} called {missing[0]!r}. {known}")
     return [value in names for value in values] or [False] * len(table.rows)
@@ -128,19 +140,22 @@ def _some(values: list[str]) -> str:
 
 
 def _only(table: _Table, keep: list[bool], name: str) -> _Table:
-    return replace(table, name=name, rows=table.rows[keep], notes=table.notes.copy())
+    numbers = table.row_numbers and list(compress(table.row_numbers, keep))
+    return replace(table, name=name, rows=table.rows[keep], notes=table.notes.copy(), row_numbers=numbers)
 
 
 def _texts(table: _Table) -> list[str]:
-    written = list(table.rows.iloc[:, table.text])
-    if formulas := [value for value in written if isinstance(value, sheets.Formula)]:
-        table.notes["texts that are uncalculated formulas, read as written"] += len(formulas)
-    if 2 * len(formulas) > len(written):
-        raise ValueError(f"The texts of {table.name} are formulas that were never calculated. Save it in Excel first.")
-    texts = columns.cells(written)
-    for number, (value, text) in enumerate(zip(written, texts, strict=True), 1):
-        if isinstance(value, dict):
-            raise ValueError(f"Document {number} of {table.name} is a nested record, not a text. Flatten the file.")
+    for column in table.texts:
+        written = list(table.rows.iloc[:, column])
+        n_formulas = sum(isinstance(value, workbooks.Formula) for value in written)
+        table.notes["texts that are uncalculated formulas, read as written"] += n_formulas
+        if 2 * n_formulas > len(written):
+            raise ValueError(f"The texts of {table.name} are formulas that were never calculated. Save it in Excel.")
+        for number, value in enumerate(written, 1):
+            if isinstance(value, dict):
+                raise ValueError(f"Document {number} of {table.name} is a nested record, not a text. Flatten the file.")
+    texts = joined_texts(table.rows, table.texts)
+    for number, text in enumerate(texts, 1):
         if len(text) > MAX_CHARACTERS:
             raise ValueError(
                 f"Document {number} of {table.name} is over the limit of {MAX_CHARACTERS:,} characters. Split it."
@@ -154,7 +169,8 @@ def _splits_asked_for(table: _Table, options: _Options) -> _Table:
         table = _only(table, _matching(table, "split", wanted), table.name)
     remedies = {"split": "split=... takes one", "domain": "domain=... takes one, and wb.read_domains each"}
     for column in ["domain"] if options.split or isinstance(options.pool, str | list) else remedies:
-        if len(set(values := table.values(column)) - {""}) > 1:
+        values = table.values(column)
+        if len(set(values) - {""}) > 1:
             table.notes[f"rows of the {column}s {_some(values)}, read together ({remedies[column]})"] += len(values)
     return table
 
@@ -172,7 +188,8 @@ def _hidden(table: _Table, texts: list[str], pool: Any) -> list[bool]:
 
 def _domain(table: _Table, options: _Options) -> Domain:
     table = _splits_asked_for(table, options)
-    notes, texts = table.notes, _texts(table)
+    notes = table.notes
+    texts = _texts(table)
     written = [""] * len(texts) if table.label is None else labels.as_written(table.rows, table.label, notes)
     if options.pool:
         written = [
@@ -194,16 +211,18 @@ def _domain(table: _Table, options: _Options) -> Domain:
     if not labeled and not pool:
         raise _no_documents(table.name)
     if labeled and pool:
-        known, size = {essence(texts[row]) for row in labeled}, len(pool)
+        known = {essence(texts[row]) for row in labeled}
+        size = len(pool)
         pool = [row for row in pool if essence(texts[row]) not in known]
         notes["copies of labeled texts, removed from the pool"] += size - len(pool)
+    spellings = {} if options.stars else labels.spellings(written, meaning)
     return Domain(
         table.name,
         [texts[row] for row in labeled],
         [meaning[written[row]] for row in labeled],
         [texts[row] for row in pool],
         dict(+notes),
-        Origin(table.rows, [table.text], labeled + pool, {} if options.stars else labels.spellings(written, meaning)),
+        Origin(table.rows, table.texts, labeled + pool, spellings, table.row_numbers),
     )
 
 
@@ -211,7 +230,7 @@ def read_domain(
     source: Source,
     *,
     name: str | None = None,
-    text: str | None = None,
+    text: str | list[str] | None = None,
     label: str | Literal[False] | None = None,
     stars: bool = False,
     sheet: str | None = None,
@@ -224,11 +243,37 @@ def read_domain(
 ) -> Domain:
     """Read a table, a text file, a folder or a data frame. Rows with no label become the unlabeled pool.
 
-    `text` and `label` name the columns where they are not obvious; `label=False` reads every row as unlabeled.
-    `stars` turns ratings into negative (below 3) and positive (above 3). `unlabeled` is a label, or a list of labels,
-    that means none. `split` and `domain` take only those rows of a column of that name, and `pool` moves a split, or a
-    share such as 0.5, to the pool without its labels. `.notes` counts what was guessed, dropped or merged.
+    Parameters
+    ----------
+    source : path or DataFrame
+    name : str, optional
+        By default the file's.
+    text : str or list of str, optional
+        The column of texts, where that is not obvious. Several, such as ["title", "body"], are joined.
+    label : str or False, optional
+        The column of labels. False reads every row as unlabeled.
+    stars : bool
+        Turn ratings into negative (below 3 of 5) and positive (above 3), and drop the rest.
+    sheet : str, optional
+        Of a workbook that has several.
+    encoding : str, optional
+        Of a file that is not UTF-8 and has no byte-order mark, such as "cp1252" for Excel on Windows.
+    header : bool, optional
+        Whether the first row names the columns.
+    unlabeled : label or list, optional
+        Labels that mean none, such as -1.
+    split, domain : str or list of str, optional
+        Take only the rows that have this value in a column, a folder or a key of that name.
+    pool : str, list or float, optional
+        Move a split, or a share such as 0.5, to the pool without its labels.
 
+    Returns
+    -------
+    Domain
+        Its `notes` count what was guessed, dropped or merged.
+
+    Examples
+    --------
     >>> read_domain(pd.DataFrame({"review": ["Fine", "Poor", "Hm"], "stars": [5, 1, None]}), stars=True).labels
     ['positive', 'negative']
     """
@@ -251,14 +296,15 @@ def read_domains(source: Source, by: str = "domain", *, name: str | None = None,
     >>> read_domains(table, name="shop")["pots"]
     Domain('shop/pots': 1 labeled, 0 unlabeled)
     """
-    if found := _benchmark_domains(source):
-        return {part: read_domain(source, name=part, **options) for part in found}
+    benchmark = _benchmark_domains(source)
+    if benchmark:
+        return {part: read_domain(source, name=part, **options) for part in benchmark}
     chosen = _Options(**options)
     table = _open(source, name, chosen)
-    if (column := columns.find(table.rows, by)) is None:
-        columns.asked_for(table.rows, "by", by)
+    column = columns.asked_for(table.rows, "by", by)
     if column == table.label and not chosen.label:  # it was taken for the labels
-        table.label, table.notes = None, Counter()
+        table.label = None
+        table.notes = Counter()
     values = columns.cells(table.rows.iloc[:, column])
     table.notes[f"rows with no {by}, left out"] += values.count("")
     parts = {value.lower(): value for value in reversed(values) if value}
@@ -270,13 +316,13 @@ def read_domains(source: Source, by: str = "domain", *, name: str | None = None,
 
 def outline(path: Path, sheet: str | None, encoding: str | None, header: bool | None) -> dict[str, list[str]]:
     """The "sheet", "column", "split" and "domain" names that a file or folder has, as far as it can be read."""
-    found: dict[str, list[str]] = {"sheet": [], "column": [], "split": [], "domain": _benchmark_domains(path)}
+    names: dict[str, list[str]] = {"sheet": [], "column": [], "split": [], "domain": _benchmark_domains(path)}
     with suppress(ValueError, OSError):
         if formats.kind(path) in formats.EXCEL:
-            found["sheet"] = sheets.titles(path)
-        layout = Layout(set(), sheet if sheet in found["sheet"] else None, encoding, header)
+            names["sheet"] = workbooks.titles(path)
+        layout = Layout(set(), sheet if sheet in names["sheet"] else None, encoding, header)
         rows = _open_folder(path, None, _Options(), layout).rows if path.is_dir() else formats.read_file(path, layout)
-        found["column"] = columns.cells(rows.columns)
+        names["column"] = columns.cells(rows.columns)
         for column in ("split", "domain"):
-            found[column] += sorted(set(_Table("", rows, layout.notes, -1).values(column)))
-    return {kind: [name for name in dict.fromkeys(names) if name] for kind, names in found.items()}
+            names[column] += sorted(set(_Table("", rows, layout.notes).values(column)))
+    return {kind: [name for name in dict.fromkeys(listed) if name] for kind, listed in names.items()}

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from workbench.reading import formats, sheets
+from workbench.reading import formats
+from workbench.reading.columns import CLASSES, SPLITS
+from workbench.reading.files import read_text
 from workbench.reading.headers import Layout
 
-SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation", "eval"}
-CLASSES = {"pos", "neg", "positive", "negative", "neutral", "spam", "ham"}
 TABLES = (*formats.EXCEL, *formats.PARQUET, *formats.JSON, *formats.DELIMITED)
 JUNK = {"__macosx", "thumbs.db", "desktop.ini", "dataset_info.json", "dataset_infos.json", "dataset_dict.json"}
 ABOUT = {"readme", "license", "licence"}
@@ -30,7 +30,8 @@ def _benchmark_files(folder: Path) -> list[Path]:
 
 def benchmark_domains(folder: Path) -> dict[str, list[Path]]:
     parents = [folder, *_visible(folder), *_visible(folder, "data/*")]
-    return {path.name: files for path in parents if path.is_dir() and (files := _benchmark_files(path))}
+    files_of = {path: _benchmark_files(path) for path in parents if path.is_dir()}
+    return {path.name: files for path, files in files_of.items() if files}
 
 
 def _holds_rows(path: Path) -> bool:
@@ -76,7 +77,9 @@ def _documents(folder: Path, files: list[Path], layout: Layout) -> pd.DataFrame:
         places = places[inside].reset_index(drop=True)
     if "subfolder" in places:
         layout.notes["files labeled by their top folder (label=... takes 'subfolder' instead)"] += len(places)
-    places.insert(1, "text", pd.Series([sheets.read_text(folder / name, layout) for name in places.file], dtype=object))
+    places.insert(
+        1, "text", pd.Series([read_text(folder / name, layout.encoding) for name in places.file], dtype=object)
+    )
     return places
 
 
@@ -84,7 +87,8 @@ def _tables(folder: Path, files: list[Path], read: Callable[[Path], pd.DataFrame
     tables = []
     for path, place in zip(files, _places(folder, files).to_dict("records"), strict=True):
         implied = {"file": place["file"]} if is_benchmark else place
-        if not is_benchmark and (splits := SPLITS.intersection(re.split(r"[\W_\d]+", path.name.lower()))):
+        splits = SPLITS.intersection(re.split(r"[\W_\d]+", path.name.lower()))
+        if not is_benchmark and splits:
             implied["split"] = min(splits)
         elif not is_benchmark and formats.stem(path) in CLASSES:
             implied["label"] = formats.stem(path)
@@ -95,18 +99,19 @@ def _tables(folder: Path, files: list[Path], read: Callable[[Path], pd.DataFrame
 
 def read_folder(folder: Path, name: str | None, layout: Layout, read: Callable[[Path], pd.DataFrame]) -> pd.DataFrame:
     """`read` gives a file's table, with the same names for the text and the label column whatever the file."""
-    if domains := benchmark_domains(folder):
+    domains = benchmark_domains(folder)
+    if domains:
         if len(domains) > 1 and name not in domains:
             raise ValueError(
                 f"{folder} holds the domains {', '.join(domains)}. Choose one with domain=..., or its folder."
             )
         table = _tables(folder, domains.get(name or "", [*domains.values()][0]), read, is_benchmark=True)
-        for note in [note for note in layout.notes if "encoding=" not in note]:
-            del layout.notes[note]  # this layout is known, so nothing was a guess
+        layout.notes.clear()  # this layout is known, so nothing was a guess
         return table
     files = [path for path in _visible(folder, "**/*") if path.is_file()]
     files = [path for path in files if path.parent != folder or formats.stem(path) not in ABOUT]
-    if parallel := [path.name for path in files if formats.stem(path).endswith("_labels") and not _holds_rows(path)]:
+    parallel = [path.name for path in files if formats.stem(path).endswith("_labels") and not _holds_rows(path)]
+    if parallel:
         raise ValueError(
             f"{folder} keeps its labels in files of their own, such as {parallel[0]}. Put the lines of a text file and "
             "of its label file side by side, in one table with the columns text and label."

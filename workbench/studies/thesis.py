@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from workbench.analysis import shift
-from workbench.analysis.correspondences import target_only_polarity as target_only_polarity
+from workbench.analysis.correspondences import by_mean
 from workbench.analysis.significance import mean_interval
+from workbench.analysis.word_space import word_space
+from workbench.analysis.word_use import beyond_length
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.revealed import resample_pool
 from workbench.experiments import scores as scoring
@@ -166,6 +168,36 @@ def _target_only(source: list[str], pool: list[str], max_length: int) -> set[str
         {word for text in word_lists(side, max_length) for word in text} for side in (source, pool)
     )
     return pool_words - source_words
+
+
+def target_only_polarity(pair: Pair, model: Any, top: int = 12) -> pd.DataFrame:
+    """For each class, the words that no labeled source text has and that Prediction Propagation ties to it.
+
+    `polarity` is what the embedding's ŷ columns say: for two classes, the last less the first, and for more, the
+    word's class less the mean of the others. That alone is mostly noise, so a word is chosen by how far ŷ leans the
+    same way in the pool's texts that hold it.
+    """
+    space = word_space(pair, model)
+    model = space.model
+    if not space.fitted or not hasattr(model, "word_polarity"):
+        raise ValueError(f"{space.title} learns no polarity for a word. Prediction Propagation does.")
+    n = len(model.classes_)
+    columns = space.weights[:, -n - model.global_dim :][:, :n]
+    learned = (columns - columns.mean(axis=1, keepdims=True)) * n / (n - 1)
+    learned -= np.median(learned, axis=0)
+    seen = {word for text in word_lists(pair.training[0], model.max_length, model.tokenizer) for word in text}
+    unseen = ~space.table["n-gram"].isin(seen).to_numpy()
+    y_hat = np.vstack(
+        [beyond_length(pool, space.fitted.model.predict_proba(texts)) for pool, texts in space.each_pool()]
+    )
+    parts = []
+    for column, label in reversed(list(enumerate(model.classes_))):
+        words = by_mean(space, y_hat[:, column], unseen & (learned.argmax(axis=1) == column), top)
+        words = words.assign(weight=learned[words.index, column], domain=str(label)).sort_values("weight")
+        parts.append(words.assign(weight=-words.weight) if n == 2 and column == 0 else words[::-1])
+    names = {"n-gram": "word", "weight": "polarity", "domain": "leans"}
+    table = pd.concat(parts, ignore_index=True).rename(columns=names)[[*names.values(), "support", "stability"]]
+    return space.about(table, "The polarity of words that no labeled text has")
 
 
 def blank_candidates(model: Any, sentence: str, y_hat: float, top: int = 10) -> pd.DataFrame:
