@@ -59,6 +59,7 @@ from .methods.ae_scl import AESCLSR as AESCLSR
 from .methods.baselines import NoDA as NoDA
 from .methods.baselines import Tfidf as Tfidf
 from .methods.char_ngrams import CharNGrams as CharNGrams
+from .methods.co_training import CoTraining as CoTraining
 from .methods.msda import MSDA as MSDA
 from .methods.msda_dan import MSDADAN as MSDADAN
 from .methods.pretrained import Pretrained as Pretrained

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import workbench as wb
-from workbench.reading import sheets
+from workbench.reading import files
 
 ROWS = [
     ("Très bon café, “vraiment”; merci", "positive"),
@@ -155,6 +155,6 @@ def test_bad_files_get_a_message_with_the_cause(tmp_path, name, content, message
 
 
 def test_the_size_limit_also_holds_after_unpacking(tmp_path, monkeypatch):
-    monkeypatch.setattr(sheets, "MAX_BYTES", 1000)
+    monkeypatch.setattr(files, "MAX_BYTES", 1000)
     with pytest.raises(ValueError, match="more than the limit"):
         read(tmp_path, "a.txt.gz", gzip.compress(b"a\n" * 1000))

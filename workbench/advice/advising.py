@@ -1,5 +1,6 @@
 """Advice for a target with no labels: which model to use, and the range in which its accuracy probably lies."""
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,34 +12,42 @@ from scipy.special import softmax
 from sklearn.base import clone
 
 from workbench import progress
+from workbench.advice.encoder import choose_encoder
 from workbench.advice.evidence import Assessment, Shares, assess, on_all_labels, under_shares
-from workbench.advice.ranges import Calibration
+from workbench.advice.ranges import stored_calibration
 from workbench.analysis import shift
 from workbench.analysis.explain import predictions
 from workbench.analysis.pivots import pivot_table
 from workbench.corpora.domain import Domain
-from workbench.corpora.origin import cells
+from workbench.corpora.origin import origin_of
 from workbench.features.folds import N_FOLDS
 from workbench.features.ngrams import ngrams
 from workbench.features.problem import as_texts, encode_labels
+from workbench.features.sentences import Encoder
 from workbench.methods import estimators
 from workbench.methods.base import Method
+from workbench.methods.co_training import CoTraining
+from workbench.methods.pretrained import draw_pool
 from workbench.methods.pseudo_labels import bias_for_shares
+from workbench.methods.share_guesses import doubted_classes
 from workbench.methods.shares import share_vector
 from workbench.pair.pair import Pair
-from workbench.reading.joining import predict_table
+from workbench.reading.joining import free_suffix, predict_table
 from workbench.results import stored
 
-METHODS = ("no-da", "tfidf", "ae-scl-sr", "self-training", "char-ngrams")
+CANDIDATES = ("no-da", "tfidf", "ae-scl-sr", "self-training", "char-ngrams")
 WORTHWHILE = 0.01  # the least gain over No-DA that counts as help
 VAGUE = 0.25  # a range wider than this has no precise figure in it
 ONE_SIDED = 0.95  # of the pool in one class
 TIED = 0.002
-ESTIMATE, SHARE = "estimated target accuracy", "estimated share"
-DISTANCE, UNKNOWN = "proxy A-distance (0 to 2)", "no known word"
+ESTIMATE = "estimated target accuracy"
+SHARE = "estimated share"
+DISTANCE = "proxy A-distance (0 to 2)"
+UNKNOWN = "no known word"
 ESTIMATOR = "the surest model"  # the name of `shift.estimated_accuracies` in the stored checks
 
 
+@functools.cache
 def pool_needed(method: str) -> int | None:
     """The smallest measured pool from which on a method beat No-DA by a point, on average. None if not measured."""
     scores = stored("pool-size").dropna(subset="pool_size").pivot_table("accuracy", "pool_size", "method")
@@ -72,6 +81,8 @@ def has_known_word(source: Domain, texts: list[str]) -> np.ndarray:
 
 @dataclass(repr=False)
 class Advice:
+    """What `advise` returns. Printed, it gives its verdict and its warnings."""
+
     domains: pd.DataFrame  # how far apart they are
     ranking: pd.DataFrame  # the methods, the most promising first
     shares: pd.DataFrame  # the target's class shares
@@ -86,13 +97,15 @@ class Advice:
 
     def _corrected(self) -> Any:
         """In place of the model's `predict_proba`, one that gives each class its share of the pool."""
-        bias = bias_for_shares(estimators.scores(self.model, shift.sample(self.pair.target.unlabeled)), self._wanted)
+        bias = bias_for_shares(
+            estimators.scores(self.model, draw_pool(self.pair.target.unlabeled, shift.SAMPLE)), self._wanted
+        )
         return lambda texts: softmax(estimators.scores(self.model, texts) + bias, axis=1)
 
     def _flagged(self, table: pd.DataFrame, texts: list[str]) -> pd.DataFrame:
-        if not (known := has_known_word(self.pair.source, texts)).all():
-            name = next(name for n in range(99) if (name := "warning" + f" {n + 1}" * bool(n)) not in table)
-            table[name] = np.where(known, "", UNKNOWN)
+        is_known = has_known_word(self.pair.source, texts)
+        if not is_known.all():
+            table["warning" + free_suffix(table, ["warning"])] = np.where(is_known, "", UNKNOWN)
         return table
 
     def predict(self, texts: Sequence[str], correct_shares: bool = False) -> pd.DataFrame:
@@ -106,11 +119,13 @@ class Advice:
         """As `predict`, for the whole target, beside every column of the table that it was read from."""
         corrected = self._corrected() if correct_shares else None
         table = predict_table(self.model, self.pair.target, self.pair.source, corrected)
-        return self._flagged(table, cells(table.iloc[:, list(table).index(table.attrs["text"])]))
+        return self._flagged(table, origin_of(self.pair.target).texts())
 
 
-def _distance(pair: Pair, found: Assessment) -> dict[str, float]:
-    pool, pivots, signs = shift.sample(pair.target.unlabeled), [], found.table.iloc[0]
+def _distance(pair: Pair, assessment: Assessment) -> dict[str, float]:
+    pool = shift.sample(pair.target.unlabeled)
+    signs = assessment.table.iloc[0]
+    pivots = []
     with suppress(ValueError):  # there are none
         pivots = list(pivot_table(pair, floor=min(10, max(1, len(pair.target.unlabeled) // 20)))["n-gram"])
     return {
@@ -121,33 +136,47 @@ def _distance(pair: Pair, found: Assessment) -> dict[str, float]:
 
 
 def _verdict(pair: Pair, ranking: pd.DataFrame, shares: pd.DataFrame) -> str:
-    first, unknown_shares = ranking.iloc[0], bool(is_vague(shares).any())
+    first = ranking.iloc[0]
+    shares_are_known = not is_vague(shares).any()
     if not is_vague(ranking)[0]:
         text = f"For {pair}, use {first.method}. Its accuracy is probably between {first.low:.2f} and {first.high:.2f}."
-        return text + " The class shares cannot be known without labels." * unknown_shares
+        return text if shares_are_known else f"{text} The class shares cannot be known without labels."
+    unknown = "How good it is" if shares_are_known else "How good it is, and the class shares,"
     return (
-        f"For {pair}, start from {first.method}. How good it is{', and the class shares,' * unknown_shares} "
-        f"cannot be known without labels: its accuracy may be anywhere from {first.low:.1f} to {first.high:.1f}. "
-        "Label a hundred target texts before you rely on it (wb.LabelLoop, or notebook 13)."
+        f"For {pair}, start from {first.method}. {unknown} cannot be known without labels: its accuracy may be "
+        f"anywhere from {first.low:.1f} to {first.high:.1f}. "
+        "Label a hundred target texts before you rely on it (wb.LabelLoop, or the notebook “Labelling”)."
     )
 
 
-def _warnings(pair: Pair, found: Assessment, ranges: pd.DataFrame, shares: np.ndarray, is_told: bool) -> Iterator[str]:
-    classes, names, size = encode_labels(pair.source.labels)[0], found.table.method, len(pair.target.unlabeled)
+def _warnings(
+    pair: Pair, assessment: Assessment, ranges: pd.DataFrame, shares: np.ndarray, is_told: bool
+) -> Iterator[str]:
+    classes, y = encode_labels(pair.source.labels)
+    names = assessment.table.method
+    size = len(pair.target.unlabeled)
     if not pair.development[0]:
         yield f"No source text is held out, so nothing could be checked. That takes a fold: {N_FOLDS} texts a class."
     for name in names:
-        most, label = found.called[name].max(), found.called[name].argmax()
+        most = assessment.called[name].max()
+        label = assessment.called[name].argmax()
         if most >= ONE_SIDED and not (is_told and shares[label] >= ONE_SIDED - 0.05):
             yield f"{name} puts nearly everything in one class: it calls {most:.0%} of the pool {classes[label]}."
+    is_doubted = doubted_classes(assessment.called[names[0]], np.bincount(y) / len(y))
+    if is_doubted.any() and not is_told:
+        seldom = ", ".join(map(str, classes[is_doubted]))
+        yield f"The target may lack these classes, which are seldom predicted: {seldom}. If so, give them a share of 0."
     if ranges.estimate[0] - ranges["typical error"][0] <= shares.max():
         yield f"{names[0]} cannot be expected to beat the majority class: giving every text one label may do as well."
-    if len(tied := names[found.table.belief > found.table.belief[0] - TIED]) > 1:
+    tied = names[assessment.table.belief > assessment.table.belief[0] - TIED]
+    if len(tied) > 1:
         yield f"Without labels, nothing tells {' and '.join(tied)} apart on the target, so their order means little."
-    if unknown := int((~has_known_word(pair.source, pair.target.unlabeled)).sum()):
-        yield f"Texts with {UNKNOWN}: {unknown:,} of {size:,}. Their predictions are guesses, and are marked."
+    n_unknown = int((~has_known_word(pair.source, pair.target.unlabeled)).sum())
+    if n_unknown:
+        yield f"Texts with {UNKNOWN}: {n_unknown:,} of {size:,}. Their predictions are guesses, and are marked."
     for name in names:
-        if (needed := pool_needed(name)) and size < needed:
+        needed = pool_needed(name)
+        if needed and size < needed:
             yield f"The pool of {size:,} texts may be too small for {name} to help: the benchmark took {needed:,}."
 
 
@@ -168,72 +197,120 @@ def _pair(source: Pair | Domain | str, target: Domain | str | None) -> Pair:
 def _fit_each(pair: Pair, methods: Any, class_shares: Shares) -> tuple[dict[str, Any], set[str], list[str]]:
     """The models by name, the names of those that came fitted, and why any could not be fitted."""
     named = list(methods.items()) if isinstance(methods, Mapping) else [(None, model) for model in methods]
-    fitted, problems = [], []
+    fitted = []
+    problems = []
     for done, (name, given) in enumerate(named):
         progress.announce("Trying the methods", done, len(named))
-        settings = {"class_shares": dict(class_shares)} if class_shares and given == "char-ngrams" else {}
+        takes_shares = given == "char-ngrams" or (type(given) is CoTraining and not hasattr(given, "classes_"))
+        settings = {"class_shares": dict(class_shares)} if class_shares and takes_shares else {}
         try:
             fitted.append((name, given, pair.models.get(given, **settings)))
         except ValueError as error:
             problems.append(f"{name or estimators.brief(given)} could not be fitted. {error}")
     if not fitted:
         raise ValueError(" ".join(problems) or "Name at least one method to judge.")
-    models, came_fitted = {}, set()
+    models = {}
+    came_fitted = set()
     for (name, given, _), one in zip(fitted, pair.models.get_all(one for *_, one in fitted), strict=True):
         models[name or one.name] = one.model
-        came_fitted |= {name or one.name} if one.model is given else set()
+        if not one.fitted_here or one.model is given:
+            came_fitted.add(name or one.name)
     return models, came_fitted, problems
 
 
 def advise(
     source: Pair | Domain | str,
     target: Domain | str | None = None,
-    methods: Sequence[Any] | Mapping[str, Any] = METHODS,
+    methods: Sequence[Any] | Mapping[str, Any] | None = None,
     class_shares: Mapping[Any, float] | None = None,
+    *,
+    encoder: Encoder | None = "auto",
 ) -> Advice:
-    """Judge models on the target's pool alone. Give two domains, or a Pair whose models are to be reused.
+    """Choose a model for a target that has no labels, and say how good it probably is.
 
-    `methods` lists anything that `Pair.model` takes, or holds such by name. A model that comes fitted is not fitted
-    again, and must not have seen the pair's development texts. `class_shares` are the target's, if you know them.
+    Parameters
+    ----------
+    source, target : Domain or str
+        Or one Pair, whose models are then reused. Of the target, only the pool is read.
+    methods : list or dict, optional
+        Anything that `Pair.model` takes, or such models by name. One that comes fitted is not fitted again, and must
+        not have seen the pair's held-out source texts. By default five methods, and `CoTraining` with the encoder.
+    class_shares : dict, optional
+        The target's, if you know them.
+    encoder : optional
+        For the default methods: what `Pretrained` takes, or None for no encoder. "auto" takes one that suits the
+        texts' language, and downloads it on first use. The verdict says which it was, or why there was none.
+
+    Returns
+    -------
+    Advice
+        With its `verdict`, `warnings`, the `ranking` of the methods, the class `shares`, how far apart the `domains`
+        are, and the advised `model`. `predict` and `predict_target` apply that.
     """
     pair = _pair(source, target)
-    classes, pool = encode_labels(pair.source.labels)[0], shift.sample(pair.target.unlabeled)
+    classes, _ = encode_labels(pair.source.labels)
     told = None if class_shares is None else share_vector(class_shares, classes)
+    about_encoder = ""
+    if methods is None:
+        co_training, about_encoder = choose_encoder(pair.source, pair.target, encoder)
+        methods = [*CANDIDATES, co_training] if co_training else CANDIDATES
     models, came_fitted, warnings = _fit_each(pair, [methods] if isinstance(methods, str) else methods, class_shares)
-    found, calibration = assess(pair, models, class_shares), Calibration.fit()
-    ranges = calibration.accuracy(found.table)
-    ranking = found.table.filter(regex="^method|^source").join(_accuracies(ranges))
-    best, wanted = ranking.method[0], found.shares if told is None else told
-    share_ranges = calibration.shares(wanted, found.table)
+    assessment = assess(pair, models, class_shares)
+    calibration = stored_calibration(assessment.has_encoder)
+    ranges = calibration.accuracy(assessment.table)
+    ranking = assessment.table.filter(regex="^method|^source").join(_accuracies(ranges))
+    best = ranking.method[0]
+
+    wanted = assessment.shares if told is None else told
+    share_ranges = calibration.shares(wanted, assessment.table)
     if told is not None:
         share_ranges = share_ranges.assign(low=told, high=told, **{"typical error": np.nan})
-    shares = pd.DataFrame({"class": classes, **_shares(share_ranges), "source recall": found.recalls[best]})
-    warnings += _warnings(pair, found, ranges, wanted, told is not None)
-    model = under_shares(models[best] if best in came_fitted else on_all_labels(pair, models[best]), pool, class_shares)
+    shares = pd.DataFrame({"class": classes, **_shares(share_ranges), "source recall": assessment.recalls[best]})
+    warnings += _warnings(pair, assessment, ranges, wanted, told is not None)
+
+    model = models[best] if best in came_fitted else on_all_labels(pair, models[best])
+    model = under_shares(model, draw_pool(pair.target.unlabeled, shift.SAMPLE), class_shares)
     if told is not None and not isinstance(model, Method):
         warnings.append(f"{best} cannot hold class shares. They apply only if you predict with correct_shares=True.")
     pair.about(ranking, "Methods, the most promising first")
-    pair.about(shares, "The target's class shares" + ", as given" * (told is not None))
-    domains = pair.about(pd.DataFrame([_distance(pair, found)]), "How far apart the domains are")
-    return Advice(domains, ranking, shares, warnings, pair, model, _verdict(pair, ranking, shares), wanted)
+    pair.about(shares, "The target's class shares" if told is None else "The target's class shares, as given")
+    domains = pair.about(pd.DataFrame([_distance(pair, assessment)]), "How far apart the domains are")
+    verdict = f"{_verdict(pair, ranking, shares)} {about_encoder}".strip()
+    return Advice(domains, ranking, shares, warnings, pair, model, verdict, wanted)
 
 
 def rank_sources(sources: Sequence[Domain], target: Domain, method: Any = "tfidf") -> pd.DataFrame:
     """Candidate sources for a target, the nearest first, with the accuracy to expect of `method` from each.
 
     A source with other classes than the target's, or than the first source's, is listed last and not ranked.
+
+    Parameters
+    ----------
+    sources : list of Domain
+    target : Domain
+    method : str or estimator
+
+    Returns
+    -------
+    DataFrame
+        `source`, three measures of its distance, and the `estimated target accuracy` from `low` to `high`.
     """
     if not sources:
         raise ValueError("There is nothing to rank: give at least one source.")
-    offered, calibration, rows = [set(source.labels) for source in sources], Calibration.fit(), []
+    offered = [set(source.labels) for source in sources]
+    rows = []
     wanted = set(target.labels) if target.labels and set(target.labels) in offered else offered[0]
     for source, classes in zip(sources, offered, strict=True):
         row: dict[Any, Any] = {"source": source.name}
         if classes == wanted:
             pair = _pair(source, target)
-            found = assess(pair, {"model": pair.models.get(method if isinstance(method, str) else clone(method)).model})
-            ranges = _accuracies(calibration.accuracy(found.table)).drop(columns="typical error")
-            row |= _distance(pair, found) | ranges.iloc[0].to_dict()
+            assessment = assess(
+                pair, {"model": pair.models.get(method if isinstance(method, str) else clone(method)).model}
+            )
+            ranges = _accuracies(stored_calibration(assessment.has_encoder).accuracy(assessment.table)).drop(
+                columns="typical error"
+            )
+            row |= _distance(pair, assessment) | ranges.iloc[0].to_dict()
         else:
             row["not ranked"] = f"Its classes are {', '.join(sorted(map(str, classes))) or 'missing'}"
         rows.append(row)

@@ -1,4 +1,7 @@
-"""What can be seen of models without target labels: one judges the rest, and signs tell how far to trust it."""
+"""What can be seen of models without target labels.
+
+One model serves as the reference: its probabilities stand in for the target's labels. Signs tell how far to trust it.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,18 +13,25 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import confusion_matrix
 
+from workbench.aliases import Classifier, Label
 from workbench.analysis import shift
 from workbench.features.ngrams import ngrams
 from workbench.features.problem import encode_labels
 from workbench.methods import estimators, pools
 from workbench.methods.base import Method
-from workbench.methods.pretrained import Pretrained
+from workbench.methods.co_training import CoTraining
+from workbench.methods.pretrained import Pretrained, draw_pool
+from workbench.methods.share_guesses import doubted_classes
 from workbench.methods.shares import with_shares
 from workbench.pair.pair import Pair
 
-# A model's own confidence is a good guide only on pairs like the benchmark's: the median target text has LONG known
-# words, the source is BALANCED to within that much, and the model has AGREED that often with the character n-grams.
-LONG, BALANCED, AGREED = 25, 0.1, 0.75
+# A word model's own confidence is a good guide only where the source is balanced, and one of two things holds: the
+# texts are long and it agrees with the robust model, or it is clearly surer and has kept the source's class shares.
+BALANCED = 0.1  # the most that the source's class shares differ from equal ones
+LONG = 25  # known words in the median target text
+AGREED = 0.75
+SURER = 0.05
+STEADY = 0.08  # the most that its predicted class shares differ from the source's
 NEAR = 0.3  # half the proxy A-distance, below which the two domains hold the same kind of text
 Shares = Mapping[Any, float] | None
 
@@ -35,12 +45,13 @@ def evidence(pair: Pair, model: Any, target: Sequence[str]) -> shift.Evidence:
 
 @dataclass
 class Assessment:
-    """`table` has a row for each model, the most promising first. `belief` is the judge's in its predictions."""
+    """`table` has a row for each model, the most promising first. `belief` is the reference's in its predictions."""
 
     table: pd.DataFrame
     recalls: dict[str, np.ndarray]  # of each class, on held-out source texts
     called: dict[str, np.ndarray]  # the share of the pool that each model puts in each class
     shares: np.ndarray  # the best guess at the pool's
+    has_encoder: bool  # whether the reference could be an encoder
 
 
 def _apart(first: np.ndarray, second: np.ndarray | float) -> float:
@@ -63,7 +74,8 @@ def _separability(pair: Pair, pool: list[str]) -> float:
 
 def _on_source(pair: Pair, model: Any, classes: list[Any]) -> tuple[dict[str, float], np.ndarray]:
     """Scores on the held-out source texts, and each class's recall there."""
-    names, (texts, labels) = ("source accuracy", "source macro-F1", "source majority baseline"), pair.development
+    names = ("source accuracy", "source macro-F1", "source majority baseline")
+    texts, labels = pair.development
     if not texts:
         return dict.fromkeys(names, np.nan), np.full(len(classes), np.nan)
     predicted = estimators.predict(model, texts).tolist()
@@ -78,65 +90,112 @@ def under_shares(model: Any, pool: list[str], shares: Shares) -> Any:
     return with_shares(model, pool, shares) if shares is not None and isinstance(model, Method) else model
 
 
-def assess(pair: Pair, models: Mapping[str, Any], class_shares: Shares = None) -> Assessment:
-    """Judge fitted models on a sample of the pool. tf-idf and the character n-grams are always called as witnesses."""
-    pool, (classes, y) = shift.sample(pair.target.unlabeled), encode_labels(pair.training[1])
-    names, source_shares = classes.tolist(), np.bincount(y) / len(y)
-    robust = pair.models.get("char-ngrams", class_shares=class_shares and dict(class_shares)).model
+def _votes(model: Classifier, pool: list[str], classes: list[Label]) -> np.ndarray:
+    """The number of the class that a model gives each text."""
+    predicted = estimators.predict(model, pool).tolist()
+    unknown = set(predicted) - set(classes)
+    if unknown:
+        raise ValueError(f"{estimators.title(model)} predicts {unknown.pop()!r}, which is no class of the source.")
+    return np.array(list(map(classes.index, predicted)))
+
+
+def _shares_of(votes: np.ndarray, n_classes: int) -> np.ndarray:
+    return np.bincount(votes, minlength=n_classes) / len(votes)
+
+
+def _reference(
+    pair: Pair, robust: Classifier, rivals: list[Classifier], pool: list[str], known_words: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Between distant domains: the reference's probabilities of the pool, and a guess at its class shares.
+
+    There a sure model is often surely wrong. So the reference is the `robust` model, unless one that may overrule it
+    is surer: an encoder, which has read more, or a word model on a pair that suits it.
+    """
+    default = evidence(pair, robust, pool)
+    _, y, robust_beliefs = default
+    n_classes = robust_beliefs.shape[1]
+    robust_votes = robust_beliefs.argmax(axis=1)
+    source_shares = _shares_of(y, n_classes)
+    is_present = ~doubted_classes(_shares_of(robust_votes, n_classes), source_shares)
+    expected = source_shares * is_present / source_shares[is_present].sum()
+    is_balanced = _apart(expected, is_present / is_present.sum()) < BALANCED
+    is_familiar = is_balanced and known_words >= LONG
+
+    candidates = [default]
+    for model in rivals:
+        own = evidence(pair, model, pool)
+        votes = own[2].argmax(axis=1)
+        agrees = is_familiar and np.mean(votes == robust_votes) >= AGREED
+        is_steady = is_balanced and _apart(_shares_of(votes, n_classes), expected) < STEADY
+        is_surer = shift.mean_confidence(*own) > shift.mean_confidence(*default) + SURER
+        if isinstance(model, Pretrained) or (
+            not isinstance(robust, Pretrained) and (agrees or (is_steady and is_surer))
+        ):
+            candidates.append(own)
+    best = max(candidates, key=lambda candidate: shift.mean_confidence(*candidate))
+    beliefs = shift.calibrate(*best)
+    if is_familiar and best is not default:
+        return beliefs, shift.em_shares(*best)
+    return beliefs, _shares_of(beliefs.argmax(axis=1), n_classes)  # elsewhere EM runs off to one class
+
+
+def assess(pair: Pair, models: Mapping[str, Classifier], class_shares: Shares = None) -> Assessment:
+    """Rank fitted models on a sample of the pool. tf-idf and the character n-grams are always consulted too."""
+    pool = draw_pool(pair.target.unlabeled, shift.SAMPLE)
+    class_array, y = encode_labels(pair.training[1])
+    classes = class_array.tolist()
+    source_shares = _shares_of(y, len(classes))
+    characters = pair.models.get("char-ngrams", class_shares=class_shares and dict(class_shares)).model
     models = {name: under_shares(model, pool, class_shares) for name, model in models.items()}
-
-    def votes(model: Any) -> np.ndarray:
-        if unknown := set(predicted := estimators.predict(model, pool).tolist()) - set(names):
-            raise ValueError(f"{estimators.title(model)} predicts {unknown.pop()!r}, which is no class of the source.")
-        return np.array(list(map(names.index, predicted)))
-
-    def shares_of(found: np.ndarray) -> np.ndarray:
-        return np.bincount(found, minlength=len(names)) / len(pool)
-
-    voted, safe, disagreement = {name: votes(model) for name, model in models.items()}, votes(robust), 1.0
-    with suppress(ValueError):  # tf-idf finds no word in a tiny source
-        disagreement = np.mean(votes(pair.models.get("tfidf").model) != safe)
-    (coverage, known), imbalance = _coverage(pair, pool), _apart(source_shares, 1 / len(names))
+    robust = next((model for model in models.values() if isinstance(model, CoTraining)), characters)
+    votes = {name: _votes(model, pool, classes) for name, model in models.items()}
+    on_source = {name: _on_source(pair, model, classes) for name, model in models.items()}
+    coverage, known_words = _coverage(pair, pool)
     separability = _separability(pair, pool)
-    on_source = {name: _on_source(pair, model, names) for name, model in models.items()}
-    able = {
+    disagreement = 1.0
+    with suppress(ValueError):  # tf-idf finds no word in a tiny source
+        disagreement = np.mean(
+            _votes(pair.models.get("tfidf").model, pool, classes) != _votes(characters, pool, classes)
+        )
+
+    with_probabilities = {
         name: model
         for name, model in models.items()
-        if hasattr(model, "predict_proba") and list(getattr(model, "classes_", [])) == names
+        if hasattr(model, "predict_proba") and list(getattr(model, "classes_", [])) == classes
     }
     if not pair.development[0]:
-        beliefs, shares = robust.predict_proba(pool), shares_of(safe)
-    elif separability < NEAR and able:  # the held-out source texts stand for the target
-        judge = evidence(pair, able[max(able, key=lambda name: on_source[name][0]["source macro-F1"])], pool)
-        beliefs, shares = shift.calibrate(*judge), shift.black_box_shares(*judge)
+        beliefs = robust.predict_proba(pool)
+        shares = _shares_of(beliefs.argmax(axis=1), len(classes))
+    elif separability < NEAR and with_probabilities:  # the held-out source texts stand for the target
+        best = max(with_probabilities, key=lambda name: on_source[name][0]["source macro-F1"])
+        reference = evidence(pair, with_probabilities[best], pool)
+        beliefs = shift.calibrate(*reference)
+        shares = shift.black_box_shares(*reference)
     else:
-        # Away from the benchmark a sure model is often surely wrong: only an encoder that has read more may overrule.
-        is_familiar = known >= LONG and imbalance < BALANCED
-        judges = [evidence(pair, robust, pool)] + [
-            evidence(pair, model, pool)
-            for name, model in able.items()
-            if isinstance(model, Pretrained) or (is_familiar and np.mean(voted[name] == safe) >= AGREED)
-        ]
-        beliefs = shift.calibrate(*(judge := max(judges, key=lambda found: shift.mean_confidence(*found))))
-        # There, too, EM runs off to one class, and counting is safer.
-        shares = shift.em_shares(*judge) if is_familiar and judge is not judges[0] else shares_of(beliefs.argmax(1))
-    verdicts, shares = beliefs.argmax(axis=1), np.maximum(shares, 0.5 / len(pool))
+        rivals = [model for model in with_probabilities.values() if model is not robust]
+        beliefs, shares = _reference(pair, robust, rivals, pool, known_words)
+
+    verdicts = beliefs.argmax(axis=1)
     signs = {
         "separability": separability,
         "unknown words": 1 - coverage,
-        "brevity": max(known, 1) ** -0.5,
+        "brevity": max(known_words, 1) ** -0.5,
         "disagreement": disagreement,
-        "share shift": _apart(shares_of(verdicts), source_shares),
-        "imbalance": imbalance,
+        "share shift": _apart(_shares_of(verdicts, len(classes)), source_shares),
+        "imbalance": _apart(source_shares, 1 / len(classes)),
         "texts": min(len(pool), len(pair.development[0])),
     }
-    rows, recalls = [], {}
+    rows = []
     for name in models:
-        scores, recalls[name] = on_source[name]
-        belief, dissent = beliefs[np.arange(len(pool)), voted[name]].mean(), np.mean(voted[name] != verdicts)
-        rows.append({"method": name, **scores, "belief": belief, "dissent": dissent, **signs})
+        belief = beliefs[np.arange(len(pool)), votes[name]].mean()
+        dissent = np.mean(votes[name] != verdicts)
+        rows.append({"method": name, **on_source[name][0], "belief": belief, "dissent": dissent, **signs})
     table = pd.DataFrame(rows).sort_values(["belief", "source macro-F1"], ascending=False, ignore_index=True)
-    return Assessment(table, recalls, {name: shares_of(found) for name, found in voted.items()}, shares / shares.sum())
+    recalls = {name: on_source[name][1] for name in models}
+    called = {name: _shares_of(votes[name], len(classes)) for name in models}
+    shares = np.maximum(shares, 0.5 / len(pool))
+    has_encoder = any(isinstance(model, Pretrained) for model in models.values())
+    return Assessment(table, recalls, called, shares / shares.sum(), has_encoder)
 
 
 def on_all_labels(pair: Pair, model: Any) -> Any:

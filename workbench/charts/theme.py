@@ -66,6 +66,7 @@ _METHOD_COLOURS = {
     "char-ngrams": "#336600",
     "pretrained": "#332288",
     "pretrained-self-training": "#882255",
+    "co-training": "#AA4499",
     "adapted-encoder": "#117733",
     "target-labels": "#000000",
 }

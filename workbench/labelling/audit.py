@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import stats
 
 TAILS = (0.025, 0.975)
 
@@ -18,9 +18,8 @@ def proportion(hits: int, trials: int) -> tuple[float, float, float]:
     """
     if not trials:
         return np.nan, 0.0, 1.0
-    low = special.betaincinv(hits, trials - hits + 1, TAILS[0]) if hits else 0
-    high = special.betaincinv(hits + 1, trials - hits, TAILS[1]) if hits < trials else 1
-    return float(hits / trials), float(low), float(high)
+    interval = stats.binomtest(int(hits), int(trials)).proportion_ci()
+    return float(hits / trials), float(interval.low), float(interval.high)
 
 
 def confusions(truth: Sequence[Any], predicted: Sequence[Any], classes: list[Any]) -> np.ndarray:
@@ -34,17 +33,20 @@ def confusions(truth: Sequence[Any], predicted: Sequence[Any], classes: list[Any
 def macro_f1(counts: np.ndarray) -> Any:
     """Of one table of confusions, or of a stack. A class that is neither true nor predicted is left out."""
     either = counts.sum(axis=-1) + counts.sum(axis=-2)
-    return (2 * counts.diagonal(axis1=-2, axis2=-1) / np.maximum(either, 1e-12)).sum(axis=-1) / (either > 0).sum(
-        axis=-1
-    )
+    per_class = 2 * counts.diagonal(axis1=-2, axis2=-1) / np.maximum(either, 1e-12)
+    return per_class.sum(axis=-1) / (either > 0).sum(axis=-1)
 
 
 def estimates(truth: Sequence[Any], predicted: Sequence[Any], classes: list[Any]) -> pd.DataFrame:
     """Accuracy, macro-F1, the majority baseline, and each class's share, recall and precision."""
-    counts, n = confusions(truth, predicted, classes), len(truth)
-    right, true, called = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
+    n = len(truth)
+    counts = confusions(truth, predicted, classes)
+    right = counts.diagonal()
+    true = counts.sum(axis=1)
+    called = counts.sum(axis=0)
     # Macro-F1 has no exact interval. As Clopper and Pearson do, each end supposes one more text that goes its way.
-    rng, same = np.random.default_rng(0), np.eye(len(classes))
+    rng = np.random.default_rng(0)
+    same = np.eye(len(classes))
     extra = (1 - same) / max(len(classes) - 1, 1) * 0.5, same * 0.5
     ends = [
         np.quantile(macro_f1(rng.gamma(counts + more, size=(2000, *counts.shape))), tail)

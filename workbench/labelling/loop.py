@@ -1,40 +1,37 @@
 """A hundred labels well spent: which target texts to label, the model that they give, and how good it is."""
 
 import copy
+import hashlib
 import os
 import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from itertools import islice
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.special import softmax
-from sklearn.cluster import KMeans
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
+from workbench.aliases import Label
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
-from workbench.features.problem import as_texts, encode_labels
-from workbench.labelling import audit as figures
+from workbench.corpora.duplicates import essence
+from workbench.corpora.origin import file_rows
+from workbench.features.problem import as_texts
+from workbench.features.sentences import Encoder
+from workbench.labelling.audit import estimates, proportion
 from workbench.labelling.batches import read_batch
 from workbench.labelling.book import LabelBook
-from workbench.methods.base import checksums
-from workbench.methods.char_ngrams import CharNGrams
-from workbench.methods.pseudo_labels import balancing_weights
+from workbench.labelling.learner import Learner
+from workbench.methods.base import Method
+from workbench.reading.joining import predict_table
 from workbench.storage.folders import user_path
 
 RESERVED = 500  # texts, or a third of the pool, are kept for audits and not proposed for training
-N_GROUPS = 40  # of similar texts
-FIRST, EVERY = 10, 5  # the first ten labels explore a new group, and then every fifth
-TARGET_WEIGHT = 10  # of a label in the target
-SHARPEN = 3  # the teacher is less sure than it is right, so its scores are scaled by this to estimate the class shares
-SOURCE_WEIGHT = 1000  # of all the source's labels together, at most; one of them weighs a half at most
+FIRST = 10  # labels, each of which explores a new group of texts
+EVERY = 5  # after those, every fifth does
 
 
 def _plain(label: Any) -> str:
@@ -44,9 +41,20 @@ def _plain(label: Any) -> str:
 class LabelLoop:
     """Label the texts that `next` proposes, and `model` learns from them and from the source.
 
-    With a `name` or a `path`, each label is on disk as soon as it is given, and a loop with the same one resumes.
+    Parameters
+    ----------
+    source, target : Domain or str
+        The texts to label are those of the target's pool.
+    name, path : str, optional
+        With either, each label is on disk as soon as it is given, and a loop with the same one resumes. A label belongs
+        to its text, so the target may be sorted or extended in between. Several people may share one `path`.
+    seed : int
+    encoder : optional
+        As in `advise`.
 
-    >>> loop = LabelLoop("synthetic/novels", "synthetic/gadgets")
+    Examples
+    --------
+    >>> loop = LabelLoop("synthetic/novels", "synthetic/gadgets", encoder=None)
     >>> loop.label({row: "negative" for row in loop.next(2).index})
     >>> loop
     LabelLoop(synthetic/novels → synthetic/gadgets: 2 chosen labels, 0 audit labels)
@@ -59,26 +67,41 @@ class LabelLoop:
         name: str | None = None,
         path: str | os.PathLike | None = None,
         seed: int = 0,
+        *,
+        encoder: Encoder | None = "auto",
     ) -> None:
-        self.source, self.target = (load_domain(side) if isinstance(side, str) else side for side in (source, target))
-        self.seed, self._pool = seed, as_texts(self.target.unlabeled, "target.unlabeled")
+        self.source = load_domain(source) if isinstance(source, str) else source
+        self.target = load_domain(target) if isinstance(target, str) else target
+        self.seed = seed
+        self._pool = as_texts(self.target.unlabeled, "target.unlabeled")
         if not self._pool:
             raise ValueError(f"{self.target.name} has no unlabeled texts to label. Read it with label=False.")
         if name is not None and (path is not None or not name.strip()):
             raise ValueError("Give the labels either a name that is not blank, or a path.")
-        self.path = user_path("labels", name, ".json") if name else Path(path).expanduser().resolve() if path else None
+        self.path = Path(path).expanduser().resolve() if path else None
+        if name:
+            self.path = user_path("labels", name, ".json")
         self._book = LabelBook(self._pool, self.path, name or self.target.name)
+        self._row_of = {text: row for row, text in reversed(list(enumerate(self._pool)))}  # its first, if it repeats
         # Audits follow one random order, fixed in advance. So they are a fair sample whatever else is labeled.
-        self._order: list[int] = np.random.default_rng(seed).permutation(len(self._pool)).tolist()
-        self._reserved = min(RESERVED, len(self._pool) // 3)
-        self._sample = self._order[self._reserved :][: CharNGrams.max_pool]  # the rows that are read and proposed
-        self._fitted: tuple[dict[int, Any], CharNGrams] | None = None
+        self._order = sorted(self._row_of, key=lambda text: hashlib.sha256(f"{seed} {text!a}".encode()).digest())
+        reserved = self._order[: min(RESERVED, len(self._order) // 3)]
+        copies = {essence(text) for text in reserved}
+        sample = [text for text in self._order if essence(text) not in copies] or self._order
+        self._learner = Learner(self.source, self.target, sample, encoder, seed)
+        self._fitted: tuple[dict[str, Label], Method] | None = None
 
     def __repr__(self) -> str:
         return f"LabelLoop({self.source.name} → {self.target.name}: {self.tally()})"
 
     def tally(self) -> str:
+        """How many labels of each kind there are."""
         return f"{len(self._given(audit=False))} chosen labels, {len(self._given(audit=True))} audit labels"
+
+    @property
+    def about_encoder(self) -> str:
+        """Which encoder the model has, or why it has none."""
+        return self._learner.choice.sentence
 
     # Asking
 
@@ -89,60 +112,66 @@ class LabelLoop:
         """
         if not isinstance(n, Integral) or n < 0:
             raise ValueError(f"n is a number of texts, such as 10, not {n!r}.")
-        answered = self._book.answers()
-        if audit:
-            with self._book.editing():
-                rows = [row for row in dict.fromkeys(self._book.audit + self._order) if row not in answered][:n]
-                self._book.audit = list(dict.fromkeys(self._book.audit + rows))
-        else:
-            rows = self._choose(n, {*answered, *self._book.audit})
-        return pd.DataFrame({"text": [self._pool[row] for row in rows]}, pd.Index(rows, int, name="row"))
+        texts = self._draw_audit(n) if audit else self._choose(n)
+        return pd.DataFrame({"text": texts}, self._rows(texts))
 
-    def _choose(self, n: int, taken: set[int]) -> list[int]:
-        """Mostly the texts that the model is least sure of, from different groups. But it cannot doubt a class that it
-        has never met, so some are the most typical text of a group that has no label yet."""
+    def _rows(self, texts: Iterable[str]) -> pd.Index:
+        return pd.Index([self._row_of[text] for text in texts], int, name="row")
+
+    def _draw_audit(self, n: int) -> list[str]:
+        """No copy of a text that the model trains on is drawn."""
+        with self._book.editing():
+            answered = self._book.answers()
+            trained_on = {essence(text) for text in (*self._given(audit=False), *self.source.texts)}
+            waiting = (text for text in dict.fromkeys(self._book.audit + self._order) if text in self._row_of)
+            fresh = (text for text in waiting if text not in answered and essence(text) not in trained_on)
+            texts = list(islice(fresh, n))
+            self._book.draw(texts)
+        return texts
+
+    def _choose(self, n: int) -> list[str]:
+        """Mostly the texts that the model is least sure of, from different groups.
+
+        But it cannot doubt a class that it has never met. So some are the most typical text of a group with no label.
+        """
         given = self._given(audit=False)
-        table = self._groups.assign(text=[self._pool[row] for row in self._sample], margin=0.0)
-        if len({*self.source.labels, *given.values()}) > 1:
-            scores = np.sort(self._teacher(given)[1], axis=1)
+        taken = {*self._book.answers(), *self._book.audit}
+        table = self._learner.groups.assign(margin=0.0)
+        if self._learner.can_learn(given):
+            scores = np.sort(self._learner.teacher(given)[1], axis=1)
             table["margin"] = scores[:, -1] - scores[:, -2]
-        visited = table.group[table.index.isin(given)]
-        table = table[~table.text.isin({self._pool[row] for row in taken})].drop_duplicates("text")
-        unvisited = table[~table.group.isin(visited)].sort_values(["size", "distance"], ascending=[False, True])
-        turns = sum(turn < FIRST or turn % EVERY == 0 for turn in range(len(given), len(given) + n))
-        exploring = unvisited.drop_duplicates("group").index[:turns]
-        doubtful = table.drop(exploring).nsmallest(5 * n, "margin")
-        varied = doubtful.groupby("group").cumcount().sort_values(kind="stable").index
-        rest = (row for row in reversed(self._order) if row not in taken)  # when the sample runs out
-        return list(dict.fromkeys([*exploring.tolist(), *varied.tolist(), *rest]))[:n]
+        visited = table.group[table.text.isin(given)]
+        table = table[~table.text.isin(taken)].set_index("text")
 
-    @cached_property
-    def _groups(self) -> pd.DataFrame:
-        """For each row of the sample: its k-means group, that group's size, and the distance to its centre."""
-        reader, _, pool = self._read
-        vectors = normalize(randomized_svd(reader.weighted(pool), 30, n_iter=2, random_state=self.seed)[0])
-        with warnings.catch_warnings(action="ignore"):  # repeated texts may leave some groups empty
-            distances = KMeans(min(N_GROUPS, len(vectors)), n_init=1, random_state=self.seed).fit_transform(vectors)
-        group = distances.argmin(axis=1)
-        columns = {"group": group, "size": np.bincount(group)[group], "distance": distances.min(axis=1)}
-        return pd.DataFrame(columns, self._sample)
+        unvisited = table[~table.group.isin(visited)].sort_values(["size", "distance"], ascending=[False, True])
+        n_exploring = sum(turn < FIRST or turn % EVERY == 0 for turn in range(len(given), len(given) + n))
+        exploring = unvisited.drop_duplicates("group").index[:n_exploring]
+        unsure = table.drop(exploring).nsmallest(5 * n, "margin")
+        varied = unsure.groupby("group").cumcount().sort_values(kind="stable").index
+        rest = (text for text in reversed(self._order) if text not in taken)  # when the sample runs out
+
+        audited = {essence(text) for text in self._book.audit}
+        in_turn = dict.fromkeys([*exploring, *varied, *rest])
+        return list(islice((text for text in in_turn if essence(text) not in audited), n))
 
     # Answering
 
     def label(self, labels: Mapping[int, Any] | pd.Series) -> None:
         """Take {row: label}. A label may be a new class, or correct an earlier one. None skips the row."""
-        step: dict[int, Any] = {}
+        step = {}
         classes = self.classes
         for row, label in dict(labels).items():
             if not isinstance(row, Integral) or not 0 <= int(row) < len(self._pool):
                 raise ValueError(f"{row!r} is not a row of the pool, which has rows 0 to {len(self._pool) - 1:,}.")
-            step[int(row)] = self._as_class(label, classes)
-        with self._book.editing():
-            self._book.steps += [step] * bool(step)
+            step[self._pool[int(row)]] = self._as_class(label, classes)
+        self._book.add(step)
 
     def _as_class(self, label: Any, classes: list[Any]) -> Any:
         """The class that a label means, in whatever case it was typed. A new one is added to `classes`."""
-        label = label.item() if isinstance(label, np.generic) else label.strip() if isinstance(label, str) else label
+        if isinstance(label, np.generic):
+            label = label.item()
+        if isinstance(label, str):
+            label = label.strip()
         if pd.isna(label) is True or label == "":
             return None
         if label in set(classes):
@@ -159,86 +188,104 @@ class LabelLoop:
         self.label(dict.fromkeys(rows if isinstance(rows, Iterable) else [rows]))
 
     def undo(self) -> list[int]:
-        """Take back the last call of `label`, `skip` or `read_sheet`, and return its rows."""
-        with self._book.editing():
-            return list(self._book.steps.pop()) if self._book.steps else []
+        """Take back your last call of `label`, `skip` or `read_sheet`, and return its rows."""
+        return [self._row_of[text] for text in self._book.undo() if text in self._row_of]
+
+    def file_rows(self, rows: Iterable[int]) -> list[int]:
+        """Where these rows of the pool stand in your file, counted as a spreadsheet does."""
+        numbers = file_rows(self.target)[len(self.target.texts) :]
+        return [numbers[row] for row in rows]
 
     def sheet(self, n: int = 50, audit: bool = False) -> pd.DataFrame:
-        """`next`, with an empty column for the labels: a table for `save_table`, and later for `read_sheet`."""
-        return self.next(n, audit).assign(label="").reset_index()
+        """`next` as a table for `save_table`, and later for `read_sheet`: `row` in your file, `text`, an empty `label`."""
+        asked = self.next(n, audit)
+        return pd.DataFrame({"row": self.file_rows(asked.index), "text": list(asked.text), "label": ""})
 
-    def read_sheet(self, path: str | os.PathLike) -> int:
+    def read_sheet(self, path: str | os.PathLike, encoding: str | None = None) -> int:
         """Take the labels from a filled-in `sheet`, and return their number. An empty cell leaves its row open."""
         before = self.classes
-        self.label(labels := read_batch(Path(path).expanduser(), self._pool))
-        if new := ", ".join(repr(label) for label in self.classes if label not in before):
+        pool = dict(zip(self.file_rows(range(len(self._pool))), self._pool, strict=True))
+        labels = read_batch(Path(path).expanduser(), pool, encoding)
+        self.label({self._row_of[text]: label for text, label in labels.items()})
+        new = ", ".join(repr(label) for label in self.classes if label not in before)
+        if new:
             warnings.warn(f"The sheet has new classes: {new}. If those are slips of the pen, undo it.", stacklevel=2)
         return len(labels)
 
-    def _given(self, audit: bool) -> dict[int, Any]:
-        answers, drawn = self._book.answers(), set(self._book.audit)
-        return {row: label for row, label in sorted(answers.items()) if label is not None and (row in drawn) == audit}
+    def _answers(self) -> dict[str, Label]:
+        return {text: label for text, label in self._book.answers().items() if text in self._row_of}
+
+    def _given(self, audit: bool) -> dict[str, Label]:
+        """The labels of one kind. A label of a copy of an audit text is of neither: the model must not learn it."""
+        answers = {text: label for text, label in sorted(self._answers().items()) if label is not None}
+        drawn = set(self._book.audit)
+        if audit:
+            return {text: label for text, label in answers.items() if text in drawn}
+        audited = set(map(essence, drawn))
+        return {text: label for text, label in answers.items() if essence(text) not in audited}
 
     @property
     def labels(self) -> pd.DataFrame:
         """Every row that was answered, in order: its `text`, its `label` (None if skipped), and if it is an `audit`."""
-        answers, drawn = self._book.answers(), set(self._book.audit)
-        rows = [(self._pool[row], label, row in drawn) for row, label in answers.items()]
-        index = pd.Index(list(answers), int, name="row")
-        return pd.DataFrame(rows, index, ["text", "label", "audit"], object).astype({"audit": bool})
+        answers = self._answers()
+        drawn = set(self._book.audit)
+        rows = [(text, label, text in drawn) for text, label in answers.items()]
+        return pd.DataFrame(rows, self._rows(answers), ["text", "label", "audit"], object).astype({"audit": bool})
 
     @property
     def classes(self) -> list[Any]:
-        """The source's classes, then any new ones in the order in which they were found."""
-        found = [label for label in self._book.answers().values() if label is not None]
-        return list(dict.fromkeys([*sorted(set(self.source.labels), key=str), *found]))
+        """The source's classes, then any new ones in the order in which they were given."""
+        given = [label for label in self._answers().values() if label is not None]
+        return list(dict.fromkeys([*sorted(set(self.source.labels), key=str), *given]))
 
     # Learning
 
-    @cached_property
-    def _read(self) -> tuple[CharNGrams, sparse.csr_array, sparse.csr_array]:
-        reader = CharNGrams(random_state=self.seed)
-        return reader, *reader.read(as_texts(self.source.texts), [self._pool[row] for row in self._sample])
-
-    def _teacher(self, given: dict[int, Any]) -> tuple[CharNGrams, np.ndarray]:
-        """A classifier of the source and the `given` labels, and its scores of the sample."""
-        reader, source, pool = self._read
-        model, n = copy.copy(reader), len(self.source.texts)
-        model.classes_, y = encode_labels([*self.source.labels, *given.values()])
-        equal = np.full(len(model.classes_), 1 / len(model.classes_))
-        weights = np.append(
-            min(SOURCE_WEIGHT / max(n, 1), 0.5) * balancing_weights(y[:n], equal),
-            TARGET_WEIGHT * np.sqrt(balancing_weights(y[n:], equal)),
-        )
-        counts = sparse.vstack([source, model.count([self._pool[row] for row in given])], format="csr")
-        return model, model.learn_labels(counts, y, weights, pool, n_target=len(given))
-
     @property
-    def model(self) -> CharNGrams:
-        """NamedModel on the source, the pool and the chosen labels so far. It has never seen an audit label."""
+    def model(self) -> Method:
+        """The advised model, improved by the chosen labels so far. It has never seen an audit label."""
         given = self._given(audit=False)
         if self._fitted is None or self._fitted[0] != given:
-            if len({*self.source.labels, *given.values()}) < 2:
-                raise ValueError("A model needs labels of two classes. Label some more texts first.")
-            (model, scores), pool = self._teacher(given), self._read[2]
-            if len(given) < FIRST:  # too few to tell the class shares
-                model.adapt(pool, scores, None, self.seed)
-            else:
-                model.adapt(pool, scores, softmax(SHARPEN * scores, axis=1).mean(axis=0), self.seed)
-            model.trained_on_ = checksums([*self.source.texts, *(self._pool[row] for row in given)])
-            self._fitted = given, model
+            self._fitted = given, self._learner.model(given)
         return copy.copy(self._fitted[1])
 
+    def predictions(self) -> pd.DataFrame:
+        """As `predict_table`, for the whole target. A row that you labeled has your label, and `labeled by` says so."""
+        own = dict(zip(self.target.texts, self.target.labels, strict=True))
+        own |= {text: label for text, label in self._answers().items() if label is not None}
+        return predict_table(self.model, self.target, self.source, labels=own)
+
     def estimate(self) -> pd.DataFrame:
-        """How good `model` is on the target, and the class shares, with 95% intervals, from the audit labels alone."""
-        if not (given := self._given(audit=True)):
+        """How good `model` is on the target, and the class shares, from the audit labels alone.
+
+        Returns
+        -------
+        DataFrame
+            The `estimate` of each measure, with its 95% interval from `low` to `high`. The row "accuracy before any
+            label" is that of the advised model on the same texts.
+        """
+        audited = self._given(audit=True)
+        if not audited:
             raise ValueError("An estimate takes audit labels, and there are none yet. Label next(100, audit=True).")
-        predicted = self.model.predict([self._pool[row] for row in given]).tolist()
-        table = figures.estimates(list(given.values()), predicted, self.classes)
-        about = f"From {len(given)} audit labels, with 95% intervals: {self.source.name} → {self.target.name}"
-        about += f", after {len(self._given(audit=False))} chosen labels."
-        asked = self._book.audit[: max(map(self._book.audit.index, given))]
-        if passed := len(set(asked) - set(given)):
-            about += f" Audit texts passed over: {passed}. If those were the hard ones, these figures are too good."
-        table.attrs["about"] = about
+        texts = list(audited)
+        truth = list(audited.values())
+        table = estimates(truth, self.model.predict(texts).tolist(), self.classes)
+        if self._learner.start is not None:
+            hits = sum(a == b for a, b in zip(truth, self._learner.start.predict(texts).tolist(), strict=True))
+            before = pd.DataFrame([proportion(hits, len(truth))], ["accuracy before any label"], table.columns)
+            table = pd.concat([table[:1], before, table[1:]]).rename_axis("measure")
+        table.attrs["about"] = self._about_estimate(audited)
         return table
+
+    def _about_estimate(self, audited: dict[str, Label]) -> str:
+        about = f"From {len(audited)} audit labels, with 95% intervals: {self.source.name} → {self.target.name}"
+        about += f", after {len(self._given(audit=False))} chosen labels. {self.about_encoder}"
+        asked = self._book.audit[: max(map(self._book.audit.index, audited))]
+        n_passed = len(set(asked) & set(self._row_of) - set(audited))
+        if n_passed:
+            about += f" Audit texts passed over: {n_passed}. If those were the hard ones, these figures are too good."
+        if self._book.pool_has_changed:
+            about += (
+                " The pool has changed since the audit began. Its earlier labels are a fair sample of the texts that "
+                "were there then, and say nothing of those added since."
+            )
+        return about

@@ -35,6 +35,7 @@ METHODS = _Registry(
         "char-ngrams": "char_ngrams.CharNGrams",
         "pretrained": "pretrained.Pretrained",
         "pretrained-self-training": "pretrained.PretrainedSelfTraining",
+        "co-training": "co_training.CoTraining",
         "adapted-encoder": "adapted_encoder.AdaptedEncoder",
     }
 )

@@ -16,14 +16,14 @@ from workbench.methods.linear import Term
 from workbench.methods.pseudo_labels import (
     balancing_weights,
     bias_for_shares,
-    fit_clusters,
-    predicted_shares,
     self_train,
     spread,
 )
+from workbench.methods.share_guesses import first_guess, second_guess
 from workbench.methods.shares import check_shares, hold_shares
 
 TARGET_BIAS = 0.3  # how freely labeled target texts may move the threshold away from the source's
+KEEP = 0.7  # the share of each predicted class, the surest, that a student trains on
 ENOUGH = 20  # pool texts for each class: fewer say nothing of the target's words or class shares
 
 
@@ -113,6 +113,7 @@ class CharNGrams(Method):
 
         Each feature is scaled by its naive Bayes evidence (Wang & Manning 2012).
         """
+        self.source_shares_ = np.bincount(y, minlength=len(self.classes_)) / len(y)
         seen = counts.sign().T @ np.eye(len(self.classes_))[y]
         seen = seen * seen.sum(axis=0).mean() / np.maximum(seen.sum(axis=0), 1) + 1
         self.evidence_ = np.sqrt(np.ptp(np.log(seen), axis=1) + 0.1).astype(np.float32)
@@ -129,13 +130,11 @@ class CharNGrams(Method):
         if pool.shape[0] < ENOUGH * len(self.classes_):
             self.intercept_ = self.intercept_ + (0 if shares is None else bias_for_shares(scores, shares))
             return
-        # Away from its source a classifier falls back on one class, so the teacher's shares are only half believed.
-        guess = (predicted_shares(scores) + 1 / len(self.classes_)) / 2
-        scores = self._add_student(pool, scores, guess if shares is None else shares, seed)
+        guess = first_guess(scores, self.source_shares_)
+        scores = self._add_student(pool, scores, guess.shares if shares is None else shares, seed)
         if shares is None:
-            cluster_sizes, _ = fit_clusters(scores + bias_for_shares(scores, guess))
-            shares = (guess + cluster_sizes) / 2
-        self.intercept_ = self.intercept_ + bias_for_shares(self._scores(pool), shares)
+            shares = second_guess(scores, guess)
+        self.intercept_ = self.intercept_ + bias_for_shares(self.scores(pool), shares)
 
     def _add_student(self, pool: sparse.csr_array, scores: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:
         """Self-train on the pool. The student gets as much say as the teacher; their joint scores are returned."""
@@ -148,7 +147,7 @@ class CharNGrams(Method):
             coef, bias = fit_linear(features[rows], labels, weights, self.C, len(shares))
             return coef, features @ coef + bias
 
-        *_, last = self_train(scores + bias_for_shares(scores, shares), student, equal, self.rounds, 0.7, seed)
+        *_, last = self_train(scores + bias_for_shares(scores, shares), student, equal, self.rounds, KEEP, seed)
         say = spread(scores) / spread(last.scores)
         self.student_ = (say * np.mean(last.students, axis=0)).astype(np.float32)
         return scores + say * last.scores
@@ -165,12 +164,17 @@ class CharNGrams(Method):
         halves = tfidf(counts[:, :n], scale[:n]), tfidf(counts[:, n:], scale[n:])
         return sparse.hstack(halves, format="csr") * 0.5**0.5
 
-    def _scores(self, counts: sparse.csr_array) -> np.ndarray:
+    def transform_rows(self, counts: sparse.csr_array) -> sparse.csr_array:
+        """`transform`, for texts that are counted already."""
+        return self.weighted(counts)
+
+    def scores(self, counts: sparse.csr_array) -> np.ndarray:
+        """Texts × classes: the logits."""
         taught = self.weighted(counts, self.evidence_) @ self.teacher_
         return taught + self.weighted(counts) @ self.student_ + self.intercept_
 
     def _probabilities(self, texts: list[str]) -> np.ndarray:
-        return softmax(self._scores(self.count(texts)), axis=1)
+        return softmax(self.scores(self.count(texts)), axis=1)
 
     def _represent(self, texts: list[str]) -> sparse.csr_array:
         return self.weighted(self.count(texts))

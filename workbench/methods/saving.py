@@ -19,6 +19,7 @@ from workbench.features.sentences import Encoder
 from workbench.features.text import Tokenizer
 from workbench.methods import METHODS, migration, registered_name
 from workbench.methods.base import Method, tokenizer_of
+from workbench.methods.blend import Blend
 from workbench.methods.pretrained import Pretrained
 from workbench.storage.folders import version
 from workbench.storage.versioned import read_versioned
@@ -26,6 +27,7 @@ from workbench.storage.writing import write_atomically
 
 FORMAT = 2  # see `migration` for format 1
 NOT_SAVED = "<not saved>"  # in place of a parameter that is code: the model predicts, but refuses to be fitted again
+BLEND = "<blend>"  # the name of a model from the label loop, which is no method to choose
 REMEDY = "It may not be a saved model. Copy it or save it again."
 _OTHER_DAMAGE = (EOFError, RuntimeError, LookupError, TypeError, ValueError)
 
@@ -60,7 +62,7 @@ def _encode_parameter(value: Any, arrays: dict[int, np.ndarray]) -> Any:
 
 def _encode(value: Any, arrays: dict[int, np.ndarray]) -> Any:
     if isinstance(value, Method):
-        name = registered_name(value)
+        name = BLEND if type(value) is Blend else registered_name(value)
         if not name:
             kind = type(value).__name__
             raise TypeError(f'{kind} is not in METHODS, so it could not be loaded. First: wb.METHODS["mine"] = {kind}')
@@ -97,9 +99,9 @@ def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     content = _decode(content, arrays)
     if kind == "method":
         name, parameters, state = content
-        if name not in METHODS:
+        if name not in (BLEND, *METHODS):
             raise _Unregistered(name)
-        model = METHODS[name](**parameters)
+        model = Blend() if name == BLEND else METHODS[name](**parameters)
         vars(model).update({key: part for key, part in state.items() if key.endswith("_")})
         return model
     containers: dict[str, Any] = {"dict": dict, "tuple": tuple, "labels": label_array}
@@ -178,9 +180,10 @@ def load(path: str | os.PathLike, tokenizer: Tokenizer = None, model: Encoder | 
         loaded.set_params(tokenizer=tokenizer)
     if file_format == 1:
         migration.from_format_1(loaded)
-    if isinstance(loaded, Pretrained):
-        _give_encoder(loaded, model, path)
-    elif model is not None:
+    with_encoders = [part for part in getattr(loaded, "parts_", [loaded]) if isinstance(part, Pretrained)]
+    for part in with_encoders:
+        _give_encoder(part, model, path)
+    if model is not None and not with_encoders:
         raise ValueError(f"{path} has no encoder. Load it without one.")
     return loaded
 

@@ -74,8 +74,9 @@ def _are_dates(values: list[str]) -> bool:
 
 def _is_language(values: list[str]) -> bool:
     """Phrases, or words that do not repeat as labels do. Numbers, dates, codes and addresses are neither."""
-    phrases = sum(bool(PHRASE.search(value)) for value in values)
-    words = set(filter(WORD.fullmatch, values))
+    starts = [value[:200] for value in values]  # enough to tell, and the patterns are slow on a huge cell
+    phrases = sum(bool(PHRASE.search(start)) for start in starts)
+    words = set(filter(WORD.fullmatch, starts))
     return (phrases > 0.2 * len(values) or len(words) > 0.7 * len(values)) and not _are_dates(values)
 
 

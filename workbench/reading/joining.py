@@ -35,7 +35,7 @@ def _blocks(texts: list[str]) -> Iterator[list[str]]:
             size = 0
 
 
-def _free_suffix(table: pd.DataFrame, names: Iterable[str]) -> str:
+def free_suffix(table: pd.DataFrame, names: Iterable[str]) -> str:
     """What to add to the names of new columns, such as " 2", so that none replaces a column of the user's."""
     suffix = ""
     number = 1
@@ -107,7 +107,7 @@ def predict_table(
     if all(texts):
         results = results.infer_objects()
     table = origin.table.copy()
-    suffix = _free_suffix(table, results.columns)
+    suffix = free_suffix(table, results.columns)
     for name, values in results.items():
         table[f"{name}{suffix}"] = values.array
     table.attrs = {"text": table.columns[origin.text_columns[0]], "predicted": f"predicted{suffix}"}

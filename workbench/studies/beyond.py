@@ -77,7 +77,7 @@ def learned_words(model: SelfTraining, number: int, top: int = 10) -> pd.DataFra
 
 
 def check_advice(
-    pairs: Sequence[tuple[str, str]] = REVIEW_PAIRS, methods: Sequence[str] = advice.METHODS[:4]
+    pairs: Sequence[tuple[str, str]] = REVIEW_PAIRS, methods: Sequence[str] = advice.CANDIDATES[:4]
 ) -> pd.DataFrame:
     """Every plain estimate beside the truth, on the first fold.
 

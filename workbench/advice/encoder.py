@@ -1,0 +1,28 @@
+"""Which encoder the advice and the label loop use, or why they have none."""
+
+from typing import NamedTuple
+
+from workbench.corpora.domain import Domain
+from workbench.features import hub, languages, sentences
+from workbench.features.sentences import Encoder
+from workbench.methods.co_training import CoTraining
+
+
+class EncoderChoice(NamedTuple):
+    method: CoTraining | None  # unfitted
+    sentence: str  # for the reader, since a result must never depend silently on what is installed
+
+
+def choose_encoder(source: Domain, target: Domain, encoder: Encoder | None) -> EncoderChoice:
+    """`encoder` is what `Pretrained` takes, "auto" for one that suits the texts' language, or None."""
+    if encoder is None:
+        return EncoderChoice(None, "No encoder was used, as you asked.")
+    if isinstance(encoder, str) and encoder == "auto":
+        encoder = languages.encoder_for(source.texts, target.unlabeled)
+        obstacle = hub.why_unavailable(encoder)
+        if obstacle:
+            return EncoderChoice(None, f"It had no encoder, which usually adds several points, because {obstacle}.")
+    if not sentences.is_pretrained(encoder):
+        return EncoderChoice(CoTraining(model=encoder, max_tokens=None), "It had your own encoder.")
+    name = encoder if sentences.is_name(encoder) else "that you gave"
+    return EncoderChoice(CoTraining(model=encoder), f"It had the encoder {name}.")

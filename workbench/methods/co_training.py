@@ -1,0 +1,163 @@
+"""Two views of a text, an encoder's vector and its character n-grams, teach each other on the target's pool.
+
+1. Teachers.  Each view gets a classifier of the source's labels, with the classes weighted equally.
+2. Labels.    Their joint scores label the pool, with thresholds for a guess at its class shares.
+3. Students.  Each view learns those labels, and the students' joint scores label the pool for the next round.
+
+The idea is Blum and Mitchell's (1998): what one view finds easy is news to the other.
+"""
+
+import copy
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from workbench.features.problem import Problem
+from workbench.methods.char_ngrams import ENOUGH, KEEP, CharNGrams, fit_linear
+from workbench.methods.pretrained import Pretrained, draw_pool, fit_on_vectors
+from workbench.methods.pseudo_labels import balancing_weights, bias_for_shares, self_train, spread
+from workbench.methods.share_guesses import first_guess, second_guess
+from workbench.methods.shares import ClassShares, check_shares, hold_shares
+
+ENCODER_SAY = 0.6  # its part in joint scores; the character n-grams have the rest
+STUDENTS_SAY = 2 / 3  # in the final scores, beside the teachers
+Line = tuple[np.ndarray, np.ndarray]  # weights (columns × classes) and biases
+
+
+class CoTraining(Pretrained):
+    """A frozen encoder and `CharNGrams`, which teach each other on the target's pool. It suits tasks of any kind.
+
+    Parameters
+    ----------
+    max_tokens
+        The encoder reads this many tokens of a text, which keeps it quick. The character n-grams read all of it.
+    max_pool
+        The most texts of the pool that are drawn.
+    rounds
+        How often the pool is labeled again, and new students trained.
+    """
+
+    title = "Co-training"
+    adapts = True
+    may_be_zero = ("rounds",)
+
+    max_tokens: int | None = 96
+    C: float = 0.5
+    max_pool: int = 2000
+    rounds: int = 2
+    class_shares: ClassShares | None = None
+
+    def _fit(self, problem: Problem, seed: int) -> None:
+        given = check_shares(self.class_shares, self.classes_)
+        pool_texts = draw_pool(problem.target, self.max_pool)
+        source, pool = self.read(problem.texts, pool_texts)
+        equal = np.full(len(self.classes_), 1 / len(self.classes_))
+        scores = self.learn_labels(source, problem.y, balancing_weights(problem.y, equal), pool)
+        self.adapt(pool, scores, given, seed)
+        hold_shares(self, pool_texts)
+
+    # The same three steps as in CharNGrams. A row holds a text's n-gram counts, and then its vector.
+
+    def read(self, source: list[str], pool: list[str]) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """Choose the n-grams, and give the rows of the source and of the pool."""
+        self.meet_encoder()
+        self.characters_ = CharNGrams()
+        counts = sparse.vstack(self.characters_.read(source, pool))
+        rows = sparse.hstack([counts, sparse.csr_array(self._represent(source + pool))], format="csr")
+        return rows[: len(source)], rows[len(source) :]
+
+    def count(self, texts: list[str]) -> sparse.csr_array:
+        """The rows of further texts."""
+        return sparse.hstack([self.characters_.count(texts), sparse.csr_array(self._represent(texts))], format="csr")
+
+    def _views(self, rows: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
+        n_counts = len(self.characters_.scale_)
+        return rows[:, :n_counts], rows[:, n_counts:].toarray()
+
+    def transform_rows(self, rows: sparse.csr_array) -> np.ndarray:
+        """`transform`, less the mean, for texts that are read already."""
+        vectors = self._views(rows)[1]
+        return vectors - vectors.mean(axis=0)
+
+    def _on_vectors(self, vectors: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Line:
+        """A class that has no row gets the lowest score of any other."""
+        present, numbers = np.unique(y, return_inverse=True)
+        coef = np.zeros((vectors.shape[1], len(self.classes_)))
+        bias = np.zeros(len(self.classes_))
+        if len(present) > 1:
+            own_coef, own_bias = fit_on_vectors(vectors, numbers, weights, self.C)
+            bias[:] = (vectors @ own_coef + own_bias).min()
+            coef[:, present] = own_coef
+            bias[present] = own_bias
+        return coef, bias
+
+    def learn_labels(
+        self, rows: sparse.csr_array, y: np.ndarray, weights: np.ndarray, pool: sparse.csr_array, n_target: int = 0
+    ) -> np.ndarray:
+        """Fit both teachers, and return their joint scores of the pool, on the encoder's scale."""
+        counts, vectors = self._views(rows)
+        pool_counts, pool_vectors = self._views(pool)
+        characters = copy.copy(self.characters_)
+        characters.classes_ = self.classes_
+        by_characters = characters.learn_labels(counts, y, weights, pool_counts, n_target)
+        coef, bias = self._on_vectors(vectors, y, weights)
+        by_encoder = pool_vectors @ coef + bias
+
+        factor = (1 - ENCODER_SAY) * spread(by_encoder) / spread(by_characters) if len(pool_vectors) > 2 else 1
+        characters.teacher_ = characters.teacher_ * np.float32(factor)
+        self.intercept_ = factor * characters.intercept_ + ENCODER_SAY * bias
+        characters.intercept_ = np.zeros(len(self.classes_))
+        self.characters_ = characters
+        self.coef_ = ENCODER_SAY * coef
+        return self._scores(pool_counts, pool_vectors)
+
+    def adapt(self, pool: sparse.csr_array, scores: np.ndarray, shares: np.ndarray | None, seed: int) -> None:
+        """Learn from the pool, and set the thresholds that give each class its share of it."""
+        if pool.shape[0] < ENOUGH * len(self.classes_):
+            self.intercept_ = self.intercept_ + (0 if shares is None else bias_for_shares(scores, shares))
+            return
+        self.characters_ = copy.copy(self.characters_)  # the label loop adapts copies of one teacher
+        counts, vectors = self._views(pool)
+        guess = first_guess(scores, self.characters_.source_shares_)
+        if self.rounds:
+            scores = self._add_students(counts, vectors, scores, guess.shares if shares is None else shares, seed)
+        if shares is None:
+            shares = second_guess(scores, guess)
+        self.intercept_ = self.intercept_ + bias_for_shares(self._scores(counts, vectors), shares)
+
+    def _add_students(
+        self, counts: sparse.csr_array, vectors: np.ndarray, scores: np.ndarray, shares: np.ndarray, seed: int
+    ) -> np.ndarray:
+        """Returns the joint scores of teachers and students, each row from students that did not train on it."""
+        features = self.characters_.weighted(counts)
+        n_classes = len(shares)
+
+        def students(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[Line, np.ndarray]:
+            words, word_bias = fit_linear(features[rows], labels, weights, self.characters_.C, n_classes)
+            coef, bias = self._on_vectors(vectors[rows], labels, weights)
+            by_characters = features @ words + word_bias
+            by_encoder = vectors @ coef + bias
+            word_factor = (1 - ENCODER_SAY) / spread(by_characters)
+            factor = ENCODER_SAY / spread(by_encoder)
+            return (word_factor * words, factor * coef), word_factor * by_characters + factor * by_encoder
+
+        equal = np.full(n_classes, 1 / n_classes)
+        *_, last = self_train(scores + bias_for_shares(scores, shares), students, equal, self.rounds, KEEP, seed)
+        say = STUDENTS_SAY * spread(scores) / spread(last.scores)
+        rest = np.float32(1 - STUDENTS_SAY)
+        self.characters_.teacher_ = rest * self.characters_.teacher_
+        self.characters_.student_ = (say * np.mean([words for words, _ in last.students], axis=0)).astype(np.float32)
+        self.coef_ = rest * self.coef_ + say * np.mean([coef for _, coef in last.students], axis=0)
+        self.intercept_ = rest * self.intercept_
+        return rest * scores + say * last.scores
+
+    def _scores(self, counts: sparse.csr_array, vectors: np.ndarray) -> np.ndarray:
+        return self.characters_.scores(counts) + vectors @ self.coef_ + self.intercept_
+
+    def scores(self, rows: sparse.csr_array) -> np.ndarray:
+        """Rows × classes: the logits."""
+        return self._scores(*self._views(rows))
+
+    def _probabilities(self, texts: list[str]) -> np.ndarray:
+        return softmax(self._scores(self.characters_.count(texts), self._represent(texts)), axis=1)
