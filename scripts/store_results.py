@@ -4,17 +4,22 @@ A study is a preset, or `advice` or `blog`. `--finished-only` stores what the ru
 """
 
 import sys
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
 
 import workbench as wb
 from workbench.results import FOLDER
 from workbench.studies import beyond, blog, thesis
 from workbench.studies.reports import PRESETS
 
-# mSDA is left out: its layers of 10,000 features alone take 40 minutes a pair.
-QUICKER = ["no-da", "tfidf", "scl-mi", "msda-dan", "ae-scl", "ae-scl-sr", "target-labels"]
-PARTS = {"paper": {"methods": QUICKER, "pairs": ["electronics:kitchen", "kitchen:electronics"], "folds": [0]}}
+PARTS: dict[str, dict[str, Any]] = {"paper": {"pairs": ["electronics:kitchen", "kitchen:electronics"], "folds": [0]}}
 DISTANCES = [("amazon", "twitter"), ("ag", "yahoo"), ("books", "kitchen"), ("books", "dvd"), ("electronics", "kitchen")]
-TABLES = {"advice": ("estimates", beyond.check_advice), "blog": ("protocol", blog.protocol)}
+TABLES: dict[str, tuple[str, Callable[[], pd.DataFrame]]] = {
+    "advice": ("estimates", beyond.check_advice),
+    "blog": ("protocol", blog.protocol),
+}
 
 
 def main(arguments: list[str]) -> None:
@@ -24,7 +29,8 @@ def main(arguments: list[str]) -> None:
             table, make = TABLES[name]
             wb.save_table(make().round(4), FOLDER / name / f"{table}.csv")
             continue
-        if "--finished-only" not in arguments and (failures := wb.run(name, **PARTS.get(name, {})).failures):
+        failures = {} if "--finished-only" in arguments else wb.run(name, **PARTS.get(name, {})).failures
+        if failures:
             sys.exit(f"{name} was not stored: {failures}")
         report = wb.report(name, cosine_pairs=name == "standard")
         if name == "label-shift":

@@ -21,8 +21,8 @@ def choose_encoder(source: Domain, target: Domain, encoder: Encoder | None) -> E
         encoder = languages.encoder_for(source.texts, target.unlabeled)
         obstacle = hub.why_unavailable(encoder)
         if obstacle:
-            return EncoderChoice(None, f"It had no encoder, which usually adds several points, because {obstacle}.")
+            return EncoderChoice(None, f"No encoder was used, because {obstacle}. One usually adds several points.")
     if not sentences.is_pretrained(encoder):
-        return EncoderChoice(CoTraining(model=encoder, max_tokens=None), "It had your own encoder.")
+        return EncoderChoice(CoTraining(model=encoder, max_tokens=None), "Your own encoder was used.")
     name = encoder if sentences.is_name(encoder) else "that you gave"
-    return EncoderChoice(CoTraining(model=encoder), f"It had the encoder {name}.")
+    return EncoderChoice(CoTraining(model=encoder), f"The encoder {name} was used.")

@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.corpora.catalogue import load_domain
+from workbench.corpora.domain import Domain
 from workbench.experiments.jobs import Job
 from workbench.experiments.scores import CONDITION
 from workbench.experiments.worker import Result
@@ -66,11 +68,12 @@ def means(data: Tables) -> Tables:
 
 @dataclass(frozen=True)
 class Study:
-    """`measure` takes what the scores leave out from the results, and `tables` arranges both."""
+    """`measure` takes what the scores leave out from the results, and `tables` arranges both. `load` gives a domain."""
 
     blocks: list[Block]
     tables: Callable[[Tables], Tables] = means
     measure: Callable[[list[Result]], Tables] = lambda results: {}
+    load: Callable[[str], Domain] = load_domain
 
     def plan(
         self,

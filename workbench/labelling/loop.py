@@ -197,7 +197,7 @@ class LabelLoop:
         return [numbers[row] for row in rows]
 
     def sheet(self, n: int = 50, audit: bool = False) -> pd.DataFrame:
-        """`next` as a table for `save_table`, and later for `read_sheet`: `row` in your file, `text`, an empty `label`."""
+        """`next`, for `save_table` and later `read_sheet`: the `row` in your file, the `text`, an empty `label`."""
         asked = self.next(n, audit)
         return pd.DataFrame({"row": self.file_rows(asked.index), "text": list(asked.text), "label": ""})
 

@@ -42,7 +42,7 @@ def first_guess(scores: np.ndarray, source_shares: np.ndarray) -> Guess:
 
 
 def second_guess(scores: np.ndarray, guess: Guess) -> np.ndarray:
-    """After self-training: half-way from the first guess to the sizes of the scores' clusters, for classes not doubted."""
+    """Half-way from the first guess to the sizes of the scores' clusters, for the classes that are not doubted."""
     biased = scores + bias_for_shares(scores, guess.shares)
     is_kept = ~guess.is_doubted
     sizes, _ = fit_clusters(biased[is_kept[biased.argmax(axis=1)]][:, is_kept])

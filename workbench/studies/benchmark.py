@@ -13,7 +13,7 @@ from workbench.analysis import cosine
 from workbench.corpora.public import REVIEW_DOMAINS
 from workbench.experiments import scores as scoring
 from workbench.experiments.jobs import CEILING
-from workbench.experiments.plans import Block, Grid, Study, Tables, grid, means, variants
+from workbench.experiments.plans import Block, Study, Tables, grid, means, variants
 from workbench.experiments.worker import Result
 from workbench.features.folds import N_FOLDS
 from workbench.methods import METHODS
@@ -60,11 +60,11 @@ def pair_means(scores: pd.DataFrame, value: str = "accuracy") -> pd.DataFrame:
 def table_1(scores: pd.DataFrame, comparisons: pd.DataFrame) -> pd.DataFrame:
     """Accuracy with the paper's marks (see `LEGEND`). Blog stands twice: on all rows, and on distinct texts."""
     better = comparisons[comparisons.significant] if len(comparisons) else comparisons
-    found = {(row.source, row.target, row.first, row.second) for row in better.itertuples()}
+    wins = {(row.source, row.target, row.first, row.second) for row in better.itertuples()}
 
     def cell(pair: tuple[str, str], method: str, value: float) -> str:
         marks = {(method, "no-da"): "†"} | MARKS
-        earned = [mark for rivals, mark in marks.items() if rivals[0] == method and (*pair, *rivals) in found]
+        earned = [mark for rivals, mark in marks.items() if rivals[0] == method and (*pair, *rivals) in wins]
         return "" if np.isnan(value) else f"{value:.3f}{''.join(earned)}"
 
     rows = {}
@@ -110,15 +110,12 @@ def gains(scores: pd.DataFrame, method: str, baseline: str = "no-da") -> pd.Data
     return (100 * (by_pair[method] - by_pair[baseline])).rename("gain").reset_index()
 
 
-def table_2(pairs: Sequence[tuple[str, str]] = TABLE_2_PAIRS, **settings: Any) -> pd.DataFrame:
-    """For each setup, on its first fold: one example pair, and the median over all pairs and over the two controls.
-
-    `settings` are those of AE-SCL-SR.
-    """
+def table_2(pairs: Sequence[tuple[str, str]] = TABLE_2_PAIRS) -> pd.DataFrame:
+    """For each setup, on its first fold: one example pair, and the median over all pairs and over the two controls."""
     rows = []
     for done, names in enumerate(pairs):
         progress.announce("Table 2", done, len(pairs))
-        table = cosine.cosine_pairs(pair := Pair(*names), second=pair.model("ae-scl-sr", **settings))
+        table = cosine.cosine_pairs(Pair(*names))
         medians = cosine.summary(table).set_index("group")["median"].add_prefix("median %: ")
         rows.append({"pair": " → ".join(names), **cosine.examples(table).iloc[0, :5], **medians})
     return pd.DataFrame(rows)
@@ -166,7 +163,8 @@ def _tested(results: list[Result]) -> Tables:
 
 
 def _paper_tables(data: Tables) -> Tables:
-    scores, comparisons = data["scores"], data.get("comparisons", pd.DataFrame())
+    scores = data["scores"]
+    comparisons = data.get("comparisons", pd.DataFrame())
     tables = {
         "Table 1": table_1(scores, comparisons),
         "Beside the paper": against_published(scores)[["method", "pair", "ours", "published"]],
@@ -198,20 +196,6 @@ def _pools(size: int, share: float) -> dict[str, Any]:
     return {"pool_size": size, "source_share": share, "target_share": share}
 
 
-# The dearer studies were run with these settings of AE-SCL-SR, and keep them, so that each command gives its figures.
-GENSIM_RECIPE = {"word2vec": "gensim-quick", "batch_size": 256, "learning_rate": 1e-3}
-_PINS: dict[str, dict[str, Any]] = {"ae-scl-sr": GENSIM_RECIPE, "self-training": {"teacher_options": GENSIM_RECIPE}}
-
-
-def pinned(study: Study) -> Study:
-    """The study with `GENSIM_RECIPE` for AE-SCL-SR, also where that is self-training's teacher."""
-
-    def grids(block: Block) -> dict[str, Grid]:
-        return block.grids | {name: [one | pin for one in block.grids.get(name, [{}])] for name, pin in _PINS.items()}
-
-    return replace(study, blocks=[replace(block, grids=grids(block)) for block in study.blocks])
-
-
 STUDIES = {
     "quick": Study([replace(_TABLE_1, pairs=RING[::2], folds=[0])], _paper_tables, _tested),
     "standard": Study([replace(_TABLE_1, grids=_STANDARD)], _paper_tables, _tested),
@@ -238,7 +222,7 @@ STUDIES = {
         _compared,
     ),
     "beyond": Study(
-        [Block(["self-training", "pretrained", "pretrained-self-training"], REVIEW_PAIRS, range(N_FOLDS))],
+        [Block(["pretrained", "pretrained-self-training"], REVIEW_PAIRS, range(N_FOLDS))],
         _paper_tables,
         _tested,
     ),
@@ -263,6 +247,4 @@ STUDIES = {
         _tested,
     ),
 }
-PINNED = [name for name in STUDIES if name not in ("quick", "defaults")]
-STUDIES |= {name: pinned(STUDIES[name]) for name in PINNED}
 WITH_TABLE_2 = [name for name, study in STUDIES.items() if study.tables is _paper_tables]

@@ -44,8 +44,7 @@ def small_pools() -> pd.DataFrame:
 
 def several_sources() -> pd.DataFrame:
     """All three other domains as the source, against the mean and the best of the three alone, on the first fold."""
-    same_recipe = pd.concat([stored("defaults").query("method == 'tfidf'"), stored("beyond")])
-    alone = same_recipe.query("fold == 0").groupby(["method", "target"]).accuracy
+    alone = stored("defaults").query("fold == 0").groupby(["method", "target"]).accuracy
     table = stored("multi-source").set_index(["method", "target"]).accuracy.rename("three sources").to_frame()
     return (
         table.join(alone.agg(**{"one source, mean": "mean", "one source, best": "max"}))

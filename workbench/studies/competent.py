@@ -18,7 +18,7 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "tf-idf": ("tfidf", {}),
     "Source only": ("source-only", {"max_length": 30, "learning_rate": 1e-3}),
     BASELINE: ("source-only", _START | {"learning_rate": 1e-3}),
-    STARTED: (OURS, _START | {"learning_rate": 2e-3}),
+    STARTED: (OURS, _START | {"learning_rate": 2e-3, "keep_labels": False}),
     KEPT: (OURS, _START | {"learning_rate": 2e-3, "keep_labels": True}),
 }
 SEEDS = {24_000: 10, 1000: 3, 4000: 3}  # for each limit on the pools. Twitter's has 24,472 texts, and Amazon's 3,346

@@ -3,6 +3,7 @@
 Every decoder has the same batches, and the same choice of learning rates on the source's development texts.
 """
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -11,12 +12,10 @@ import numpy as np
 import pandas as pd
 
 from workbench.analysis.significance import Outcomes, difference_over_runs
-from workbench.corpora.catalogue import load_domain
-from workbench.corpora.duplicates import exact_groups
-from workbench.experiments.plans import Block, Grid, Names, Study, Tables, grid
+from workbench.experiments import scores as scoring
+from workbench.experiments.plans import Block, Names, Study, Tables, grid
 from workbench.experiments.worker import Result
-from workbench.methods import supported
-from workbench.studies.benchmark import REVIEW_PAIRS, RING
+from workbench.studies.benchmark import REVIEW_PAIRS
 
 DECODERS: dict[str, tuple[str, dict[str, Any]]] = {
     "word2vec": ("ae-scl-sr", {}),
@@ -28,14 +27,14 @@ TUNING = grid(batch_size=[512], learning_rate=[2e-3, 1e-2])
 CONTRASTS = [("word2vec", "shuffled"), ("word2vec", "random"), ("word2vec", "learned"), ("random", "learned")]
 
 
-def _blocks(
-    setting: str, pairs: Sequence[Names], runs: int, tuning: Grid = TUNING, pool_size: int | None = None, **fixed: Any
-) -> list[Block]:
+def _blocks(setting: str, pairs: Sequence[Names], runs: int, **fixed: Any) -> list[Block]:
     """Run n has fold n and seed n, so that the runs differ in both."""
     blocks = []
     for decoder, (method, own) in DECODERS.items():
-        grids = {method: [own | supported(method, **fixed) | one for one in tuning]}
-        conditions = {"variant": f"{setting}: {decoder}", "pool_size": pool_size}
+        if decoder == "learned" and fixed:  # that is AE-SCL, which only the paper's main setting needs
+            continue
+        grids = {method: [own | fixed | one for one in TUNING]}
+        conditions = {"variant": f"{setting}: {decoder}"}
         blocks += [Block([method], pairs, [run], [run], grids, conditions) for run in range(runs)]
     return blocks
 
@@ -45,36 +44,46 @@ def contrasts(results: Sequence[Result], compared: Sequence[tuple[str, str]] = C
 
     The 95% interval covers the choice of test texts and, where there are several runs, of folds and seeds.
     """
-    right: dict[str, dict[tuple, np.ndarray]] = defaultdict(dict)
+    right: dict[tuple[str, str], dict[tuple, np.ndarray]] = defaultdict(dict)  # by variant, then by pair and run
+    copies = {}
     for result in results:
-        job, table = result.record["job"], result.predictions
+        job = result.job
         setting, decoder = job["variant"].split(": ")
-        cell = decoder, (job["source"], job["target"]), (job["fold"], job["seed"])
-        right[setting][cell] = (table.label == table.predicted).to_numpy(float)
-    targets = {result.record["job"]["target"] for result in results}
-    copies, rows = {target: exact_groups(load_domain(target).texts) for target in targets}, []
-    for setting, cells in sorted(right.items()):
+        table = result.predictions
+        run = (job["fold"], job["seed"])
+        right[setting, decoder][(job["source"], job["target"]), run] = (table.label == table.predicted).to_numpy(float)
+        copies[job["target"]] = table["copy"].to_numpy()
+
+    rows = []
+    for setting in sorted({setting for setting, _ in right}):
         for first, second in compared:
-            both = {cell[1:] for cell in cells if cell[0] == first and (second, *cell[1:]) in cells}
+            of_first = right.get((setting, first), {})
+            of_second = right.get((setting, second), {})
+            both = of_first.keys() & of_second.keys()
             pairs = sorted({pair for pair, _ in both})
-            if not (runs := sorted({run for _, run in both if all((pair, run) in both for pair in pairs)})):
+            runs = sorted({run for _, run in both if all((pair, run) in both for pair in pairs)})
+            if not runs:
                 continue
-            a, b = ([np.array([cells[name, pair, run] for run in runs]) for pair in pairs] for name in (first, second))
-            differences = [(pair[1], x - y, copies[pair[1]]) for pair, x, y in zip(pairs, a, b, strict=True)]
-            means = [np.mean([part.mean() for part in side]) for side in (a, b)]
-            rows.append(
-                (
-                    setting,
-                    first,
-                    second,
-                    len(pairs),
-                    len(runs),
-                    *means,
-                    *difference_over_runs([Outcomes(*one) for one in differences])[:3],
-                )
-            )
+            differences = []
+            for pair in pairs:
+                by_run = np.array([of_first[pair, run] - of_second[pair, run] for run in runs])
+                differences.append(Outcomes(pair[1], by_run, copies[pair[1]]))
+            cells = list(itertools.product(pairs, runs))
+            means = [np.mean([side[cell].mean() for cell in cells]) for side in (of_first, of_second)]
+            rows.append((setting, first, second, len(pairs), len(runs), *means, *difference_over_runs(differences)[:3]))
     columns = ["setting", "first", "second", "pairs", "runs", "first's accuracy", "second's accuracy"]
     return pd.DataFrame(rows, columns=[*columns, "difference", "low", "high"])
+
+
+def curve(results: Sequence[Result]) -> pd.DataFrame:
+    """As `Sweep.curve`: the mean accuracy, with its interval, for each number of pivots and each decoder."""
+    by_variant = defaultdict(list)
+    for result in results:
+        setting, decoder = result.job["variant"].split(": ")
+        if setting.endswith(" pivots") and decoder != "learned":
+            by_variant[int(setting.split()[0]), decoder].append(result)
+    rows = [(*variant, *scoring.mean_accuracy(own)[:3]) for variant, own in sorted(by_variant.items())]
+    return pd.DataFrame(rows, columns=["n_pivots", "vectors", "accuracy", "low", "high"])
 
 
 def accuracies(scores: pd.DataFrame) -> pd.DataFrame:
@@ -98,13 +107,10 @@ STUDIES = {
     "controls": Study(
         [
             *_blocks("100 pivots", REVIEW_PAIRS, 3),
-            *_blocks("300 pivots", RING, 1, n_pivots=300),
-            *_blocks("500 pivots", RING, 1, n_pivots=500),
-            *_blocks("gensim's defaults", RING, 1, word2vec="paper"),
-            # One text a step takes half an hour a fit on the whole pools.
-            *_blocks("the paper's schedule, pools of 2,000", RING[::2], 1, [{}], 2000, schedule="paper"),
+            *_blocks("300 pivots", REVIEW_PAIRS, 3, n_pivots=300),
+            *_blocks("500 pivots", REVIEW_PAIRS, 3, n_pivots=500),
         ],
         _tables,
-        lambda results: {"contrasts": contrasts(results)},
+        lambda results: {"contrasts": contrasts(results), "curve": curve(results)},
     )
 }

@@ -19,9 +19,10 @@ from workbench.experiments.runs import Run
 from workbench.experiments.worker import Result, evaluate
 from workbench.results import FOLDER, stored
 from workbench.storage.writing import write_atomically
-from workbench.studies import benchmark, competent, controls, thesis, trials
+from workbench.studies import benchmark, competent, controls, encoders, scale, thesis, trials
 
-PRESETS = benchmark.STUDIES | controls.STUDIES | thesis.STUDIES | competent.STUDIES | trials.STUDIES
+PRESETS = benchmark.STUDIES | controls.STUDIES | thesis.STUDIES | competent.STUDIES | scale.STUDIES
+PRESETS |= encoders.STUDIES | trials.STUDIES
 
 
 def study(preset: str) -> Study:
@@ -41,13 +42,35 @@ def run(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Run:
-    """Run a preset, or part of it, into the run `name` (by default the preset's). Running again resumes."""
-    jobs, command = study(preset).plan(methods, pairs, folds, seeds), ["workbench", "run", "--preset", preset]
+    """Run a preset, or part of it. Running it again resumes, and computes only what has changed.
+
+    Parameters
+    ----------
+    preset : str
+        "quick", "standard", "paper", or a study of docs/results.md.
+    methods, pairs, folds, seeds : lists, optional
+        Only these. A pair is written as "books:kitchen".
+    name : str or Path, optional
+        The run's name or folder. By default the preset's name.
+    workers : int, optional
+        Fits at a time. By default one for each core.
+    scheduler : str, optional
+        The address of a Dask scheduler to run on.
+
+    Returns
+    -------
+    Run
+        With its `folder` and any `failures`. `report` turns it into tables.
+    """
+    chosen = study(preset)
+    jobs = chosen.plan(methods, pairs, folds, seeds)
+    command = ["workbench", "run", "--preset", preset]
     named = [":".join(parse_pair(pair)) for pair in pairs or []]
     for flag, values in {"--methods": methods, "--pairs": named, "--folds": folds, "--seeds": seeds}.items():
-        command += [flag, ",".join(map(str, values))] if values else []
+        if values:
+            command += [flag, ",".join(map(str, values))]
+    options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "load": chosen.load}
     with progress.terminal_bars():
-        options: dict[str, Any] = {"workers": workers, "scheduler": scheduler}
         return execute(jobs, name or preset, **options, preset=preset, command=shlex.join(command))
 
 
@@ -81,8 +104,8 @@ def _preset_of(results: list[Result]) -> str:
     Release 0.1 did not record it. For its runs it is the first preset that plans jobs of all their kinds.
     """
     recorded = {result.record.get("preset") for result in results}
-    if len(recorded) == 1 and (preset := recorded.pop()) is not None:
-        return preset
+    if len(recorded) == 1 and None not in recorded:
+        return str(recorded.pop())
 
     def kind(job: dict[str, Any]) -> tuple:
         return job["fold"] is None, *(job[name] for name in ["variant", *scoring.CONDITION, "target_labels"])
@@ -92,16 +115,25 @@ def _preset_of(results: list[Result]) -> str:
 
 
 def report(name: str | Path | Run = "quick", *, cosine_pairs: bool = True) -> Report:
-    """Score a run. Table 2 needs the models again, which takes a while unless they are cached or it is left out."""
+    """Score a run, by its `name` or folder.
+
+    With `cosine_pairs`, Table 2 is made too. It needs the models again, which takes a while unless they are cached.
+
+    Returns
+    -------
+    Report
+        With a row of `scores` for each job, the papers' `tables`, and the `provenance`.
+    """
     folder = name if isinstance(name, Run) else Run.named(name)
-    if not (results := folder.results()):
+    results = folder.results()
+    if not results:
         raise FileNotFoundError(f"{folder.folder} holds no results. Start with: workbench run --preset quick")
-    preset, scores = _preset_of(results), scoring.scores(results)
+    preset = _preset_of(results)
+    scores = scoring.scores(results)
     data = {"scores": scores} | PRESETS.get(preset, Study([])).measure(results)
     if cosine_pairs and preset in benchmark.WITH_TABLE_2:
         done = {(row.source, row.target) for row in scores[scores.method == "ae-scl-sr"].itertuples()}
-        recipe = benchmark.GENSIM_RECIPE if preset in benchmark.PINNED else {}
-        data["cosine-pairs"] = benchmark.table_2([pair for pair in benchmark.TABLE_2_PAIRS if pair in done], **recipe)
+        data["cosine-pairs"] = benchmark.table_2([pair for pair in benchmark.TABLE_2_PAIRS if pair in done])
     measured = {name: table for name, table in data.items() if len(table.columns)}
     return Report(measured, {"preset": preset} | provenance.describe(results))
 

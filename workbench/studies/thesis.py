@@ -23,7 +23,7 @@ from workbench.features.sequences import word_lists
 from workbench.methods import estimators
 from workbench.pair.pair import Pair
 from workbench.results import published
-from workbench.studies.benchmark import in_order, pinned
+from workbench.studies.benchmark import in_order
 
 THESIS_METHODS = ["source-only", "dann", "aan", "deep-coral", "prediction-propagation"]
 NATURAL_SHARES = {"amazon/books": 0.93, "amazon/movies-and-tv": 0.91, "amazon/clothing-shoes-and-jewelry": 0.86}
@@ -307,7 +307,7 @@ def _tuned(max_length: int) -> dict[str, Grid]:
     """Each sequence model with the best of its three `_TUNING` settings."""
     return {
         "source-only": grid(max_length=[max_length], learning_rate=[1e-3]),
-        "prediction-propagation": grid(max_length=[max_length], learning_rate=[2e-3]),
+        "prediction-propagation": grid(max_length=[max_length], learning_rate=[2e-3], keep_labels=[False]),
         "dann": grid(max_length=[max_length], adaptation=[1.0]),
         "aan": grid(max_length=[max_length], adaptation=[0.4]),
         "deep-coral": grid(max_length=[max_length], adaptation=[10_000.0]),
@@ -365,4 +365,3 @@ STUDIES = {
         _shift_tables,
     ),
 }
-STUDIES["label-shift"] = pinned(STUDIES["label-shift"])
