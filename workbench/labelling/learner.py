@@ -23,7 +23,7 @@ from workbench.methods.base import Method, checksums
 from workbench.methods.blend import Blend, log_probabilities
 from workbench.methods.char_ngrams import CharNGrams
 from workbench.methods.co_training import CoTraining
-from workbench.methods.pseudo_labels import balancing_weights, bias_for_shares, predicted_shares, spread
+from workbench.methods.pseudo_labels import balancing_weights, bias_for_shares, none_ruled_out, predicted_shares, spread
 
 N_GROUPS = 40  # of similar texts
 TARGET_WEIGHT = 10  # of a label in the target
@@ -119,6 +119,7 @@ class Learner:
         shares = softmax(SHARPEN * scores, axis=1).mean(axis=0)
         if start:
             shares = say * shares + (1 - say) * predicted_shares(self._start_scores)
+        shares = none_ruled_out(shares)
         if len(learner.classes_) > MOST_TAUGHT:
             learner.set_params(rounds=0)
         learner.adapt(pool, scores, shares, self.seed)

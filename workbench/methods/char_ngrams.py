@@ -14,6 +14,7 @@ from workbench.features.text import Tokenizer
 from workbench.methods.base import Method
 from workbench.methods.linear import Term
 from workbench.methods.pseudo_labels import (
+    ENOUGH,
     balancing_weights,
     bias_for_shares,
     self_train,
@@ -24,7 +25,6 @@ from workbench.methods.shares import check_shares, hold_shares
 
 TARGET_BIAS = 0.3  # how freely labeled target texts may move the threshold away from the source's
 KEEP = 0.7  # the share of each predicted class, the surest, that a student trains on
-ENOUGH = 20  # pool texts for each class: fewer say nothing of the target's words or class shares
 
 
 def fit_linear(

@@ -14,9 +14,9 @@ from scipy import sparse
 from scipy.special import softmax
 
 from workbench.features.problem import Problem
-from workbench.methods.char_ngrams import ENOUGH, KEEP, CharNGrams, fit_linear
+from workbench.methods.char_ngrams import KEEP, CharNGrams, fit_linear
 from workbench.methods.pretrained import Pretrained, draw_pool, fit_on_vectors
-from workbench.methods.pseudo_labels import balancing_weights, bias_for_shares, self_train, spread
+from workbench.methods.pseudo_labels import ENOUGH, balancing_weights, bias_for_shares, self_train, spread
 from workbench.methods.share_guesses import first_guess, second_guess
 from workbench.methods.shares import ClassShares, check_shares, hold_shares
 

@@ -12,6 +12,7 @@ from sklearn.mixture import GaussianMixture
 from workbench import progress
 
 N_PARTS = 3
+ENOUGH = 20  # pool texts for each class: fewer say nothing of the target's words or class shares
 NEVER = -1e4  # the bias of a class that the target lacks: its probability is exactly 0
 MOST_PASSES = 30  # over the classes, in search of their thresholds
 DAMPING = 0.4  # the teachers' say in every round's labels; without it the student wanders from the task to the topics
@@ -79,6 +80,11 @@ def bias_for_shares(logits: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return bias
 
 
+def none_ruled_out(shares: np.ndarray) -> np.ndarray:
+    """For shares that are only estimated: a class that wins no text of the pool may still win another text."""
+    return np.maximum(shares, 1e-9)
+
+
 def fit_clusters(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Model the scores as one Gaussian for each class, all of one spread, which start at the predicted classes.
 
@@ -86,7 +92,7 @@ def fit_clusters(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     labels = scores.argmax(axis=1)
     shares = predicted_shares(scores)
-    if not shares.all():  # a class without rows has no cluster to start from
+    if not shares.all() or len(scores) <= len(shares):  # there is no cluster to start from
         return shares, np.eye(len(shares))[labels]
     points = (scores[:, 1:] - scores[:, :1]) / spread(scores)
     means = np.array([points[labels == label].mean(axis=0) for label in range(len(shares))])
@@ -128,7 +134,7 @@ def self_train(
     """
     rng = np.random.default_rng(seed)
     scores = teachers
-    shares = predicted_shares(teachers)
+    shares = none_ruled_out(predicted_shares(teachers))
     for done in range(rounds):
         progress.announce("Self-training", done, rounds)
         labels = scores.argmax(axis=1)

@@ -97,7 +97,7 @@ def _teach(
         return expert, expert_logits([expert], pool)
 
     trust = 1 / (1 + (EVEN_POOL / pool.shape[0]) ** 2)  # in the students: it grows with the pool
-    taught = predicted_shares(teachers)
+    taught = pseudo_labels.none_ruled_out(predicted_shares(teachers))
     models = []
     history = []
     for result in pseudo_labels.self_train(teachers, student, source_shares, rounds, keep, seed):
@@ -105,7 +105,10 @@ def _teach(
         anchor_weight = SOFTEN * (1 - trust) * spread(result.scores) / spread(anchored)
         scores = weight * result.scores + anchor_weight * anchored
         clustered = pseudo_labels.shares_between_clusters(scores + bias_for_shares(scores, taught), source_shares)
-        bias = bias_for_shares(scores, trust * clustered + (1 - trust) * taught)
+        shares = trust * clustered + (1 - trust) * taught
+        bias = np.zeros(len(shares))
+        if len(scores) >= pseudo_labels.ENOUGH:  # a handful of texts says nothing of where the threshold lies
+            bias = bias_for_shares(scores, shares)
         students = [_times(expert, weight / len(result.students), 0 * bias) for expert in result.students]
         models.append([_times(anchor, anchor_weight, bias), *students])
         changed = np.mean((scores + bias).argmax(axis=1) != teachers.argmax(axis=1))

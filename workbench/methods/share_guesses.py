@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.methods.pseudo_labels import bias_for_shares, fit_clusters, predicted_shares
+from workbench.methods.pseudo_labels import bias_for_shares, fit_clusters, none_ruled_out, predicted_shares
 
 SELDOM = 0.7  # of the share that is expected: a class that is predicted less often than this may be absent
 
@@ -29,7 +29,7 @@ def first_guess(scores: np.ndarray, source_shares: np.ndarray) -> Guess:
     That would force an absent class on the target. So a doubted class gets half of its predicted share instead.
 
     >>> scores = np.eye(3)[[0] * 14 + [1] * 6]
-    >>> first_guess(scores, np.full(3, 1 / 3)).shares.tolist()
+    >>> first_guess(scores, np.full(3, 1 / 3)).shares.round(2).tolist()
     [0.6, 0.4, 0.0]
     """
     predicted = predicted_shares(scores)
@@ -38,7 +38,7 @@ def first_guess(scores: np.ndarray, source_shares: np.ndarray) -> Guess:
     others = predicted[~is_doubted]
     half_way = (others / others.sum() + 1 / len(others)) / 2
     shares[~is_doubted] = (1 - shares.sum()) * half_way
-    return Guess(shares, is_doubted)
+    return Guess(none_ruled_out(shares), is_doubted)
 
 
 def second_guess(scores: np.ndarray, guess: Guess) -> np.ndarray:
