@@ -151,7 +151,7 @@ class AdaptedEncoder(Pretrained):
         examples = make_examples(encoder.tokenizer, texts, length, pivots)
         with seeded(seed, device) as rng:
             head = start_head(network, examples).to(device)
-            optimizer = torch.optim.AdamW([*layers.parameters(), *head.parameters()])
+            optimizer = torch.optim.AdamW([*layers.parameters(), *head.parameters()], fused=device != "mps")
             n_steps = self.epochs * math.ceil(len(examples) / self.batch_size)
             history: History = []
             done = 0
