@@ -15,10 +15,13 @@ from workbench import progress
 from workbench.advice.encoder import choose_encoder
 from workbench.advice.evidence import Assessment, Shares, assess, on_all_labels, under_shares
 from workbench.advice.ranges import stored_calibration
+from workbench.aliases import Classifier, Label
 from workbench.analysis import shift
 from workbench.analysis.explain import predictions
 from workbench.analysis.pivots import pivot_table
+from workbench.analysis.significance import accuracy_interval
 from workbench.corpora.domain import Domain
+from workbench.corpora.duplicates import exact_groups
 from workbench.corpora.origin import origin_of
 from workbench.features.folds import N_FOLDS
 from workbench.features.ngrams import ngrams
@@ -118,7 +121,7 @@ class Advice:
     def predict_target(self, correct_shares: bool = False) -> pd.DataFrame:
         """As `predict`, for the whole target, beside every column of the table that it was read from."""
         corrected = self._corrected() if correct_shares else None
-        table = predict_table(self.model, self.pair.target, self.pair.source, corrected)
+        table = predict_table(self.model, self.pair.target, self.pair.source, corrected, labels=_own_labels(self.pair))
         return self._flagged(table, origin_of(self.pair.target).texts())
 
 
@@ -147,6 +150,24 @@ def _verdict(pair: Pair, ranking: pd.DataFrame, shares: pd.DataFrame) -> str:
         f"anywhere from {first.low:.1f} to {first.high:.1f}. "
         "Label a hundred target texts before you rely on it (wb.LabelLoop, or the notebook “Labelling”)."
     )
+
+
+def _on_labeled_rows(pair: Pair, model: Classifier) -> str:
+    """For the user's own file, some of whose rows have labels already. They choose nothing."""
+    if not _own_labels(pair):
+        return ""
+    right = estimators.predict(model, pair.target.texts) == pair.answers
+    accuracy = accuracy_interval(right, exact_groups(pair.target.texts))
+    return (
+        f"On the {len(right):,} target rows that have labels, it scores {accuracy.mean:.2f} "
+        f"(95% interval {accuracy.low:.2f} to {accuracy.high:.2f})."
+    )
+
+
+def _own_labels(pair: Pair) -> dict[str, Label] | None:
+    if pair.target.origin is None or not pair.target.texts:
+        return None
+    return dict(zip(pair.target.texts, pair.target.labels, strict=True))
 
 
 def _warnings(
@@ -231,10 +252,12 @@ def advise(
     Parameters
     ----------
     source, target : Domain or str
-        Or one Pair, whose models are then reused. Of the target, only the pool is read.
+        Or one Pair, whose models are then reused. If some target texts have labels, the ranking does not read them,
+        but the verdict says how the model does on them, and `predict_target` leaves them their labels.
     methods : list or dict, optional
         Anything that `Pair.model` takes, or such models by name. One that comes fitted is not fitted again, and must
-        not have seen the pair's held-out source texts. By default five methods, and `CoTraining` with the encoder.
+        not have seen the pair's held-out source texts. By default five methods, `CoTraining` with the encoder, and the
+        models that you added to the pair.
     class_shares : dict, optional
         The target's, if you know them.
     encoder : optional
@@ -253,7 +276,7 @@ def advise(
     about_encoder = ""
     if methods is None:
         co_training, about_encoder = choose_encoder(pair.source, pair.target, encoder)
-        methods = [*CANDIDATES, co_training] if co_training else CANDIDATES
+        methods = [*CANDIDATES, *filter(None, [co_training]), *pair.own_names()]
     models, came_fitted, warnings = _fit_each(pair, [methods] if isinstance(methods, str) else methods, class_shares)
     assessment = assess(pair, models, class_shares)
     calibration = stored_calibration(assessment.has_encoder)
@@ -275,7 +298,7 @@ def advise(
     pair.about(ranking, "Methods, the most promising first")
     pair.about(shares, "The target's class shares" if told is None else "The target's class shares, as given")
     domains = pair.about(pd.DataFrame([_distance(pair, assessment)]), "How far apart the domains are")
-    verdict = f"{_verdict(pair, ranking, shares)} {about_encoder}".strip()
+    verdict = " ".join(filter(None, [_verdict(pair, ranking, shares), _on_labeled_rows(pair, model), about_encoder]))
     return Advice(domains, ranking, shares, warnings, pair, model, verdict, wanted)
 
 

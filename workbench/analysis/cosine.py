@@ -7,12 +7,13 @@ import pandas as pd
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
+from workbench.analysis.explain import inferred_pivots
 from workbench.analysis.pivots import pivot_table
 from workbench.features.ngrams import ngrams
-from workbench.features.text import tokenize
+from workbench.features.text import split_text, tokenize
 from workbench.features.vectors import rows_for, skip_gram
 from workbench.methods import estimators
-from workbench.pair.models import ModelLike
+from workbench.pair.models import ModelLike, NamedModel
 from workbench.pair.pair import Pair
 from workbench.storage.cache import stage
 
@@ -66,11 +67,13 @@ def group_pairs(present: np.ndarray, pivot_vectors: np.ndarray, labels: np.ndarr
     return table.assign(group=np.array(GROUPS)[group[group >= 0]]).reset_index(drop=True)
 
 
-def _with_settings(pair: Pair, model: ModelLike, settings: dict[str, int]) -> ModelLike:
-    if not isinstance(model, str):
-        return model
-    own = pair.models.blank(model).get_params()
-    return pair.models.get(model, **{name: value for name, value in settings.items() if name in own})
+def sized_models(pair: Pair, first: ModelLike, second: ModelLike, **sizes: int | None) -> list[NamedModel]:
+    """The two models. One that is given by its name gets those of the `sizes` that it has parameters for."""
+    models = []
+    for model in (first, second):
+        own = pair.models.blank(model).get_params() if isinstance(model, str) else {}
+        models.append(pair.models.get(model, **{name: size for name, size in sizes.items() if size and name in own}))
+    return pair.models.get_all(models)
 
 
 def cosine_pairs(
@@ -101,8 +104,7 @@ def cosine_pairs(
         raise ValueError("Pick two different methods to compare.")
     texts = pair.target.texts
     labels = pair.answers
-    settings = {name: value for name, value in [("n_pivots", n_pivots), ("dim", dim)] if value}
-    models = pair.models.get_all(_with_settings(pair, model, settings) for model in (first, second))
+    models = sized_models(pair, first, second, n_pivots=n_pivots, dim=dim)
     vectors = [model.represent(texts) for model in models]
     owner = next((model for model in models[::-1] if hasattr(estimators.chosen(model.model), "pivots_")), None)
     pivots = list((pivot_table(pair, owner) if owner else pivot_table(pair, n_pivots=n_pivots))["n-gram"])
@@ -143,6 +145,18 @@ def examples(table: pd.DataFrame, top: int = 8, group: str = GROUPS[0]) -> pd.Da
     chosen = chosen.drop_duplicates("first pivots").drop_duplicates("second pivots").head(top)
     shown = ["class", "first pivots", "second pivots", "rank difference", "percent of all pairs", "pivot similarity"]
     return chosen[[*shown, "first", "second"]]
+
+
+def in_common(pair: Pair, models: list[NamedModel], first: str, second: str) -> pd.DataFrame:
+    """What two texts have in common: their words, and the pivots that each implies under each model with a decoder."""
+    shared = [word for word in dict.fromkeys(split_text(first)) if word in set(split_text(second))]
+    rows = [("words that both have", ", ".join(shared), ", ".join(shared))]
+    for named in models:
+        model = estimators.chosen(named.model)
+        if hasattr(model, "predict_pivots"):
+            implied = [", ".join(inferred_pivots(model, text)["inferred pivot"]) for text in (first, second)]
+            rows.append((f"pivots implied under {named.title}", *implied))
+    return pair.about(pd.DataFrame(rows, columns=["what", "text A", "text B"]), "What the two texts share")
 
 
 def summary(table: pd.DataFrame) -> pd.DataFrame:

@@ -20,8 +20,10 @@ from workbench.features.ngrams import ngrams
 from workbench.methods.base import tokenizer_of
 from workbench.pair.models import ModelLike
 from workbench.pair.pair import Pair
+from workbench.storage.identity import identity
 
 MOST_TEXTS = 20_000  # of each pool
+HELD = 2  # models whose beliefs stay in memory
 N_THROUGH = 3  # pivots that are named for an n-gram
 CLEAR = 2  # standard errors, for an n-gram to count as going with a pivot
 DELETED_WORDS = 150  # of each pool, for a model that is not linear
@@ -39,6 +41,9 @@ class Beliefs:
     pools: list[sparse.csr_array]  # the source's and the target's texts × n-grams
     scores: list[np.ndarray] | None  # their texts × classes; None where the weights come from deletion
     unit: str
+
+
+_held: dict[str | None, tuple[Beliefs, "Links | None"]] = {}
 
 
 def lexicon(pair: Pair, model: ModelLike = "ae-scl-sr") -> pd.DataFrame:
@@ -73,7 +78,7 @@ def lexicon(pair: Pair, model: ModelLike = "ae-scl-sr") -> pd.DataFrame:
     0.0
     """
     named = pair.models.get(model)
-    beliefs = beliefs_of(pair, named.model)
+    beliefs, links = studied(pair, named.model)
     weights = beliefs.direct + beliefs.adapted
     contrasts = leaning.contrasts(weights)
     winners = weights.argmax(axis=1)
@@ -88,7 +93,7 @@ def lexicon(pair: Pair, model: ModelLike = "ae-scl-sr") -> pd.DataFrame:
             "direct": (beliefs.direct * contrasts).sum(axis=1),
             "adapted": (beliefs.adapted * contrasts).sum(axis=1),
             "support": sum(pool.sum(axis=0) for pool in beliefs.pools).astype(int),
-            "through": _through(pair, named.model, beliefs),
+            "through": _through(links, len(beliefs.names)),
         }
     )
     telling = table.weight.abs() * table.support**0.25 * _confirmed(beliefs, winners)
@@ -96,6 +101,20 @@ def lexicon(pair: Pair, model: ModelLike = "ae-scl-sr") -> pd.DataFrame:
     table = pair.about(table, "The lexicon", named)
     table.attrs["unit"] = beliefs.unit
     return say_if_exact(table, beliefs.scores is not None)
+
+
+def studied(pair: Pair, model: Classifier) -> tuple[Beliefs, "Links | None"]:
+    """The last few are held, so that a click in an explorer need not read the pools again."""
+    key = identity(model, pool_texts(pair), pair.training)
+    if key in _held:
+        return _held[key]
+    beliefs = beliefs_of(pair, model)
+    result = beliefs, links_of(pair, model, beliefs)
+    if key is not None:
+        _held[key] = result
+    for old in list(_held)[:-HELD]:
+        del _held[old]
+    return result
 
 
 def pool_texts(pair: Pair) -> list[list[str]]:
@@ -187,10 +206,9 @@ def strongest_links(strength: np.ndarray) -> list[list[int]]:
     return [columns[:count] for columns, count in zip(best.tolist(), n_linked, strict=True)]
 
 
-def _through(pair: Pair, model: Classifier, beliefs: Beliefs) -> list[str]:
-    links = links_of(pair, model, beliefs)
+def _through(links: Links | None, n_names: int) -> list[str]:
     if links is None:
-        return [""] * len(beliefs.names)
+        return [""] * n_names
     return [", ".join(links.pivots[column] for column in columns) for columns in strongest_links(links.strength)]
 
 

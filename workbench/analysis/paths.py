@@ -8,7 +8,7 @@ from scipy import sparse
 
 from workbench.analysis import leaning
 from workbench.analysis.contributions import contributions
-from workbench.analysis.lexicon import beliefs_of, links_of, strongest_links
+from workbench.analysis.lexicon import strongest_links, studied
 from workbench.features.text import split_text
 from workbench.pair.models import ModelLike
 from workbench.pair.pair import Pair
@@ -39,8 +39,7 @@ def word_paths(
         labels (see `pivot_table`), and the class that it `leans` to.
     """
     named = pair.models.get(model)
-    beliefs = beliefs_of(pair, named.model)
-    links = links_of(pair, named.model, beliefs)
+    beliefs, links = studied(pair, named.model)
     if links is None:
         raise ValueError(f"{named.title} has no pivots. SCL-MI, AE-SCL and AE-SCL-SR have them.")
     row_of = {name: row for row, name in enumerate(beliefs.names)}

@@ -63,12 +63,16 @@ def keep_domain(domain: Domain) -> None:
     shelf.put(domain)
 
 
+def is_here(name: str) -> bool:
+    """Whether a domain can be loaded without a download."""
+    return name not in CORPORA or all(download.location(path).exists() for path in CORPORA[name].files)
+
+
 def is_built_in(domain: Domain) -> bool:
     """Whether a domain is made of the public or synthetic texts that its name promises. Nothing is downloaded."""
     texts: set[str] = set()
     for name in domain.name.split("+"):
-        is_here = name in CORPORA and all(download.location(path).exists() for path in CORPORA[name].files)
-        if not is_here and name not in synthetic.NAMES:
+        if name not in BUILT_IN or not is_here(name):
             return False
         built = build(name)[0]
         texts.update(built.texts, built.unlabeled)

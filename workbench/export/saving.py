@@ -199,12 +199,3 @@ def save_table(
     difference = spreadsheets.caveat(table, kind, exact)
     if difference:
         warnings.warn(difference.replace("exact CSV", "exact=True"), stacklevel=2)
-
-
-def _still(spec: specs.Spec, **_: Any) -> tuple[specs.Spec, specs.Spec]:
-    """How a chart that ends a notebook's cell is shown: Altair's own way loads scripts from the internet."""
-    content = chart_bytes(spec, "png", None)
-    return {"image/png": content}, {"image/png": {"width": int.from_bytes(content[16:20]) // 2}}
-
-
-alt.renderers.register("workbench", _still)

@@ -4,7 +4,10 @@ from .benchmark import benchmark_explorer as benchmark_explorer
 from .benchmark import cell_recomputer as cell_recomputer
 from .cosine import cosine_explorer as cosine_explorer
 from .explain import explainer as explainer
+from .explain import lexicon_explorer as lexicon_explorer
 from .gains import class_gain_explorer as class_gain_explorer
+from .gains import gain_explainer as gain_explainer
+from .gains import slice_explorer as slice_explorer
 from .label_shift import erasure_demo as erasure_demo
 from .label_shift import shift_explorer as shift_explorer
 from .labelling import label_simulator as label_simulator
@@ -18,6 +21,7 @@ from .pivot_editing import pivot_editor as pivot_editor
 from .pivots import correspondences as correspondences
 from .pivots import neighbour_explorer as neighbour_explorer
 from .pivots import pivot_explorer as pivot_explorer
+from .privacy import keep_texts as keep_texts
 from .propagation import blank_filler as blank_filler
 from .propagation import phase_trainer as phase_trainer
 from .self_training import round_explorer as round_explorer

@@ -8,11 +8,13 @@ from typing import Any
 import ipywidgets as w
 import pandas as pd
 
-from workbench.advice.advising import ESTIMATE, METHODS, SHARE, advise, is_vague, rank_sources
+from workbench.advice.advising import ESTIMATE, SHARE, advise, is_vague, rank_sources
+from workbench.charts.theme import TITLES
 from workbench.corpora.catalogue import load_domain
+from workbench.features.languages import ENGLISH
 from workbench.methods import registered_name
 from workbench.methods.base import Method
-from workbench.methods.pretrained import Pretrained
+from workbench.methods.blend import Blend
 from workbench.methods.saving import save
 from workbench.methods.shares import parse_shares
 from workbench.pair.pair import Pair
@@ -22,7 +24,12 @@ from workbench.widgets.parts import WARNING, Code, paragraph
 from workbench.widgets.picker import PairPicker
 from workbench.widgets.save import Save
 
-ENCODERS = [("none", ""), ("English", Pretrained.model), ("multilingual, for any other language", "multilingual")]
+ENCODERS = [
+    ("one that suits the language", "auto"),
+    ("English", ENGLISH),
+    ("multilingual", "multilingual"),
+    ("none", ""),
+]
 
 
 def model_download(model: Any, pair: Pair) -> Iterator[Save]:
@@ -33,13 +40,14 @@ def model_download(model: Any, pair: Pair) -> Iterator[Save]:
             save(with_spellings(model, pair.source), Path(folder) / "model")
             return (Path(folder) / "model").read_bytes()
 
-    if registered_name(model):
+    if registered_name(model) or isinstance(model, Blend):
         yield Save("model", file, ["zip"], label="Download the model, for wb.load, as")
 
 
 def _without_false_precision(table: pd.DataFrame, estimate: str) -> pd.DataFrame:
     """A wide range is shown alone, and to one decimal."""
-    shown, vague = table.drop(columns="typical error", errors="ignore"), is_vague(table)
+    shown = table.drop(columns="typical error", errors="ignore")
+    vague = is_vague(table)
     shown[estimate] = table[estimate].mask(vague)
     for end in ("low", "high"):
         figures = [f"{figure:.{1 if wide else 2}f}" for figure, wide in zip(table[end], vague, strict=True)]
@@ -48,21 +56,22 @@ def _without_false_precision(table: pd.DataFrame, estimate: str) -> pd.DataFrame
 
 
 def adapter(picker: PairPicker) -> Panel:
-    """Judges the usual methods and every model of the user's."""
+    """Ranks the usual methods and every model of yours without target labels, and gives the best one's predictions."""
 
     def draw(pair: Pair, shares: str, encoder: str) -> Iterator[Any]:
-        methods, told = [*METHODS, *pair.own_names()], parse_shares(shares) or None
-        advice = advise(pair, methods=methods + [Pretrained(model=encoder)] * bool(encoder), class_shares=told)
+        told = parse_shares(shares) or None
+        advice = advise(pair, class_shares=told, encoder=encoder or None)
         yield advice.verdict
         yield from (w.HTML(paragraph(warning, WARNING)) for warning in advice.warnings)
         yield _without_false_precision(advice.ranking, ESTIMATE)
         yield advice.domains, _without_false_precision(advice.shares, SHARE)
-        more = f" + [wb.Pretrained(model={encoder!r})]" * bool(encoder)
-        lines = f"advice = wb.advise(pair, methods={methods}{more}, class_shares={told})"
+        lines = f"advice = wb.advise(pair, class_shares={told}, encoder={encoder or None!r})"
 
         def predict(correct: bool = False) -> Iterator[Any]:
-            yield f"Predictions of {advice.ranking.method[0]}{', corrected for the class shares' * correct}:"
-            yield pair.about(advice.predict_target(correct), "Predictions")
+            what = f"Predictions of {TITLES[advice.ranking.method[0]]}"
+            if correct:
+                what += ", corrected for the class shares"
+            yield pair.about(advice.predict_target(correct), what)
             yield from model_download(advice.model, pair)
             if correct and not told:
                 yield "The correction is in these predictions only. To have shares in the model, type them above."
@@ -74,29 +83,30 @@ def adapter(picker: PairPicker) -> Panel:
 
     controls = {
         "shares": text_box("Class shares, if known", width="420px"),
-        "encoder": choice("Also try a pretrained encoder", ENCODERS if Pretrained.available() else ENCODERS[:1]),
+        "encoder": choice("Pretrained encoder", ENCODERS),
     }
     controls["shares"].placeholder = "spam=10%, ham=90%"
     return picker.follow(draw, controls, button="Adapt")
 
 
 def source_ranker(picker: PairPicker) -> Panel:
+    """Other domains as the source for the picker's target, the nearest first."""
+
     def draw(pair: Pair, others: tuple[str, ...], model: str) -> Iterator[Any]:
-        names, found = (
-            [name for name in others if name not in (pair.source.name, pair.target.name)],
-            pair.models.get(model),
-        )
-        table = rank_sources([pair.source, *map(load_domain, names)], pair.target, found.model)
-        yield f"Sources for {pair.target.name}, the nearest first. The accuracy is that of {found.title}."
+        names = [name for name in others if name not in (pair.source.name, pair.target.name)]
+        named = pair.models.get(model)
+        table = rank_sources([pair.source, *map(load_domain, names)], pair.target, named.model)
+        yield f"Sources for {pair.target.name}, the nearest first. The accuracy is that of {named.title}."
         yield _without_false_precision(table, ESTIMATE)
         sources = f"sources = [pair.source, *map(wb.load_domain, {names})]"
-        yield Code(pair, f"{sources}\ntable = wb.rank_sources(sources, pair.target, pair.model({model!r}))", found)
+        yield Code(pair, f"{sources}\ntable = wb.rank_sources(sources, pair.target, pair.model({model!r}))", named)
 
     others = w.SelectMultiple(description="Compare with", rows=6, style=WIDE)
 
     def offer(*_: Any) -> None:
         """A domain that was just kept is among them, and the choice stays."""
-        chosen, others.options = others.value, picker.source.options
+        chosen = others.value
+        others.options = picker.source.options
         others.value = tuple(name for name in chosen if name in others.options)
 
     picker.source.observe(offer, "options")

@@ -19,6 +19,7 @@ RECOMPUTE = "from workbench.studies.reports import recompute\n"
 
 
 def benchmark_explorer() -> Panel:
+    """One method's stored scores on each pair, beside the paper's."""
     scores = stored("standard")
 
     def draw(method: str) -> Iterator[Any]:
@@ -33,6 +34,8 @@ def benchmark_explorer() -> Panel:
 
 
 def cell_recomputer(picker: PairPicker) -> Panel:
+    """Compute one stored score of the benchmark again, on the picker's pair."""
+
     def draw(pair: Pair, method: str, fold: int) -> Iterator[Any]:
         yield recompute("standard", method, names := (pair.source.name, pair.target.name), fold=fold)
         yield Code(None, f"{RECOMPUTE}table = recompute('standard', {method!r}, {names}, fold={fold})")

@@ -1,4 +1,4 @@
-"""Two models' reasons for one prediction."""
+"""A model's reasons: for one prediction, and for all its words."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,47 +6,71 @@ from typing import Any
 import ipywidgets as w
 
 from workbench.analysis import explain
+from workbench.analysis.lexicon import lexicon
+from workbench.analysis.paths import word_paths
+from workbench.analysis.pivots import in_use
 from workbench.charts import figures
 from workbench.methods import estimators
-from workbench.pair.models import NamedModel
 from workbench.pair.pair import Pair
 from workbench.studies.gallery import EXAMPLE
-from workbench.widgets.panel import WIDE, Panel, text_box
-from workbench.widgets.parts import Code, as_widget, note
+from workbench.widgets.highlighted import reasons
+from workbench.widgets.panel import WIDE, Panel, choice, drill_down, text_box
+from workbench.widgets.parts import Code
 from workbench.widgets.picker import PairPicker
 
-
-def _reasons(found: NamedModel, text: str) -> w.Widget:
-    """If one model cannot be explained, the other still is."""
-    try:
-        parts = [figures.word_effects(explain.word_effects(found.model, text, title=found.title))]
-    except ValueError as error:
-        return note(str(error), problem=True)
-    if hasattr(model := estimators.chosen(found.model), "predict_pivots"):
-        parts.append(explain.inferred_pivots(model, text))
-    return w.VBox(list(map(as_widget, parts)))
+LISTED = 2000  # n-grams in the table of a lexicon
 
 
 def explainer(picker: PairPicker) -> Panel:
+    """A text that you type or pick, with its words highlighted under two models."""
+
     def draw(pair: Pair, text: str, number: int, first: str, second: str) -> Iterator[Any]:
         texts = pair.target.texts + pair.target.unlabeled
         if number > len(texts):
             raise ValueError(f"{pair.target.name} has only {len(texts):,} texts. Pick a lower number.")
         if number:
-            yield (text := texts[number - 1])
+            text = texts[number - 1]
+        if not text.strip():
+            raise ValueError("There are no words to explain. Type or pick a text.")
         models = pair.models.get_all([first, second])
-        yield tuple(_reasons(found, text) for found in models)
+        yield from reasons(pair, models, [text])
+        for named in models:
+            model = estimators.chosen(named.model)
+            if hasattr(model, "predict_pivots"):
+                yield pair.about(
+                    explain.inferred_pivots(model, text), "Pivots that the text implies, in the view", named
+                )
         written = f"(pair.target.texts + pair.target.unlabeled)[{number - 1}]" if number else repr(text)
-        tables = f"[explain.word_effects(pair.model(name), text) for name in {[first, second]}]"
-        yield Code(pair, f"from workbench.analysis import explain\ntext = {written}\ntables = {tables}", *models)
+        tables = f"[wb.explain_text(pair, name, text) for name in {[first, second]}]"
+        yield Code(pair, f"text = {written}\ntables = {tables}", *models)
 
+    number = w.BoundedIntText(
+        0, max=10**7, description="or pick target text no.", style=WIDE, layout={"width": "230px"}
+    )
     controls = {
         "text": text_box("Type a text", EXAMPLE, "96%"),
-        "number": w.BoundedIntText(
-            0, max=10**7, description="or pick target text no.", style=WIDE, layout={"width": "230px"}
-        ),
+        "number": number,
         "first": picker.models("First", "no-da"),
         "second": picker.models("Second", "ae-scl-sr"),
     }
-    controls["text"].observe(lambda _: setattr(controls["number"], "value", 0), "value")
+    controls["text"].observe(lambda _: setattr(number, "value", 0), "value")
     return picker.follow(draw, controls)
+
+
+def lexicon_explorer(picker: PairPicker) -> Panel:
+    """What a model believes of each domain's n-grams. Click one for its pivots and its uses."""
+
+    def draw(pair: Pair, model: str, domain: str) -> Iterator[Any]:
+        def about(row: dict[str, Any]) -> Iterator[Any]:
+            if row["through"]:
+                yield figures.paths(word_paths(pair, named, row["n-gram"]))
+            yield in_use(pair, row["n-gram"], 3, 50, model=named)
+
+        named = pair.models.get(model)
+        words = lexicon(pair, named)
+        yield figures.lexicon(words, domain, 8)
+        yield drill_down(words[words.domain == domain].head(LISTED), about, "Click an n-gram for its pivots and uses.")
+        yield Code(pair, f"table = wb.lexicon(pair, {model!r})\nwb.figures.lexicon(table, {domain!r}, 8)", named)
+
+    domains = [("the target's own", "target"), ("the source's own", "source"), ("of both", "both"), ("pivots", "pivot")]
+    return picker.follow(draw, {"model": picker.models("Model", "ae-scl-sr"), "domain": choice("N-grams", domains)})

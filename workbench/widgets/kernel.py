@@ -7,22 +7,23 @@ from IPython import get_ipython
 
 
 @dataclass(frozen=True)
-class Run:
+class CellRun:
     """One execution of a cell."""
 
     cell: str | None
     count: int
 
-    def replaces(self, earlier: "Run | None") -> bool:
+    def replaces(self, earlier: "CellRun | None") -> bool:
         """Whether this is the same cell run again, so that the earlier one's outputs are gone."""
         return bool(earlier and self.cell and self.cell == earlier.cell and self.count != earlier.count)
 
 
-def this_run() -> Run | None:
+def this_run() -> CellRun | None:
     """None outside a kernel."""
-    if not hasattr(shell := get_ipython(), "kernel"):
+    shell = get_ipython()
+    if not hasattr(shell, "kernel"):
         return None
-    return Run(shell.get_parent().get("metadata", {}).get("cellId"), shell.execution_count)
+    return CellRun(shell.get_parent().get("metadata", {}).get("cellId"), shell.execution_count)
 
 
 class Notebook:

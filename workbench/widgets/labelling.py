@@ -7,6 +7,7 @@ from typing import Any
 
 import anywidget
 import ipywidgets as w
+import pandas as pd
 import traitlets as t
 
 from workbench.analysis.label_curves import worth
@@ -15,13 +16,11 @@ from workbench.export import saving as export
 from workbench.labelling.loop import LabelLoop
 from workbench.labelling.simulation import BUDGETS, simulate_labels
 from workbench.pair.pair import Pair
-from workbench.reading.joining import predict_table
 from workbench.widgets.advice import model_download
 from workbench.widgets.panel import WIDE, Panel, choice, slider, text_box
 from workbench.widgets.parts import Code, paragraph
 from workbench.widgets.picker import PairPicker
 from workbench.widgets.save import Save, sentence
-from workbench.widgets.table import MAX_CELL
 
 BATCH = 10  # labels between two refits
 
@@ -30,11 +29,15 @@ class Card(anywidget.AnyWidget):
     """The text to label now. `audit` says which kind is asked for, and `changes` counts what was done to the labels."""
 
     _esm = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
-    card, audit, changes = t.Any().tag(sync=True), t.Bool(), t.Int()
+    card = t.Any().tag(sync=True)
+    audit = t.Bool()
+    changes = t.Int()
 
     def __init__(self, loop: LabelLoop) -> None:
         super().__init__()
-        self.loop, self.queue, self.turn = loop, list[int](), 0
+        self.loop = loop
+        self.queue: list[int] = []
+        self.turn = 0
         self.on_msg(lambda _, message, buffers: self.act(**message))
         self.observe(lambda _: self.restart(), "audit")
         self.restart()
@@ -60,16 +63,26 @@ class Card(anywidget.AnyWidget):
         self.loop.label({self.queue[0]: self.classes[value] if action == "label" else value})
         row = self.queue.pop(0)
         self.changes += 1
-        return f"Skipped row {row}." if action == "skip" else f"Row {row} is {self.loop.labels.label[row]}. Saved."
+        if action == "skip":
+            return f"Skipped row {self._in_file(row)}."
+        return f"Row {self._in_file(row)} is {self.loop.labels.label[row]}. Saved."
+
+    def _in_file(self, row: int) -> int:
+        return self.loop.file_rows([row])[0]
 
     def _undo(self) -> str:
         before = self.loop.labels
-        if not (rows := self.loop.undo()):
+        rows = self.loop.undo()
+        if not rows:
             return "There is nothing to undo."
         self.changes += 1
         if len(rows) == 1 and before.audit[rows[0]] == self.audit and rows[0] not in self.loop.labels.index:
             self.queue.insert(0, rows[0])
-        return f"Took back the answer for row {rows[0]}." if len(rows) == 1 else f"Took back {len(rows)} answers."
+        return (
+            f"Took back the answer for row {self._in_file(rows[0])}."
+            if len(rows) == 1
+            else f"Took back {len(rows)} answers."
+        )
 
     def _advance(self, status: str) -> None:
         answered = self.loop.labels.index
@@ -78,13 +91,18 @@ class Card(anywidget.AnyWidget):
         self._show(status)
 
     def _show(self, status: str, problem: bool = False) -> None:
-        self.turn, self.classes = self.turn + 1, self.loop.classes
-        place = f"{'Audit text' if self.audit else 'Chosen text'}, row {self.queue[0]}" if self.queue else "Done"
+        self.turn += 1
+        self.classes = self.loop.classes
+        place = (
+            f"{'Audit text' if self.audit else 'Chosen text'}, row {self._in_file(self.queue[0])}"
+            if self.queue
+            else "Done"
+        )
         text = self.loop.target.unlabeled[self.queue[0]] if self.queue else "No text of this kind is left."
         self.card = {
             "turn": self.turn,
             "heading": f"{place} · {self.loop.tally()}",
-            "text": text[:MAX_CELL] + "…" * (len(text) > MAX_CELL),
+            "text": text,
             "classes": list(map(str, self.classes)),
             "status": status,
             "problem": problem,
@@ -129,26 +147,26 @@ def labeller(picker: PairPicker) -> Panel:
 
     def draw(pair: Pair, name: str) -> Iterator[Any]:
         name = name.strip() or pair.target.name
-        card = Card(loop := LabelLoop(pair.source, pair.target, name=name))
+        loop = LabelLoop(pair.source, pair.target, name=name)
+        card = Card(loop)
 
         def results() -> Iterator[Any]:
-            yield "Your labels:"
-            yield pair.about((labels := loop.labels).iloc[::-1], "Labels")
+            labels = loop.labels
+            by_file_row = labels.set_axis(pd.Index(loop.file_rows(labels.index), name="row"))
+            yield pair.about(by_file_row.iloc[::-1], "Your labels")
             lines = f"loop = wb.LabelLoop(pair.source, pair.target, name={name!r})"
             if labels.query("audit").label.notna().any():
-                yield (table := loop.estimate()).attrs["about"]
-                yield table
+                yield loop.estimate()
                 lines += "\ntable = loop.estimate()"
             else:
                 yield "There are no audit labels yet, so nothing is known of how good this model is."
-            yield "The model's predictions:"
-            yield pair.about(predict_table(loop.model, pair.target, pair.source), "Predictions")
+            yield pair.about(loop.predictions(), "Predictions, with your own labels where you gave any")
             yield from model_download(loop.model, pair)
-            yield Code(pair, f"{lines}\npredictions = wb.predict_table(loop.model, pair.target, pair.source)")
+            yield Code(pair, f"{lines}\npredictions = loop.predictions()")
 
         outcome = Panel(results, button="Estimate and predict", subject=lambda: f"{pair}: {loop.tally()}")
         card.observe(lambda _: outcome.revise("the labels have changed"), "changes")
-        yield f"Each label is saved at once, in {loop.path}."
+        yield f"Each label is saved at once, in {loop.path}. {loop.about_encoder}"
         yield from (*_card(card), outcome)
 
     name = text_box("Keep the labels as", width="380px")
@@ -157,6 +175,8 @@ def labeller(picker: PairPicker) -> Panel:
 
 
 def label_simulator(picker: PairPicker) -> Panel:
+    """What labels would be worth on the picker's pair, played against the target's known labels."""
+
     def draw(pair: Pair, most: int, seeds: int) -> Iterator[Any]:
         budgets = [budget for budget in BUDGETS if budget <= most]
         curves = simulate_labels(pair.source, pair.target, budgets, range(seeds))
@@ -164,7 +184,7 @@ def label_simulator(picker: PairPicker) -> Panel:
 
         def plot(measure: str) -> Iterator[Any]:
             yield from (label_curves(curves, measure), worth(curves, measure), curves)
-            chart = f"from workbench.charts.advice import label_curves\nlabel_curves(table, {measure!r})"
+            chart = f"wb.figures.label_curves(table, {measure!r})"
             yield Code(pair, f"{call}\n{chart}")
 
         yield Panel(plot, {"measure": choice("Measure", ["accuracy", "macro-F1"])})

@@ -9,28 +9,34 @@ import pandas as pd
 
 from workbench.analysis import projection
 from workbench.charts import figures, theme
+from workbench.charts.theme import Chart
 from workbench.pair.pair import Pair
-from workbench.widgets.panel import Panel, choice, slider, text_box
+from workbench.widgets.highlighted import reasons
+from workbench.widgets.panel import Panel, choice, drill_down, slider, text_box
 from workbench.widgets.parts import Code, picture
 from workbench.widgets.picker import PairPicker, as_picker
 from workbench.widgets.save import save_buttons
 from workbench.widgets.stills import Live, still
 
-MEASURES = (
-    "These look at each text's ten nearest neighbours. The domains mix at 0 if no neighbour is from the other domain, "
-    "and at 1 if as many are as by chance. The classes separate by the share of neighbours of a text's own class, and "
-    "carry over by that share among a target text's source neighbours. The map is faithful at 1 if it invents none."
-)
+
+class _OfflineChart(alt.JupyterChart):
+    """A class of our own, because `enable_offline` changes the class that it is called on."""
 
 
 class Brushable(w.Box):
-    """A live chart. Its still is drawn once, when it is first asked for."""
+    """A live chart. Its still is drawn when it is first asked for."""
 
-    def __init__(self, chart: Any) -> None:
-        alt.JupyterChart.enable_offline()
+    def __init__(self, chart: Chart) -> None:
+        _OfflineChart.enable_offline()
         options = {"debounce_wait": 200, "max_wait": False, "embed_options": {"actions": False}}
-        self.chart, self.view, self.picture = chart, alt.JupyterChart(theme.styled(chart), **options), ""
+        self.view = _OfflineChart(theme.styled(chart), **options)
+        self.stands_for(chart)
         super().__init__([self.view])
+
+    def stands_for(self, chart: Chart) -> None:
+        """Say what the live chart shows now, so that its still shows the same."""
+        self.chart = chart
+        self.picture = ""
 
     def still(self) -> str:
         self.picture = self.picture or still(picture(self.chart))
@@ -38,7 +44,7 @@ class Brushable(w.Box):
 
 
 class UmapExplorer(Live):
-    """`selection` is the brushed texts, as a data frame, with any other columns of your files."""
+    """The same texts under two models. `selection` is the texts in the box, with any other columns of your files."""
 
     def __init__(self, picker: PairPicker | Pair) -> None:
         picker = as_picker(picker)
@@ -56,7 +62,7 @@ class UmapExplorer(Live):
             "min_distance": slider("Minimum distance", 0.1, 0.0, 1.0, 0.05),
             "typed": text_box("Place a text", width="96%"),
         }
-        self.panel = picker.follow(self._draw, controls)
+        self.panel = picker.follow(self._draw, controls, main=("before", "method", "by"))
         super().__init__([self.panel])
 
     def _draw(self, pair: Pair, before: str, method: str, by: str, typed: str, **options: Any) -> Iterator[Any]:
@@ -67,17 +73,23 @@ class UmapExplorer(Live):
         if self.box and not places.equals(self.places):
             self.box = {}
             yield "The points have moved, so your box is cleared."
-        self.places, plot = places, Brushable(figures.umap(table, by, self.box))
+        self.places = places
+        plot = Brushable(figures.umap(table, by, self.box))
+        models = pair.models.get_all([before, method])
 
         def read() -> Iterator[Any]:
             self.selection = pair.with_columns(projection.within(table, self.box))
-            count = f"{len(self.selection):,} texts selected."
-            yield count if self.box else "Drag a box in either panel to read its texts."
-            yield from [pair.about(self.selection, "Selected texts")] * bool(self.box)
+            if not self.box:
+                yield "Drag a box in either panel to read its texts. Shift and the wheel zoom."
+                return
+            yield f"{len(self.selection):,} texts selected."
+            selected = pair.about(self.selection, "Selected texts")
+            yield drill_down(selected, lambda row: reasons(pair, models, [row["text"]]), "Click a text to see why.")
 
         def brushed(change: Any) -> None:
             columns = ("x0", "y0") if change.name == "left" else ("x", "y")
             self.box = {column: ends for column, ends in self.box.items() if column not in columns} | change.new.value
+            plot.stands_for(figures.umap(table, by, self.box))
             reader.refresh()
 
         reader = Panel(read)
@@ -85,7 +97,8 @@ class UmapExplorer(Live):
         yield from (plot, save_buttons(lambda: figures.umap(table, by, self.box)))
         if "typed" in options:
             yield f"{table.attrs['method']} calls your text {table.predicted.iloc[-1]}."
-        yield from (reader, projection.measures(table), MEASURES)
+        measures = projection.measures(table)
+        yield from (reader, measures, measures.attrs["legend"])
         settings = "".join(f", {name}={value!r}" for name, value in options.items())
         lines = f"table = wb.text_map(pair, {method!r}{settings})\nwb.figures.umap(table, by={by!r})"
-        yield Code(pair, lines, *pair.models.get_all([before, method]))
+        yield Code(pair, lines, *models)

@@ -22,7 +22,8 @@ def remembering(memory: Memory) -> Iterator[None]:
 
 def recall(kind: Hashable) -> Memory:
     """The memory of the nth widget of this kind in the drawing under way. Outside any drawing it is a new one."""
-    if not (drawing := _drawing.get()):
+    drawing = _drawing.get()
+    if not drawing:
         return {}
     memory, made = drawing
     made[kind] += 1

@@ -13,6 +13,7 @@ from workbench.widgets.panel import WIDE
 
 class Menu(w.Dropdown):
     options: Any
+    is_harmless = False  # whether its entries may be saved beside the user's own data: see `savable_reading`
     is_refilling = False  # a Dropdown jumps to its first entry on the way, which is no choice of the user's
 
     def __init__(self, description: str) -> None:
@@ -21,7 +22,8 @@ class Menu(w.Dropdown):
     def refill(self, options: Iterable[Any], value: Any) -> None:
         self.is_refilling = True
         try:
-            if (options := tuple(options)) != self.options:
+            options = tuple(options)
+            if options != self.options:
                 self.options = options
             self.value = value
         finally:
@@ -35,17 +37,20 @@ class ModelMenu(Menu):
     """
 
     is_always_named = True
+    is_harmless = True
 
     def __init__(self, description: str, value: Any, needs: Callable[[Any], bool] | None, extra: Iterable[Any]) -> None:
         super().__init__(description)
         self.usual = self.wanted = value
-        self.needs, self.remark = needs, ""
+        self.needs = needs
+        self.remark = ""
         self.extra = [entry if isinstance(entry, tuple) else (TITLES[entry], entry) for entry in extra]
         self.observe(self._chosen, "value")
 
     def _chosen(self, change: Any) -> None:
         if not self.is_refilling:
-            self.wanted, self.remark = change.new, ""
+            self.wanted = change.new
+            self.remark = ""
 
     def offer(self, pair: Pair | None) -> None:
         methods = [name for name in available_methods() if not self.needs or self.needs(create(name))]
@@ -53,5 +58,6 @@ class ModelMenu(Menu):
         options += [(TITLES[name], name) for name in methods]
         values = [value for _, value in options]
         self.refill(options, next(value for value in (self.wanted, self.usual, *values) if value in values))
-        is_gone = self.value != self.wanted != self.usual
-        self.remark = f"{pair} has no model called “{self.wanted}”, so {self.label} is chosen." * is_gone
+        self.remark = ""
+        if self.value != self.wanted != self.usual:
+            self.remark = f"{pair} has no model called “{self.wanted}”, so {self.label} is chosen."

@@ -19,6 +19,7 @@ from workbench.experiments.choice import opening_pair
 from workbench.features.folds import split
 from workbench.features.text import excerpt
 from workbench.reading.domains import ARGUMENT, outline, read_domain
+from workbench.widgets import privacy
 from workbench.widgets.menus import Menu
 from workbench.widgets.panel import Panel, checkbox, choice, text_box
 from workbench.widgets.parts import Code
@@ -30,11 +31,31 @@ from workbench.widgets.upload import LIMIT, Upload
 MENUS: dict[str, tuple[str, list[tuple[str, Any]], str]] = {
     "sheet": ("Sheet", [("find it", "")], "sheet"),
     "text": ("Text column", [("find it", "")], "column"),
+    "joined": ("Join it with", [("nothing", "")], "column"),
     "label": ("Label column", [("find it", ""), ("no label", False)], "column"),
     "domain": ("Domain", [("all", "")], "domain"),
     "split": ("Split", [("all", "")], "split"),
     "pool": ("Pool", [("rows with no label", ""), ("those, and half of the others", 0.5)], "split"),
 }
+ENCODINGS = [
+    ("UTF-8, or as the file says", ""),
+    ("Western European, as from Excel on Windows", "cp1252"),
+    ("Central European", "cp1250"),
+    ("Cyrillic", "cp1251"),
+    ("Greek", "cp1253"),
+    ("Turkish", "cp1254"),
+    ("Hebrew", "cp1255"),
+    ("Arabic", "cp1256"),
+    ("Baltic", "cp1257"),
+    ("Thai", "cp874"),
+    ("Simplified Chinese", "gb18030"),
+    ("Traditional Chinese", "big5"),
+    ("Japanese", "cp932"),
+    ("Korean", "cp949"),
+    ("Mac Roman", "mac_roman"),
+    ("UTF-16", "utf-16-le"),
+]
+FILE = ("upload", "path")  # the controls that choose the file
 MOST_ENTRIES = 500
 NOT_LABELS = (
     "No column clearly holds the source's classes, so every row is in the pool. If one does, choose it as the label "
@@ -54,14 +75,16 @@ def _file(upload: tuple, path: str) -> Iterator[Path]:
         raise ValueError(f"{upload[0]['name']} is over the limit of {LIMIT // 10**6} MB. Type its path instead.")
     else:
         with tempfile.TemporaryDirectory() as folder:
-            (file := Path(folder) / Path(upload[0]["name"]).name).write_bytes(upload[0]["content"])
+            file = Path(folder) / Path(upload[0]["name"]).name
+            file.write_bytes(upload[0]["content"])
             yield file
 
 
 def _offer(controls: dict[str, Any], found: dict[str, list[str]]) -> None:
     """Fill the menus with a file's names, and hide those with nothing to choose from."""
     for name, (_, first, kind) in MENUS.items():
-        menu, entries = controls[name], first + [(one, one) for one in found.get(kind, [])[:MOST_ENTRIES]]
+        menu = controls[name]
+        entries = first + [(one, one) for one in found.get(kind, [])[:MOST_ENTRIES]]
         menu.refill(entries, menu.value if menu.value in [value for _, value in entries] else "")
         menu.layout.display = "none" if name == kind and len(entries) < 3 and not menu.value else None
 
@@ -83,40 +106,52 @@ def _check_source(domain: Domain) -> None:
 
 class Importer(Panel):
     def __init__(self, picker: PairPicker, side: str) -> None:
-        self.picker, self.side = picker, side
+        self.picker = picker
+        self.side = side
         self.other = picker.target if side == "source" else picker.source
-        upload, path = Upload(), text_box("or path", width="360px")
-        # One file at a time. These observers come before the panel's, so it never draws the earlier file again.
-        upload.observe(lambda change: self._quietly(path, "") if change.new else None, "value")
-        path.observe(lambda change: self._quietly(upload, ()) if change.new else None, "value")
+        upload = Upload()
+        path = text_box("or path", width="360px")
+        # These observers come before the panel's, so it never draws the earlier file again.
+        upload.observe(lambda change: self._start_afresh(path, "") if change.new else None, "value")
+        path.observe(lambda change: self._start_afresh(upload, ()) if change.new else None, "value")
         controls = {
             "upload": upload,
             "path": path,
             "name": text_box("Name", width="200px"),
             **{name: Menu(description) for name, (description, *_) in MENUS.items()},
             "header": choice("First row", [("find out", ""), ("names the columns", True), ("is data", False)]),
-            "encoding": text_box("Encoding", width="180px"),
+            "encoding": choice("Encoding", ENCODINGS),
             "unlabeled": text_box("Means no label", width="200px"),
             "stars": checkbox("Labels are star ratings"),
         }
         _offer(controls, {})
-        super().__init__(self._draw, controls)
+        super().__init__(self._draw, controls, main=FILE)
+        self.more.titles = ("How to read it",)
 
-    def _quietly(self, control: Any, value: Any) -> None:
-        self.is_drawing, control.value = True, value
+    def _start_afresh(self, other: Any, empty: Any) -> None:
+        """One file at a time, and none of the last one's choices."""
+        self.is_drawing = True
+        other.value = empty
+        for name in self.controls.keys() - FILE:
+            self.controls[name].value = self.usual[name]
         self.is_drawing = False
 
     def _options(self) -> dict[str, Any]:
         """The arguments of read_domain that the controls stand for."""
-        values = {name: value for name, value in self.values().items() if name not in ("upload", "path")}
-        values |= {name: values[name].strip() for name in ("name", "encoding", "unlabeled")}
+        values = {name: value for name, value in self.values().items() if name not in FILE}
+        values |= {name: values[name].strip() for name in ("name", "unlabeled")}
+        joined = values.pop("joined")
+        if joined:
+            values["text"] = [values["text"], joined] if values["text"] else joined
         return {name: value for name, value in values.items() if value != "" and (name != "stars" or value)}
 
     def _reworded(self, message: str) -> str:
         """Name the controls here, not the arguments of read_domain."""
 
         def box(argument: re.Match) -> str:
-            return f"the “{self.controls[argument[1]].description}” box" + ": -1" * (argument[2] == "-1")
+            name, value = argument.groups()
+            control = f"the “{self.controls['joined' if value.startswith('[') else name].description}” box"
+            return f"{control}: -1" if value == "-1" else control
 
         return ARGUMENT.sub(box, message.replace("label=False", "“no label”").replace(", and wb.read_domains each", ""))
 
@@ -128,7 +163,8 @@ class Importer(Panel):
         domain = read_domain(file, **options)
         more, why = _as_target(domain, self.other.value) if self.side == "target" else ({}, "")
         if more:
-            domain = read_domain(file, **(options := options | more))
+            options |= more
+            domain = read_domain(file, **options)
         if "name" not in options:  # another sheet of one workbook, or a namesake, must not replace the other domain
             usual = "/".join(filter(None, [domain.name, options.get("sheet")]))
             names = (f"{usual} {number}" if number > 1 else usual for number in count(1))
@@ -136,18 +172,23 @@ class Importer(Panel):
         return replace(domain, name=options["name"]), options, why
 
     def _draw(self, upload: tuple, path: str, **_: Any) -> Iterator[Any]:
-        if not upload and not path.strip():
+        has_file = bool(upload or path.strip())
+        self.more.layout.display = None if has_file else "none"
+        if not has_file:
             yield "Upload a file, or type the path of a file or folder and press Enter."
             return
         if path.strip():
             again = w.Button(description="Read it again", layout={"width": "max-content"})
             again.on_click(self.refresh)
             yield again
+        privacy.Privacy.has_own_data = True
         try:
             with _file(upload, path) as file:
                 domain, options, why = self._read(file)
         except ValueError as error:
+            self.more.selected_index = 0  # the remedy is among those controls
             raise ValueError(re.sub(r"box$", "box.", self._reworded(str(error)))) from error
+        privacy.protect(domain)
         yield f"Read {file.name} as {domain.name}. {why}"
         guesses = list(filter(ARGUMENT.search, domain.notes))
         yield from (f"{self._reworded(what[0].upper() + what[1:])}." for what in guesses)

@@ -5,7 +5,7 @@ user typed or chose inside it survives the redraw.
 """
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -16,8 +16,9 @@ import traitlets as t
 from workbench import progress
 from workbench.charts.theme import TITLES
 from workbench.methods import available_methods
+from workbench.widgets import privacy
 from workbench.widgets.memory import recall, remembering
-from workbench.widgets.parts import WARNING, as_widget, close, note, paragraph, row
+from workbench.widgets.parts import WARNING, Unsaved, as_widget, caption, close, descendants, note, paragraph, row
 from workbench.widgets.save import save_buttons, sentence
 from workbench.widgets.status import Status
 from workbench.widgets.stills import Live, reading
@@ -40,7 +41,9 @@ def method_choice(description: str, value: str, names: Iterable[str] | None = No
 
 def slider(description: str, value: float, low: float, high: float, step: float = 1) -> Any:
     kind = w.IntSlider if isinstance(step, int) else w.FloatSlider
-    return kind(value, min=low, max=high, step=step, description=description, style=WIDE, continuous_update=False)
+    control = kind(value, min=low, max=high, step=step, description=description, style=WIDE, continuous_update=False)
+    control.layout.width = f"{len(description) + 34}ch"  # or a long description leaves no room for the slider
+    return control
 
 
 def text_box(description: str, value: str = "", width: str = "280px") -> w.Text:
@@ -51,10 +54,20 @@ def checkbox(description: str, value: bool = False) -> w.Checkbox:
     return w.Checkbox(value, description=description, indent=False, layout={"width": "auto"})
 
 
+class Heading(w.HTML):
+    """It names settings, which may be words of the user's texts. Its still is `private` if those must be kept out."""
+
+    private = ""
+
+    def still(self) -> str:
+        return self.private if privacy.is_on() else self.value
+
+
 class Panel(Live):
     """Shows what `draw(**values of the controls)` yields: at once and at every change, or else on its `button`.
 
     `subject` gives the start of the heading, such as the pair. The changed settings follow it.
+    If `main` names some controls, the others are folded away.
     """
 
     is_headed = True
@@ -66,15 +79,26 @@ class Panel(Live):
         button: str = "",
         curves: bool = False,
         subject: Callable[[], str] | None = None,
+        main: Collection[str] | None = None,
     ) -> None:
-        self.draw, self.subject = draw, subject
+        self.draw = draw
+        self.subject = subject
+        self.main = main
         self.memory = recall(getattr(draw, "__qualname__", ""))
-        self.status, self.heading, self.body, self.bar = Status(curves), w.HTML(), w.VBox(), row()
+        self.bar = row()
+        self.folded = row()
+        self.more = w.Accordion([self.folded], titles=["More settings"])
+        self.status = Status(curves)
+        self.heading = Heading()
+        self.body = w.VBox()
         self.button = w.Button(description=button, button_style="primary", layout={"width": "auto"})
         self.button.on_click(self.refresh)
-        super().__init__([self.bar, self.status, self.heading, self.body])
+        super().__init__([self.bar, self.more, self.status, self.heading, self.body])
         self.made_with: dict[str, Any] | None = None  # the values behind the result, if there is one
-        self.made_by, self.lapsed, self.is_drawing, self.remarks = "", "", False, list[str]()
+        self.made_by = ""
+        self.lapsed = ""  # why the result no longer holds, if that is not a control
+        self.is_drawing = False
+        self.remarks: list[str] = []
         self.controls: dict[str, Any] = {}
         self.usual: dict[str, Any] = {}
         self.set_controls(controls or {})
@@ -94,7 +118,10 @@ class Panel(Live):
                     self.remarks.append(f"“{self.memory[name]}” is not on offer here, so this has {reading(control)}.")
             control.observe(lambda change, name=name: self._moved(name, change), "value")
         self.controls = controls
-        self.bar.children = [*controls.values(), *[self.button] * bool(self.button.description)]
+        in_view = [control for name, control in controls.items() if self.main is None or name in self.main]
+        self.bar.children = [*in_view, self.button] if self.button.description else in_view
+        self.folded.children = [control for control in controls.values() if control not in in_view]
+        self.more.layout.display = None if self.folded.children else "none"
 
     def values(self) -> dict[str, Any]:
         return {name: control.value for name, control in self.controls.items()}
@@ -121,7 +148,8 @@ class Panel(Live):
             self.refresh()
         elif not self.is_drawing:
             told = [note(f"{why} Press “{self.button.description}”.")] if why and self.body.children else []
-            self.made_with, self.made_by = None, ""
+            self.made_with = None
+            self.made_by = ""
             self._replace(told)
 
     @property
@@ -141,28 +169,37 @@ class Panel(Live):
     def _head(self) -> None:
         stale = f"Out of date: {self.lapsed or 'the settings have changed'}. Press “{self.button.description}”."
         remarks = [*self.remarks, *(getattr(control, "remark", "") for control in self.controls.values())]
-        self.heading.value = "".join(
-            [
-                *(paragraph(text, WARNING) for text in [*remarks, stale * self.is_stale]),
-                paragraph(self.made_by, "font-weight: bold;"),
-            ]
-        )
+        if self.is_stale:
+            remarks.append(stale)
+        warned = "".join(paragraph(text, WARNING) for text in remarks)
+        self.heading.value = warned + paragraph(self.made_by, "font-weight: bold;")
+        self.heading.private = paragraph(stale, WARNING) if self.is_stale else ""
+        if self.made_by and self.subject:
+            self.heading.private += paragraph(self.made_by.partition(" · ")[0], "font-weight: bold;")
         self.body.layout.border_left = "4px solid var(--jp-warn-color1)" if self.is_stale else ""
         self.body.layout.padding = "0 0 0 8px" if self.is_stale else ""
         self.update_stills()
 
     def _replace(self, children: list[w.Widget]) -> None:
-        old, self.body.children = self.body.children, children
+        old = self.body.children
+        self.body.children = children
         for child in old:
             close(child)
+        for part in descendants(self.body):
+            if isinstance(part, Table):  # its still shows what a search finds, in the order of the sort
+                part.observe(self._table_changed, "view")
         self._head()
+
+    def _table_changed(self, _: Any) -> None:
+        self.update_stills()
 
     def refresh(self, *_: Any) -> None:
         if self.is_drawing:
             return
         drawn: list[w.Widget] = []
         self.is_drawing = self.button.disabled = True
-        self.body.layout.visibility, self.heading.value = "hidden", ""
+        self.body.layout.visibility = "hidden"
+        self.heading.value = ""
         try:
             with self.status.following(), remembering(self.memory), warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", UserWarning)
@@ -175,7 +212,9 @@ class Panel(Live):
         finally:
             self.is_drawing = self.button.disabled = False
             said = dict.fromkeys(str(one.message) for one in caught if issubclass(one.category, UserWarning))
-            self.made_with, self.made_by, self.lapsed = self.values(), self._describe(), ""
+            self.made_with = self.values()
+            self.made_by = self._describe()
+            self.lapsed = ""
             self._replace([*(w.HTML(paragraph(text, WARNING)) for text in said), *drawn])
             self.body.layout.visibility = None
 
@@ -187,11 +226,13 @@ def drill_down(frame: pd.DataFrame, detail: Callable[[dict[str, Any]], Iterable[
     """A table, and under it whatever `detail` yields for the row that was clicked."""
 
     def draw() -> Iterable[Any]:
+        if table.lost:
+            return [Unsaved(f"The row that you had selected ({table.lost}) is not in this table. {hint}")]
         if table.selected < 0:
-            return [f"The row that you had selected ({table.lost}) is not in this table. " * bool(table.lost) + hint]
+            return [hint]
         return detail(frame.iloc[[table.selected]].to_dict("records")[0])
 
     table = Table(frame, clickable=True)
     below = Panel(draw)
     table.observe(below.refresh, "selected")
-    return w.VBox([table, save_buttons(frame), below])
+    return w.VBox([caption(frame), table, save_buttons(frame), below])

@@ -11,21 +11,40 @@ import pandas as pd
 from workbench.export import saving as export
 from workbench.pair.models import NamedModel
 from workbench.pair.pair import Pair
+from workbench.widgets import privacy
 from workbench.widgets.kernel import Notebook
 from workbench.widgets.save import save_buttons
 from workbench.widgets.table import MAX_CELL, Table
 
 PLAIN = "mathjax_ignore tex2jax_ignore"  # or MathJax would set what lies between two dollar signs
-PROBLEM, WARNING = "color: var(--jp-error-color1);", "color: var(--jp-warn-color0);"
+PROBLEM = "wb-problem"  # the class of an error's paragraph
+WARNING = "color: var(--jp-warn-color0);"
+LINE = "line-height: 1.5; margin: 4px 0; max-width: 100ch;"
 
 
 def paragraph(text: str, style: str = "") -> str:
-    style = f"line-height: 1.5; margin: 4px 0; max-width: 100ch; {style}"
-    return f'<p class="{PLAIN}" style="{style}">{html.escape(text)}</p>' * bool(text)
+    """As HTML, which is empty for an empty text."""
+    if not text:
+        return ""
+    return f'<p class="{PLAIN}" style="{LINE} {style}">{html.escape(text)}</p>'
 
 
 def note(text: str, problem: bool = False) -> w.HTML:
-    return w.HTML(paragraph(text, PROBLEM * problem))
+    """A sentence. A `problem` is an alert, which screen readers announce and the tests look for."""
+    if not problem:
+        return w.HTML(paragraph(text))
+    style = f"{LINE} color: var(--jp-error-color1);"
+    return w.HTML(f'<p class="{PLAIN} {PROBLEM}" role="alert" style="{style}">{html.escape(text)}</p>')
+
+
+class Unsaved(w.HTML):
+    """A sentence with words of the texts in it, which a notebook of the user's own data must not save."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(paragraph(text))
+
+    def still(self) -> str:
+        return "" if privacy.is_on() else self.value
 
 
 def row(*children: w.Widget) -> w.Box:
@@ -54,13 +73,17 @@ class Code(w.HTML):
         style = "line-height: 1.4; margin: 2px 0; padding: 6px; user-select: all; "
         style += "white-space: pre-wrap; word-break: normal;"
         super().__init__(
-            f'<details open class="{PLAIN}"><summary>The same in code</summary>'
+            f'<details class="{PLAIN}"><summary>The same in code</summary>'
             f'<pre style="{style} background: var(--jp-layout-color2);">{html.escape(self.text)}</pre></details>'
         )
 
+    def still(self) -> str:
+        return "" if privacy.is_on() else self.value
+
     @staticmethod
     def _opening(pair: Pair, models: Iterable[NamedModel]) -> str:
-        if code := pair.code(*models):
+        code = pair.code(*models)
+        if code:
             return f"pair = {code}"
         if Notebook.picker and Notebook.picker.chosen is pair:
             return f"pair = picker.pair  # {pair}, with the models that you added"
@@ -86,22 +109,32 @@ def as_widget(thing: Any) -> w.Widget:
         return note(thing)
     if isinstance(thing, tuple):
         return row(*map(as_widget, thing))
-    body = Table(thing) if isinstance(thing, pd.DataFrame) else picture(thing)
-    return w.VBox([body, save_buttons(thing)], layout={"max_width": "100%"})
+    if not isinstance(thing, pd.DataFrame):
+        return w.VBox([picture(thing), save_buttons(thing)], layout={"max_width": "100%"})
+    return w.VBox([caption(thing), Table(thing), save_buttons(thing)], layout={"max_width": "100%"})
+
+
+def caption(table: pd.DataFrame) -> w.HTML:
+    return w.HTML(paragraph(table.attrs.get("about", ""), "font-weight: bold; max-width: 70ch;"))
 
 
 def static_table(frame: pd.DataFrame, rows: int) -> str:
     """Its first rows as HTML, with numbers to the right, in styles that an untrusted notebook keeps."""
-    table = export.flat(frame)
+    whole = export.flat(frame)
+    table = privacy.savable_table(whole)
     sides = ["right" if pd.api.types.is_numeric_dtype(kind) else "left" for kind in table.dtypes]
 
     def cell(tag: str, side: str, text: str) -> str:
-        whole = ";white-space:nowrap" * (tag == "td" and len(text) < 24)
-        return f'<{tag} style="text-align:{side}{whole}">{html.escape(text[:MAX_CELL])}</{tag}>'
+        wrapping = ";white-space:nowrap" if tag == "td" and len(text) < 24 else ""
+        return f'<{tag} style="text-align:{side}{wrapping}">{html.escape(text[:MAX_CELL])}</{tag}>'
 
     def line(tag: str, values: Iterable[Any]) -> str:
         return f"<tr>{''.join(cell(tag, side, export.shown(v)) for side, v in zip(sides, values, strict=True))}</tr>"
 
     body = "".join(line("td", values) for values in table.head(rows).itertuples(index=False))
-    rest = f"<p>Showing {min(len(table), rows)} of {len(table):,} rows.</p>" * (not 0 < len(table) <= rows)
+    rest = ""
+    if not 0 < len(table) <= rows:
+        rest = f"<p>Showing {min(len(table), rows)} of {len(table):,} rows.</p>"
+    if table.shape != whole.shape:
+        rest += "<p>Columns that may hold your own texts are not saved in the notebook.</p>"
     return f"<table><thead>{line('th', table.columns)}</thead><tbody>{body}</tbody></table>{rest}"

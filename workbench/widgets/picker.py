@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import ipywidgets as w
@@ -9,10 +10,11 @@ from IPython import get_ipython
 from IPython.display import HTML, display
 
 from workbench.corpora import shelf
-from workbench.corpora.catalogue import available_domains, load_domain
+from workbench.corpora.catalogue import available_domains, is_here, load_domain
 from workbench.experiments.choice import opening_pair, remember_pair
 from workbench.pair.pair import Pair
-from workbench.widgets.kernel import Notebook, Run, this_run
+from workbench.widgets import privacy
+from workbench.widgets.kernel import CellRun, Notebook, this_run
 from workbench.widgets.menus import Menu, ModelMenu
 from workbench.widgets.panel import Draw, Panel
 from workbench.widgets.parts import WARNING, close, descendants, note, paragraph
@@ -34,7 +36,8 @@ class Follower(Panel):
     def __init__(
         self, picker: "PairPicker", draw: Draw, controls: dict[str, Any] | None = None, **options: Any
     ) -> None:
-        self.picker, self.run = picker, this_run()
+        self.picker = picker
+        self.run = this_run()
         picker.forget_replaced()
         picker.followers.append(self)
         with_pair = functools.wraps(draw)(lambda **values: draw(picker.pair, **values))
@@ -57,17 +60,19 @@ class PairPicker(Live):
         self.given: Pair | None = None
         self.followers: list[Follower] = []
         self.pairs: dict[tuple[str, str], Pair] = {}  # the chosen one, and those that hold models of the user's
-        self.stamps: list[tuple[str, w.HTML, Run | None]] = []
+        self.stamps: list[tuple[str, w.HTML, CellRun | None]] = []
         self.seen: set[str] = set()
-        self.read_in: Run | None = None
+        self.read_in: CellRun | None = None
         self.problem: Exception | None = None
-        self.source, self.target = Menu("Source"), Menu("Target")
+        self.source = Menu("Source")
+        self.target = Menu("Target")
+        self.source.is_harmless = self.target.is_harmless = True
         self.panel = Panel(self._load, {"source": self.source, "target": self.target}, button="Use this pair")
         self.panel.is_headed = False
         offline = self.start_on(given)
-        self.children = [*[note(offline)] * bool(offline), self.panel]
         for menu in (self.source, self.target):
             menu.observe(self._remember, "value")
+        self.children = [note(offline), self.panel] if offline else [self.panel]
 
     def start_on(self, given: Pair | None = None) -> str:
         """Fill the menus. Returns a sentence if the usual corpora are out of reach."""
@@ -87,8 +92,13 @@ class PairPicker(Live):
             menu.refill(names, name if name in names else other)
 
     def _remember(self, change: Any) -> None:
-        if not change.owner.is_refilling and self.source.value != self.target.value:
-            remember_pair(*self._names())
+        """The next notebook opens on the menus' pair even if the button is not pressed, but only if it is a pair."""
+        if change.owner.is_refilling:
+            return
+        with suppress(ValueError, OSError):
+            if all(map(is_here, self._names())):
+                self._pair_for(self._names())
+                remember_pair(*self._names())
 
     def use(self, source: str | None = None, target: str | None = None) -> None:
         """Offer the domains that there are now, and load these. Raises ValueError if they make no pair."""
@@ -96,10 +106,10 @@ class PairPicker(Live):
         self.panel.refresh()
         if self.problem:
             raise self.problem
-        remember_pair(*self._names())
 
     def _pair_for(self, names: tuple[str, str]) -> Pair:
-        if known := self.pairs.get(names):
+        known = self.pairs.get(names)
+        if known:
             kept = [] if known is self.given else shelf.names()  # such a domain can be replaced under its name
             if all(side.name not in kept or side == load_domain(side.name) for side in known.domains):
                 return known
@@ -110,12 +120,18 @@ class PairPicker(Live):
 
     def _load(self, source: str, target: str) -> Iterator[str]:
         try:
-            pair, self.problem = self._pair_for((source, target)), None
+            pair = self._pair_for((source, target))
         except (ValueError, OSError) as error:
             self.problem = error
-            yield from [f"Still using {self.chosen}."] * bool(self.chosen)
+            if self.chosen:
+                yield f"Still using {self.chosen}."
             raise
-        earlier, self.chosen = self.chosen, pair
+        self.problem = None
+        privacy.protect(*pair.domains)
+        earlier = self.chosen
+        self.chosen = pair
+        if earlier and pair is not self.given:  # only a pair that could be loaded is what the next notebook opens on
+            remember_pair(source, target)
         self.pairs = {names: one for names, one in self.pairs.items() if one.own_names() or one is self.given}
         self.pairs[source, target] = pair
         self.seen.add(str(pair))
@@ -123,8 +139,9 @@ class PairPicker(Live):
             f"{side.name}: {len(side.texts):,} labeled, {len(side.unlabeled):,} unlabeled"
             for side in (pair.source, pair.target)
         )
-        changed = earlier not in (None, pair)
-        yield f"Using {pair} ({sizes})." + " The widgets follow; run the other cells again to update them." * changed
+        yield f"Using {pair} ({sizes})."
+        if earlier not in (None, pair):
+            yield "The widgets follow. Run the other cells again to update them."
         if earlier is not pair:
             if earlier:
                 earlier.watchers.remove(self._model_changed)
@@ -170,6 +187,10 @@ class PairPicker(Live):
 
     def _model_changed(self, name: str) -> None:
         self.forget_replaced()
+        if self.chosen and name in self.chosen.models.added and this_run():
+            print(
+                f"“{name}” is in this notebook's menus only, since it may hold code. pair.keep stores plain settings."
+            )
         touched = [panel for panel in self.followers if any(menu.wanted == name for menu in panel.model_menus())]
         self.offer_models()
         for panel in touched:
@@ -177,7 +198,8 @@ class PairPicker(Live):
 
     def forget_replaced(self) -> None:
         """Drop the outputs that the running cell made when it ran before."""
-        if now := this_run():
+        now = this_run()
+        if now:
             for panel in [panel for panel in self.followers if now.replaces(panel.run)]:
                 self.followers.remove(panel)
                 Live.displayed[:] = [one for one in Live.displayed if panel not in descendants(one[0])]
@@ -186,7 +208,8 @@ class PairPicker(Live):
 
     def pair_behind(self, title: str) -> str:
         """The pair that a plain output is of: the one in its title, or else the one that its cell asked for."""
-        if named := [name for name in self.seen if name in title]:
+        named = [name for name in self.seen if name in title]
+        if named:
             return max(named, key=len)
         return str(self.chosen) if self.read_in == this_run() and "→" not in title else ""
 
@@ -200,7 +223,7 @@ class PairPicker(Live):
     def _mark_stamps(self) -> None:
         for pair, line, _ in self.stamps:
             text = f"Out of date: this is of {pair}, and the picker has {self.chosen}. Run the notebook again."
-            line.value = paragraph(text * (pair != str(self.chosen)), WARNING)
+            line.value = "" if pair == str(self.chosen) else paragraph(text, WARNING)
 
 
 def as_picker(given: PairPicker | Pair) -> PairPicker:
@@ -219,7 +242,8 @@ def pair_picker(pair: Pair | None = None) -> PairPicker:
 
     A notebook has one picker. Running its cell again keeps the choice, the added models and the widgets that follow.
     """
-    if picker := Notebook.picker:
+    picker = Notebook.picker
+    if picker:
         picker.start_on(pair)
     else:
         picker = PairPicker(pair)

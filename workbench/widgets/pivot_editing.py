@@ -1,6 +1,8 @@
 """Editing a model's pivots, and checking them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import ipywidgets as w
@@ -13,10 +15,11 @@ from workbench.features.text import split_text
 from workbench.pair.models import NamedModel
 from workbench.pair.pair import Pair
 from workbench.widgets.menus import ModelMenu
-from workbench.widgets.panel import Panel, choice, drill_down, slider, text_box
-from workbench.widgets.parts import Code
+from workbench.widgets.panel import Panel, checkbox, choice, drill_down, slider, text_box
+from workbench.widgets.parts import Code, Unsaved
 from workbench.widgets.picker import PairPicker, as_picker
 from workbench.widgets.stills import Live
+from workbench.widgets.training import check_free
 from workbench.widgets.words import call, retokenised, tokeniser_choice
 
 OWN, EMPTY = "its own list", "an empty list"
@@ -34,6 +37,15 @@ def _readable(pair: Pair, table: Any, model: NamedModel) -> w.VBox:
     return drill_down(table, uses, "Click a pivot to read it in both domains.")
 
 
+@dataclass
+class Edits:
+    struck: set[str] = field(default_factory=set)
+    added: list[str] = field(default_factory=list)
+
+
+_edits: dict[PairPicker, Edits] = defaultdict(Edits)
+
+
 class PivotEditor(Live):
     """`pivots` is the list as it stands, for `pivots=`, and `results` the table of the last retraining.
 
@@ -42,12 +54,17 @@ class PivotEditor(Live):
 
     def __init__(self, picker: PairPicker | Pair) -> None:
         picker = as_picker(picker)
-        self.pivots, self.struck, self.added = list[str](), set[str](), list[str]()
+        self.pivots: list[str] = []
+        self.edits = _edits[picker]  # they outlive this widget, so running its cell again loses none
         self.base: NamedModel | None = None
         self.tried: dict[tuple[str, str], dict[str, list[str]]] = {}  # by pair and model
         self.results: Any = None
         self.trainer = picker.follow(self._retrain, button="Retrain")
-        self.keeper = picker.follow(self._keep, {"name": text_box("Name this model", "edited")}, button="Keep")
+        self.keeper = picker.follow(
+            self._keep,
+            {"name": text_box("Name this model", "edited"), "replace": checkbox("Replace one of that name")},
+            button="Keep",
+        )
         self.controls = {
             "model": _models(picker),
             "tokenizer": tokeniser_choice(),
@@ -67,7 +84,7 @@ class PivotEditor(Live):
         start = pivot_checks.by_rule(pair, base.model, rule, n_pivots) if rule in RULES else own
 
         def edited() -> list[str]:
-            return list(dict.fromkeys([*(name for name in start if name not in self.struck), *self.added]))
+            return list(dict.fromkeys([*(name for name in start if name not in self.edits.struck), *self.edits.added]))
 
         def describe() -> Iterator[Any]:
             struck = [name for name in start if name not in self.pivots]
@@ -75,14 +92,15 @@ class PivotEditor(Live):
             edits = {"struck out": struck, "added": added}
             self.label = ", ".join([rule, *(f"{len(names)} {how}" for how, names in edits.items() if names)])
             told = [f"{how.capitalize()}: {', '.join(names)}." for how, names in edits.items() if names]
-            yield " ".join([f"{len(self.pivots):,} in the list.", *told])
+            yield Unsaved(" ".join([f"{len(self.pivots):,} in the list.", *told]))
             if self.pivots:
                 yield _readable(pair, pivots.pivot_table(pair, pivots=self.pivots, tokenizer=base.tokenizer), base)
 
         def changed(_: Any) -> None:
             names = list(self.tags.value)
-            self.pivots, self.struck = names, self.struck.union(start).difference(names)
-            self.added = [name for name in names if name not in start or name in self.added]
+            self.pivots = names
+            self.edits.struck = self.edits.struck.union(start).difference(names)
+            self.edits.added = [name for name in names if name not in start or name in self.edits.added]
             self.trainer.revise("the list has changed")
             summary.refresh()
 
@@ -92,7 +110,8 @@ class PivotEditor(Live):
             self.tags.value = list(dict.fromkeys([*self.pivots, *spelled]))
 
         def undo(_: Any) -> None:
-            self.struck, self.added = set(), []
+            self.edits.struck = set()
+            self.edits.added = []
             self.tags.value = edited()
 
         self.pivots = edited()
@@ -133,9 +152,11 @@ class PivotEditor(Live):
         ]
         yield Code(pair, "\n".join(lines), base)
 
-    def _keep(self, pair: Pair, name: str) -> Iterator[str]:
-        base, model, n = self._ready(), self.controls["model"].value, len(self.pivots)
-        earlier = ", in place of the earlier one" * (name in pair.own_names())
+    def _keep(self, pair: Pair, name: str, replace: bool) -> Iterator[str]:
+        base = self._ready()
+        model = self.controls["model"].value
+        n = len(self.pivots)
+        earlier = check_free(pair, name, replace)
         if "pivots" in pair.models.blank(model).get_params():
             pair.keep(name, model, pivots=self.pivots, **self.settings)
         else:  # a search, which stays as it chose
@@ -147,12 +168,15 @@ pivot_editor = PivotEditor
 
 
 def pivot_checker(picker: PairPicker | Pair) -> Panel:
+    """A model's pivots against other rules, other folds, and the target's labels."""
+
     def draw(pair: Pair, model: str, tokenizer: str, check: str) -> Iterator[Any]:
-        found = pivot_checks.with_pivots(pair, model, **(settings := retokenised(pair, tokenizer, model)))
-        table = getattr(pivot_checks, check)(pair, found)
+        settings = retokenised(pair, tokenizer, model)
+        named = pivot_checks.with_pivots(pair, model, **settings)
+        table = getattr(pivot_checks, check)(pair, named)
         yield getattr(charts, check)(table)
-        yield _readable(pair, table, found) if "n-gram" in table else table
-        yield Code(pair, f"table = {call(check, model, **settings)}\nwb.word_figures.{check}(table)", found)
+        yield _readable(pair, table, named) if "n-gram" in table else table
+        yield Code(pair, f"table = {call(check, model, **settings)}\nwb.word_figures.{check}(table)", named)
 
     checks = [
         ("overlap between rules", "rule_overlap"),

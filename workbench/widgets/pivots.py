@@ -6,6 +6,7 @@ from typing import Any
 import ipywidgets as w
 
 from workbench.analysis import pivots
+from workbench.analysis.correspondences import counterparts as counterparts_of
 from workbench.charts import figures
 from workbench.features.pivots import RULES
 from workbench.features.text import TOKENIZERS
@@ -35,9 +36,12 @@ def pivot_explorer(picker: PairPicker) -> Panel:
     def draw(pair: Pair, model: str, n_pivots: int, floor: int, rule: str, tokenizer: Any) -> Iterator[Any]:
         for name in ("n_pivots", "floor", "rule", "tokenizer"):
             controls[name].layout.display = "none" if model else None
-        if models := [pair.models.get(model)] if model else []:
-            table, failed = pivots.pivot_table(pair, models[0]), pivots.failed_pivots(pair, model=models[0])
-            shared, tokenizer = f"model={models[0].code}", models[0].tokenizer
+        models = [pair.models.get(model)] if model else []
+        if models:
+            table = pivots.pivot_table(pair, models[0])
+            failed = pivots.failed_pivots(pair, model=models[0])
+            shared = f"model={models[0].code}"
+            tokenizer = models[0].tokenizer
             chosen = shared
         else:
             table = pivots.pivot_table(pair, n_pivots=n_pivots, floor=floor, pivots=rule, tokenizer=tokenizer)
@@ -67,32 +71,36 @@ def pivot_explorer(picker: PairPicker) -> Panel:
 
 
 def neighbour_explorer(picker: PairPicker) -> Panel:
+    """The pivots whose rows in the decoder are nearest to a chosen pivot's."""
+
     def draw(pair: Pair, model: str) -> Iterator[Any]:
         def nearest(pivot: str) -> Iterator[Any]:
-            yield pair.about(pivots.neighbours(found.model, pivot), f"Pivots nearest to “{pivot}”", found)
-            yield Code(pair, f"{IMPORT}table = pivots.neighbours(pair.model({model!r}), {pivot!r})", found)
+            yield pair.about(pivots.neighbours(named.model, pivot), f"Pivots nearest to “{pivot}”", named)
+            yield Code(pair, f"{IMPORT}table = pivots.neighbours(pair.model({model!r}), {pivot!r})", named)
 
-        found = pair.models.get(model)
-        yield Panel(nearest, {"pivot": _pivot_choice(pair, found)})
+        named = pair.models.get(model)
+        yield Panel(nearest, {"pivot": _pivot_choice(pair, named)})
 
     return picker.follow(draw, {"model": picker.models("Model", "ae-scl-sr", _has_decoder)})
 
 
 def correspondences(picker: PairPicker) -> Panel:
+    """Each domain's own words that predict a pivot, and a word's counterparts in the other domain."""
+
     def draw(pair: Pair, method: str) -> Iterator[Any]:
         def predictors(pivot: str, giveaways: bool) -> Iterator[Any]:
-            table = pivots.predictors(pair, found, pivot, 8, giveaways)
+            table = pivots.predictors(pair, named, pivot, 8, giveaways)
             yield figures.predictors(table, pivot), table
-            call = f"pivots.predictors(pair, {found.code}, {pivot!r}, 8, giveaways={giveaways})"
-            yield Code(pair, f"{IMPORT}table = {call}", found)
+            call = f"pivots.predictors(pair, {named.code}, {pivot!r}, 8, giveaways={giveaways})"
+            yield Code(pair, f"{IMPORT}table = {call}", named)
 
         def counterparts(word: str) -> Iterator[Any]:
-            yield pivots.counterparts(pair, found, word)
-            yield Code(pair, f"table = wb.counterparts(pair, {found.code}, {word!r})", found)
+            yield counterparts_of(pair, named, word)
+            yield Code(pair, f"table = wb.counterparts(pair, {named.code}, {word!r})", named)
 
-        found = pair.models.get(method)
+        named = pair.models.get(method)
         giveaways = checkbox("Include bigrams that hold a pivot")
-        yield Panel(predictors, {"pivot": _pivot_choice(pair, found), "giveaways": giveaways})
-        yield Panel(counterparts, {"word": text_box("Counterparts of", pivots.telling_word(pair, found))})
+        yield Panel(predictors, {"pivot": _pivot_choice(pair, named), "giveaways": giveaways})
+        yield Panel(counterparts, {"word": text_box("Counterparts of", pivots.telling_word(pair, named))})
 
     return picker.follow(draw, {"method": picker.models("Model", "ae-scl-sr", _has_decoder)})

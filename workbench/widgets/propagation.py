@@ -19,6 +19,7 @@ THESIS = "from workbench.studies import thesis\n"
 
 
 def phase_trainer(picker: PairPicker) -> Live:
+    """Train Prediction Propagation, and watch its scores after each phase."""
     so_far = w.VBox()
 
     def draw(pair: Pair, **settings: Any) -> Iterator[Any]:
@@ -28,13 +29,13 @@ def phase_trainer(picker: PairPicker) -> Live:
 
         try:
             with progress.listen(after_phase):
-                found = pair.models.get(thesis.OURS, **settings)
+                named = pair.models.get(thesis.OURS, **settings)
         finally:
             finished, so_far.children = so_far.children, []
             for table in finished:
                 close(table)
         yield f"Trained all five phases on {pair}."
-        yield thesis.phases(pair, found.model)
+        yield thesis.phases(pair, named.model)
         yield Code(pair, f"{THESIS}table = thesis.phases(pair, pair.model({thesis.OURS!r}, **{settings}))")
 
     controls = {
@@ -47,14 +48,16 @@ def phase_trainer(picker: PairPicker) -> Live:
 
 
 def blank_filler(picker: PairPicker) -> Panel:
+    """The words that Prediction Propagation puts in a blank, as the predicted class changes."""
+
     def draw(pair: Pair, model: str, sentence: str, y_hat: float) -> Iterator[Any]:
-        found = pair.models.get(model, **LIVE.get(model, {}))
-        if not isinstance(found.model, PredictionPropagation):
-            raise ValueError(f"{found.title} fills no blanks. Prediction Propagation and models made from it do.")
-        yield f"Under {found.title}, ŷ is the probability of the class {found.model.classes_[-1]}."
-        yield thesis.blank_candidates(found.model, sentence, y_hat)
-        call = f"thesis.blank_candidates(pair.model({found.code}), {sentence!r}, {y_hat})"
-        yield Code(pair, f"{THESIS}table = {call}", found)
+        named = pair.models.get(model, **LIVE.get(model, {}))
+        if not isinstance(named.model, PredictionPropagation):
+            raise ValueError(f"{named.title} fills no blanks. Prediction Propagation and models made from it do.")
+        yield f"Under {named.title}, ŷ is the probability of the class {named.model.classes_[-1]}."
+        yield thesis.blank_candidates(named.model, sentence, y_hat)
+        call = f"thesis.blank_candidates(pair.model({named.code}), {sentence!r}, {y_hat})"
+        yield Code(pair, f"{THESIS}table = {call}", named)
 
     controls = {
         "model": picker.models("Model", thesis.OURS, lambda method: isinstance(method, PredictionPropagation)),

@@ -3,8 +3,6 @@
 // A paper has one style, so all charts on the page share these, and a chart that is drawn again keeps them.
 const chosen = (globalThis.workbenchFigureOptions ??= { size: "acl-column", width: "8.5cm", font: "", title: true, greyscale: false });
 const CHANGED = "workbench-figure-options";
-const LOOK = "font-size: 11px; padding: 2px 8px; color: var(--jp-ui-font-color1); " +
-  "background: var(--jp-layout-color2); border: 1px solid var(--jp-border-color2); border-radius: 3px;";
 
 function addOptions(el, sizes, signal) {
   const add = (key, tag, name, properties = {}) => {
@@ -12,11 +10,10 @@ function addOptions(el, sizes, signal) {
     const property = control.type === "checkbox" ? "checked" : "value";
     if (property === "checked") {
       const label = el.appendChild(document.createElement("label"));
-      label.style.cssText = "display: flex; align-items: center;";
       label.append(control, name);
     } else {
       control.setAttribute("aria-label", name);
-      el.appendChild(control).style.cssText = LOOK;
+      el.append(control);
     }
     control.addEventListener("input", () => {
       chosen[key] = control[property];
@@ -37,18 +34,18 @@ function addOptions(el, sizes, signal) {
 }
 
 function render({ model, el: root }) {
-  const el = root.appendChild(document.createElement("div"));
+  const label = model.get("label");
+  const menu = root.appendChild(document.createElement(label ? "section" : "details"));
+  menu.className = "wb-save";
+  if (!label) menu.appendChild(document.createElement("summary")).textContent = "Save";
+  const el = menu.appendChild(document.createElement("div"));
+  el.append(label);
   const view = Math.random();
   const sizes = model.get("sizes");
   const removal = new AbortController();
-  el.className = "wb-save";
-  el.style.cssText = "display: flex; flex-wrap: wrap; gap: 4px; align-items: center; margin: 4px 0 10px; " +
-    "font-size: 12px; color: var(--jp-ui-font-color2);";
-  el.append(model.get("label"));
   for (const kind of model.get("kinds")) {
     const button = el.appendChild(document.createElement("button"));
     button.textContent = kind === "exact csv" ? "Exact copy" : kind.toUpperCase();
-    button.style.cssText = `${LOOK} cursor: pointer;`;
     if (sizes.length && kind === "csv") button.title = "The data that the chart draws";
     button.addEventListener("click", () => {
       const { size, width, ...style } = chosen;

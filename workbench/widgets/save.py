@@ -1,7 +1,9 @@
 """Buttons that download a chart, a table or any other file."""
 
+import hashlib
 import re
 import textwrap
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from workbench.export import saving as export
 from workbench.export import spreadsheets
 
 HERE = Path(__file__).parent
+_downloads: dict[tuple[str, str], list[bytes]] = defaultdict(list)  # the digests of what each name was given to
 
 
 def sentence(error: BaseException) -> str:
@@ -23,15 +26,29 @@ def sentence(error: BaseException) -> str:
     return str(error) if expected else f"Something went wrong ({type(error).__name__}: {error})."
 
 
+def _unused_name(name: str, extension: str, content: bytes) -> str:
+    """Two downloads that differ never get one name."""
+    given = _downloads[name, extension]
+    digest = hashlib.sha256(content).digest()
+    if digest not in given:
+        given.append(digest)
+    number = given.index(digest) + 1
+    return f"{name}.{extension}" if number == 1 else f"{name}-{number}.{extension}"
+
+
 class Save(anywidget.AnyWidget):
     """A download button for each kind of file. `make(kind, options)` gives its content.
 
     With `sizes` it also offers the options of `save_chart`, which all charts on the page share.
+    Without a `label`, they are folded into one quiet menu.
     """
 
     _esm = (HERE / "save.js").read_text(encoding="utf-8")
-    kinds, sizes = t.Any().tag(sync=True), t.Any().tag(sync=True)
-    label, caveat = t.Unicode().tag(sync=True), t.Unicode().tag(sync=True)
+    _css = (HERE / "save.css").read_text(encoding="utf-8")
+    kinds = t.Any().tag(sync=True)
+    sizes = t.Any().tag(sync=True)
+    label = t.Unicode().tag(sync=True)
+    caveat = t.Unicode().tag(sync=True)
 
     def __init__(
         self,
@@ -39,14 +56,15 @@ class Save(anywidget.AnyWidget):
         make: Callable[[str, dict[str, Any]], bytes],
         kinds: Sequence[str],
         sizes: Sequence[str] = (),
-        label: str = "Save as",
+        label: str = "",
     ) -> None:
         super().__init__(kinds=list(kinds), sizes=list(sizes), label=label)
 
         def answer(_: Any, request: dict[str, Any], buffers: Any) -> None:
             try:
                 content = make(request["kind"], request["options"])
-                self.send({"view": request["view"], "name": f"{name}.{request['kind'].split()[-1]}"}, [content])
+                file = _unused_name(name, request["kind"].split()[-1], content)
+                self.send({"view": request["view"], "name": file}, [content])
             except Exception as error:
                 self.send({"view": request["view"], "problem": sentence(error)})
 
@@ -71,12 +89,13 @@ def _table_buttons(current: Callable[[], pd.DataFrame], first: pd.DataFrame, nam
         return export.table_bytes(current(), kind.split()[-1], exact=kind == "exact csv")
 
     caveats = [spreadsheets.caveat(export.flat(first), kind) for kind in ("csv", "xlsx")]
-    buttons = Save(name, make, [*export.TABLE_FORMATS, *["exact csv"] * bool(caveats[0])], label=label)
+    kinds = [*export.TABLE_FORMATS, "exact csv"] if caveats[0] else export.TABLE_FORMATS
+    buttons = Save(name, make, kinds, label=label)
     buttons.caveat = " ".join(caveats).strip()
     return buttons
 
 
-def save_buttons(thing: Any, name: str | None = None, label: str = "Save as") -> Save:
+def save_buttons(thing: Any, name: str | None = None, label: str = "") -> Save:
     """`thing` is a table or a chart, or a function that gives it as it is at the click, with its brush."""
     current = thing if callable(thing) else lambda: thing
     first = current()

@@ -7,10 +7,13 @@ import ipywidgets as w
 import pandas as pd
 from IPython.display import HTML, Image, display
 
+from workbench.export.saving import flat
+from workbench.widgets import privacy
 from workbench.widgets.kernel import Notebook
 from workbench.widgets.parts import PLAIN, png, static_table
 from workbench.widgets.save import save_buttons
-from workbench.widgets.stills import display_live
+from workbench.widgets.stills import Live, display_live
+from workbench.widgets.table import Table
 
 ROWS = 80
 
@@ -20,7 +23,18 @@ def _say(page: str) -> None:
 
 
 def _caption(text: str) -> str:
-    return f'<p style="margin: 4px 0;"><b>{html.escape(text)}</b></p>' * bool(text)
+    if not text:
+        return ""
+    return privacy.savable_html(f'<p style="margin: 4px 0;"><b>{html.escape(text)}</b></p>')
+
+
+def _show_table(table: pd.DataFrame, title: str) -> None:
+    """One with the user's own texts is a widget, so that the saved notebook holds its figures alone."""
+    legend = f"<p>{html.escape(table.attrs['legend'])}</p>" if "legend" in table.attrs else ""
+    if privacy.savable_table(flat(table)).shape == flat(table).shape:
+        _say(_caption(title) + static_table(table, ROWS) + legend)
+    else:
+        display(Live([w.HTML(_caption(title)), Table(table)]))
 
 
 def show(*things: Any) -> None:
@@ -33,7 +47,7 @@ def show(*things: Any) -> None:
         said = str(thing.attrs.get("about", "") if is_table else getattr(thing.title, "text", thing.title))
         pair = Notebook.picker.pair_behind(said) if Notebook.picker else ""
         if is_table:
-            _say(_caption(said if pair in said else f"{said}, {pair}".lstrip(", ")) + static_table(thing, ROWS))
+            _show_table(thing, said if pair in said else f"{said}, {pair}".lstrip(", "))
         else:
             content, width = png(thing)
             if pair not in said:

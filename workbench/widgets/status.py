@@ -2,6 +2,7 @@
 
 import datetime
 import html
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -17,23 +18,39 @@ class Status(w.VBox):
     """A progress bar with the name of the step, and a live chart of any losses. Hidden when nothing runs."""
 
     def __init__(self, curves: bool = False) -> None:
-        self.bar, self.text, self.chart = w.FloatProgress(max=1), w.HTML(), w.Box()
-        self.curves, self.history = curves, list[dict[str, float]]()
+        self.bar = w.FloatProgress(max=1)
+        self.text = w.HTML()
+        self.chart = w.Box()
+        self.curves = curves
+        self.history: list[dict[str, float]] = []
+        self.task = ""
+        self.started = 0.0
         super().__init__([row(self.bar, self.text), self.chart], layout={"display": "none"})
 
     def update(self, step: progress.Step) -> None:
-        self.layout.display, self.bar.value = "flex", step.done / max(step.total, 1)
-        count = f": {step.done:,} of {'at most ' * ('validation' in step.values)}{step.total:,}" if step.total else "…"
-        left = step.values.get("seconds_left")
-        self.text.value = (
-            html.escape(step.task) + count + (f", {datetime.timedelta(seconds=round(left))} left" if left else "")
-        )
+        self.layout.display = "flex"
+        self.bar.value = step.done / max(step.total, 1)
+        self.text.value = html.escape(self._sentence(step))
         if self.curves and "validation" in step.values:
             self.history = [*self.history[: step.done - 1], {"epoch": step.done, **step.values}]
             self._draw([picture(figures.training(self.history, f"{step.task}: loss so far"))])
 
+    def _sentence(self, step: progress.Step) -> str:
+        if step.task != self.task or not step.done:
+            self.task = step.task
+            self.started = time.monotonic()
+        if not step.total:
+            return f"{step.task}…"
+        if "validation" in step.values:  # it stops when the loss no longer falls
+            return f"{step.task}: {step.done:,} of at most {step.total:,}"
+        pace = (time.monotonic() - self.started) / max(step.done, 1)
+        left = round(step.values.get("seconds_left", pace * (step.total - step.done)))
+        count = f"{step.task}: {step.done:,} of {step.total:,}"
+        return f"{count}, {datetime.timedelta(seconds=left)} left" if left else count
+
     def _draw(self, pictures: list[w.Image]) -> None:
-        old, self.chart.children = self.chart.children, pictures
+        old = self.chart.children
+        self.chart.children = pictures
         for image in old:
             image.close()
 
@@ -43,14 +60,16 @@ class Status(w.VBox):
             with progress.listen(self.update):
                 yield
         finally:
-            self.layout.display, self.text.value = "none", ""
+            self.layout.display = "none"
+            self.text.value = ""
             self._draw([])
 
 
 @contextmanager
 def working() -> Iterator[None]:
     """Show the progress of the long work in a notebook cell."""
-    status, output = Status(), DisplayHandle()
+    status = Status()
+    output = DisplayHandle()
     output.display(status)
     try:
         with status.following():

@@ -7,6 +7,8 @@ from typing import Any, ClassVar
 import ipywidgets as w
 from IPython.display import DisplayHandle, display
 
+from workbench.features.text import excerpt
+from workbench.widgets import privacy
 from workbench.widgets.parts import PLAIN, descendants, static_table
 from workbench.widgets.table import Table
 
@@ -26,8 +28,18 @@ def reading(control: Any) -> str:
     parts = value if isinstance(value, tuple) else (value,)
     if not getattr(control, "description", "") or not all(isinstance(part, str | int | float) for part in parts):
         return ""
-    words = ("yes" if value else "no") if isinstance(value, bool) else ", ".join(map(str, parts)) or "none"
-    return f"{control.description}: {words[:80]}{'…' * (len(words) > 80)}" * (control.layout.display != "none")
+    if control.layout.display == "none":
+        return ""
+    if isinstance(value, bool):
+        return f"{control.description}: {'yes' if value else 'no'}"
+    words = ", ".join(map(str, parts)) or "none"
+    return f"{control.description}: {excerpt(words, 80)}"
+
+
+def savable_reading(control: Any) -> str:
+    """What was typed or picked may be a word of the user's texts, unless it is a number, a model or a domain."""
+    is_harmless = isinstance(getattr(control, "value", None), int | float) or getattr(control, "is_harmless", False)
+    return reading(control) if is_harmless or not privacy.is_on() else ""
 
 
 def still(widget: Any) -> str:
@@ -39,13 +51,14 @@ def still(widget: Any) -> str:
     if isinstance(widget, w.Box):
         return f"<div>{''.join(map(still, widget.children))}</div>"
     if isinstance(widget, w.HTML):
-        return widget.value
+        return privacy.savable_html(widget.value)
     if isinstance(widget, w.Image):
         source = f"data:image/png;base64,{base64.b64encode(widget.value).decode()}"
         return f'<img alt="A chart" width="{widget.width}" src="{source}">'
     if isinstance(widget, Table):
         return static_table(widget.frame.iloc[widget.found()], ROWS)
-    return f'<span style="margin-right: 1.5em;">{html.escape(text)}</span> ' if (text := reading(widget)) else ""
+    text = savable_reading(widget)
+    return f'<span style="margin-right: 1.5em;">{html.escape(text)}</span> ' if text else ""
 
 
 class Live(w.VBox):
@@ -57,7 +70,8 @@ class Live(w.VBox):
         return {"text/html": f'<div class="{STILL} {STILL}-{self.model_id} {PLAIN}">{still(self)}</div>'}
 
     def _ipython_display_(self) -> None:
-        mine, handle = f".{STILL}-{self.model_id}", DisplayHandle()
+        mine = f".{STILL}-{self.model_id}"
+        handle = DisplayHandle()
         hiding = f"<style>{mine}, .jp-OutputArea-child:has({mine}) {{ display: none !important; }}</style>"
         display_live(w.VBox([w.HTML(hiding, layout={"display": "none"}), self]))
         handle.display(self._still(), raw=True)

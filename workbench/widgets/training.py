@@ -7,6 +7,7 @@ import ipywidgets as w
 from sklearn.pipeline import Pipeline
 
 from workbench.charts import figures
+from workbench.charts.theme import TITLES
 from workbench.features.pivots import RULES
 from workbench.features.text import TOKENIZERS
 from workbench.methods import METHODS, available_methods
@@ -18,15 +19,26 @@ from workbench.widgets.picker import Follower, PairPicker
 
 NAMES = {"n_pivots": "Pivots", "pivots": "Pivot rule", "dim": "Dimensions", "random_state": "Seed", "C": "C"}
 LABELS = {"h_tilde": "wʰx (h-tilde)", "decoded": "wʳh", "adam": "batched Adam", "paper": "the paper's (slow)"}
+MAIN = ("method", "n_pivots", "dim", "C", "name")  # the controls that are in view; the rest are folded away
+USUAL = ""  # a menu's value for a parameter that is None, since a menu with the value None shows no entry
+
+
+def check_free(pair: Pair, name: str, replace: bool) -> str:
+    """Refuse a name that is taken, unless the user asked to replace it. Returns the end of a sentence that says so."""
+    if name not in pair.own_names():
+        return ""
+    if not replace:
+        raise ValueError(f"{pair} has a model called “{name}”. Type another name, or tick “Replace one of that name”.")
+    return ", in place of the earlier one"
 
 
 def _entries(name: str, model: Any) -> list[tuple[str, Any]]:
     """For a parameter that takes one of a few names. The first of each of these is what None stands for."""
     named: dict[str, Any] = {"tokenizer": TOKENIZERS, "pivots": RULES, "vectors": ("word2vec", "shuffled", "random")}
     if name in named:
-        return [(entry, entry if i else None) for i, entry in enumerate(named[name])]
+        return [(entry, entry if i else USUAL) for i, entry in enumerate(named[name])]
     values = getattr(model, "choices", {}).get(name, available_methods() if name == "teacher" else ())
-    return [(LABELS.get(value, str(value)), value) for value in values]
+    return [(TITLES[value] if name == "teacher" else LABELS.get(value, str(value)), value) for value in values]
 
 
 def _control(name: str, value: Any, model: Any) -> Any:
@@ -34,10 +46,12 @@ def _control(name: str, value: Any, model: Any) -> Any:
     label = NAMES.get(name) or name.replace("_", " ").capitalize()
     if not isinstance(value, str | int | float | None) or name == "device":
         return None
-    if entries := _entries(name, model):
-        menu = choice(label, entries + [(str(value), value)] * (value not in dict(entries).values()))
-        menu.value = value
-        return menu
+    entries = _entries(name, model)
+    if entries:
+        value = USUAL if value is None else value
+        if value not in dict(entries).values():
+            entries.append((str(value), value))
+        return choice(label, entries, value)
     if isinstance(value, bool):
         return checkbox(label, value)
     if isinstance(value, int | float):
@@ -48,9 +62,13 @@ def _control(name: str, value: Any, model: Any) -> Any:
 
 def settings_of(model: Any) -> dict[str, Any]:
     """A control for each plain parameter of an estimator or, in a pipeline, of its last step."""
-    prefix, model = (f"{model.steps[-1][0]}__", model[-1]) if isinstance(model, Pipeline) else ("", model)
+    prefix = ""
+    if isinstance(model, Pipeline):
+        prefix = f"{model.steps[-1][0]}__"
+        model = model[-1]
     given = sorted(model.get_params(deep=False).items(), key=lambda item: item[0] not in NAMES)
-    return {prefix + name: control for name, value in given if (control := _control(name, value, model))}
+    controls = {prefix + name: _control(name, value, model) for name, value in given}
+    return {name: control for name, control in controls.items() if control}
 
 
 class Trainer(Follower):
@@ -59,10 +77,14 @@ class Trainer(Follower):
     def __init__(self, picker: PairPicker) -> None:
         self.shown: NamedModel | None = None
         self.trained: list[str] = []
-        self.method, self.name = picker.models("Method", "ae-scl-sr"), text_box("Keep as", width="260px")
+        self.method = picker.models("Method", "ae-scl-sr")
+        self.name = text_box("Keep as", width="260px")
+        self.replace = checkbox("Replace one of that name")
         self.name.placeholder = "its settings, if changed"
         self.method.observe(lambda _: None if self.method.is_refilling else self._adjust(), "value")
-        super().__init__(picker, self._train, {"method": self.method}, button="Train", curves=True)
+        super().__init__(
+            picker, self._train, {"method": self.method}, button="Train", curves=True, main=(*MAIN, "replace")
+        )
         self._adjust()
 
     @property
@@ -72,25 +94,27 @@ class Trainer(Follower):
 
     def _adjust(self) -> None:
         """The controls of the chosen method. What the user changed stays changed, wherever it applies."""
-        old = {name: control for name, control in self.controls.items() if name not in ("method", "name")}
+        old = {name: control for name, control in self.controls.items() if name not in ("method", "name", "replace")}
         for name in old:
             if old[name].value == self.usual[name]:
                 self.memory.pop(name, None)
         new = settings_of(self.picker.chosen.models.blank(self.method.value)) if self.picker.chosen else {}
-        self.set_controls({"method": self.method, **new, "name": self.name})
+        self.set_controls({"method": self.method, **new, "name": self.name, "replace": self.replace})
         kept = [control.description for name, control in new.items() if control.value != self.usual[name]]
         unused = [control.description for name, control in old.items() if name in self.memory and name not in new]
-        self.carried = [
-            *[f"Kept your {', '.join(kept)}; the other settings are those of {self.method.label}."] * bool(kept),
-            *[f"{self.method.label} has no {', '.join(unused)}."] * bool(unused),
-        ]
+        self.carried: list[str] = []
+        if kept:
+            self.carried.append(f"Kept your {', '.join(kept)}; the other settings are those of {self.method.label}.")
+        if unused:
+            self.carried.append(f"{self.method.label} has no {', '.join(unused)}.")
         for control in old.values():
             control.close()
 
     def revise(self, lapsed: str = "") -> None:
         if lapsed and not self.is_drawing:
             self._adjust()
-        self.remarks, self.carried = self.remarks + self.carried, []
+        self.remarks += self.carried
+        self.carried = []
         super().revise(lapsed)
 
     def reset(self, *_: Any, why: str = "") -> None:
@@ -98,35 +122,39 @@ class Trainer(Follower):
         self._adjust()
         super().reset(why=why)
 
-    def _train(self, pair: Pair, method: str, name: str, **values: Any) -> Iterator[Any]:
+    def _train(self, pair: Pair, method: str, name: str, replace: bool, **values: Any) -> Iterator[Any]:
         self.shown = None
         own = pair.models.blank(method).get_params()
+        values = {key: None if value == USUAL else value for key, value in values.items()}
         changed = {key: value for key, value in values.items() if value != own[key]}
         name = name.strip() or (pair.models.get(method, **changed).title if changed else "")
-        is_replacing = name in pair.own_names()
-        if name:
+        earlier = ""
+        is_same = name in pair.own_names() and pair.models.blank(name).get_params() == own | changed
+        if name and not is_same:
+            earlier = check_free(pair, name, replace)
             pair.keep(name, method, **changed)
-        found = pair.models.get(name or method)
-        self.trained = [one for one in dict.fromkeys([*self.trained, found.name]) if one in pair.names()]
+        named = pair.models.get(name or method)
+        self.trained = [one for one in dict.fromkeys([*self.trained, named.name]) if one in pair.names()]
         table = pair.accuracies(*dict.fromkeys(["no-da", *self.trained]))
-        last = table[table.method == found.name].iloc[-1]
-        yield f"Trained {found.title} on {pair}: {last['tested on']} accuracy {last.accuracy:.3f}."
+        last = table[table.method == named.name].iloc[-1]
+        yield f"Trained {named.title} on {pair}: {last['tested on']} accuracy {last.accuracy:.3f}."
         if name:
-            where = "every view of this pair" + ", also in later notebooks" * bool(pair.code(found))
-            yield f"Kept as “{name}”{', in place of the earlier one' * is_replacing}, for {where}."
-        yield (figures.accuracies(table, pair), *_losses(found))
+            later = ", also in later notebooks" if pair.code(named) else ""
+            yield f"Kept as “{name}”{earlier}, for every view of this pair{later}."
+        yield (figures.accuracies(table, pair), *_losses(named))
         yield table
         settings = "".join(f", {key}={value!r}" for key, value in changed.items())
         lines = f"model = pair.model({method!r}{settings})\ntable = pair.accuracies('no-da', model)"
         yield Code(pair, lines, *([] if method in METHODS else [pair.models.get(method)]))
-        self.shown, self.on = found, pair
+        self.shown = named
+        self.on = pair
         if pair.own_names():
             yield Panel(lambda name: _forget(pair, name), {"name": choice("Model", pair.own_names())}, button="Forget")
 
 
-def _losses(found: NamedModel) -> list[Any]:
-    history = [epoch for epoch in getattr(found.model, "history_", []) if "validation" in epoch]
-    return [figures.training(history[-int(history[-1]["epoch"]) :], f"Loss of {found.title}")] if history else []
+def _losses(named: NamedModel) -> list[Any]:
+    history = [epoch for epoch in getattr(named.model, "history_", []) if "validation" in epoch]
+    return [figures.training(history[-int(history[-1]["epoch"]) :], f"Loss of {named.title}")] if history else []
 
 
 def _forget(pair: Pair, name: str) -> Iterator[str]:
@@ -135,4 +163,5 @@ def _forget(pair: Pair, name: str) -> Iterator[str]:
 
 
 def trainer(picker: PairPicker) -> Trainer:
+    """Train any model with any of its settings, watch its loss, and keep it under a name."""
     return Trainer(picker)

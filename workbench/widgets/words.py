@@ -17,7 +17,7 @@ from workbench.pair.pair import Pair
 from workbench.widgets.maps import Brushable
 from workbench.widgets.menus import ModelMenu
 from workbench.widgets.panel import Panel, checkbox, choice, drill_down, slider, text_box
-from workbench.widgets.parts import Code, row
+from workbench.widgets.parts import Code, Unsaved, row
 from workbench.widgets.picker import PairPicker, as_picker
 from workbench.widgets.save import Save, file_name, save_buttons
 from workbench.widgets.stills import Live
@@ -84,7 +84,7 @@ class WordExplorer(Live):
             "min_distance": slider("Minimum distance", 0.1, 0.0, 1.0, 0.05),
         }
         self.controls = controls
-        self.panel = picker.follow(self._draw, controls)
+        self.panel = picker.follow(self._draw, controls, main=("model", "projection", "x", "y"))
         super().__init__([self.panel])
 
     def _draw(
@@ -94,32 +94,40 @@ class WordExplorer(Live):
         for name in more:
             is_used = projection == ("axes" if name in ("x", "y") else "umap")
             self.controls[name].layout.display = None if is_used else "none"
-        typed, umap = (more.pop("x"), more.pop("y")), more if projection == "umap" else {}
-        space = word_space(pair, model, **(settings := retokenised(pair, tokenizer, model)))
+        typed = (more.pop("x"), more.pop("y"))
+        umap = more if projection == "umap" else {}
+        settings = retokenised(pair, tokenizer, model)
+        space = word_space(pair, model, **settings)
         if projection == "axes":
             self.controls["x"].placeholder, self.controls["y"].placeholder = usual = words.usual_axes(pair, space)
             projection = tuple(mine.strip() or ours for mine, ours in zip(typed, usual, strict=True))
         shared: dict[str, Any] = {"by": by} | ({"bigrams": True} if bigrams else {})
         options = {"projection": projection, "words": size, **shared, **umap}
         whole = words.word_map(pair, space, **options)
-        plot, drawn = Brushable(charts.word_map(whole)), dict[str, Any]()
+        plot = Brushable(charts.word_map(whole))
+        drawn: dict[str, Any] = {}
 
         def find(word: str, isolate: bool, colour: str) -> Iterator[Any]:
             name = space.spelling(word) if word.strip() else None
-            self.neighbours, asked, self.table = pd.DataFrame(), dict[str, Any](), whole
+            self.neighbours = pd.DataFrame()
+            self.table = whole
+            asked: dict[str, Any] = {}
             drawn.clear()
             drawn["by"] = colour
             if name:
                 self.neighbours = correspondences.word_neighbours(pair, space, name, **shared)
-                drawn.update(ring=name, highlight=(near := [name, *self.neighbours["n-gram"]]))
+                near = [name, *self.neighbours["n-gram"]]
+                drawn.update(ring=name, highlight=near)
                 asked = {"include": near} | ({"around": name} if isolate else {})
                 self.table = words.word_map(pair, space, **options | asked)
-            before, self.placing = self.placing, (space, options, asked.get("around"))
+            before = self.placing
+            self.placing = (space, options, asked.get("around"))
             if self.box and before != self.placing:
                 self.box = {}
                 yield "The words have moved, so your box is cleared."
-            plot.view.chart = charts.selectable(charts.word_map(self.table, **drawn), self.box)
-            plot.view.selections.observe(selected, ["brush", "clicked"])
+            plot.stands_for(charts.word_map(self.table, **drawn))
+            plot.view.chart = charts.selectable(plot.chart, self.box)
+            plot.view.selections.observe(selected, ["brush", "clicked", "named"])
             reader.refresh()
             lines = f"table = {call('word_map', model, **options | asked | settings)}\n"
             lines += f"wb.word_figures.word_map(table, {', '.join(f'{k}={v!r}' for k, v in drawn.items())})"
@@ -134,19 +142,31 @@ class WordExplorer(Live):
 
         def read() -> Iterator[Any]:
             self.selection = space.about(words.in_box(self.table, self.box), "Selected words")
-            yield f"{len(self.selection):,} words selected." if self.box else "Drag a box for a table of its words."
-            yield from [self.selection] * bool(self.box)
+            yield (
+                f"{len(self.selection):,} words selected."
+                if self.box
+                else "Drag a box for a table of its words. Shift and the wheel zoom."
+            )
+            if self.box:
+                yield self.selection
 
         def selected(change: Any) -> None:
             if change.name == "brush":
                 self.box = change.new.value
                 reader.refresh()
-            elif word := next((point.get("n-gram") for point in change.new.value), None):
-                self.box, search.value = {}, word.strip()
+                return
+            word = next((point.get("n-gram") for point in change.new.value), None)
+            if word:
+                self.box = {}
+                search.value = word.strip()
 
-        self.table, reader, search = whole, Panel(read), text_box("Find a word")
-        isolate, colour = checkbox("Map only its nearest"), choice("Colour by", ["domain", "polarity"])
-        self.finder, self.plot = Panel(find, {"word": search, "isolate": isolate, "colour": colour}), plot
+        self.table = whole
+        self.plot = plot
+        reader = Panel(read)
+        search = text_box("Find a word")
+        isolate = checkbox("Map only its nearest")
+        colour = choice("Colour by", ["domain", "polarity"])
+        self.finder = Panel(find, {"word": search, "isolate": isolate, "colour": colour})
         saver = save_buttons(lambda: charts.word_map(self.table, **drawn))
         self.finder.children = [self.finder.bar, plot, saver, reader, *self.finder.children[1:]]
         yield self.finder
@@ -161,6 +181,8 @@ word_explorer = WordExplorer
 
 
 def word_comparer(picker: PairPicker | Pair) -> Panel:
+    """The words of two models side by side: whose neighbours changed, and how the pivots gather the non-pivots."""
+
     def draw(pair: Pair, first: str, second: str, tokenizer: str, view: str, **options: Any) -> Iterator[Any]:
         for name in options:
             controls[name].layout.display = None if view == "word_overlap" else "none"
@@ -170,12 +192,13 @@ def word_comparer(picker: PairPicker | Pair) -> Panel:
         def neighbours(clicked: dict[str, Any]) -> Iterator[Any]:
             word, by = clicked["n-gram"], options["by"]
             tables = [correspondences.word_neighbours(pair, space, word, 5, by) for space in spaces]
-            yield tuple(Panel(lambda table=table: [table.attrs["about"], table]) for table in tables)
+            yield tuple(tables)
 
         if view == "word_overlap":
             table = word_comparison.word_overlap(pair, spaces[0], spaces[1], **options)
             yield charts.word_overlap(table)
-            yield f"Most changed: {', '.join(table['n-gram'][:8])}. Least: {', '.join(table['n-gram'][::-1][:8])}."
+            names = table["n-gram"]
+            yield Unsaved(f"Most changed: {', '.join(names[:8])}. Least: {', '.join(names[::-1][:8])}.")
             yield drill_down(table, neighbours, "Click a word for its neighbours in each domain under both models.")
         else:
             table, options = word_comparison.pivot_gathering(pair, spaces[0], spaces[1]), {}
@@ -194,4 +217,4 @@ def word_comparer(picker: PairPicker | Pair) -> Panel:
         "words": choice("Words", [200, 500, 1000, 2000], 1000),
         "top": slider("Neighbours", 10, 3, 30),
     }
-    return picker.follow(draw, controls)
+    return picker.follow(draw, controls, main=("first", "second", "view"))
