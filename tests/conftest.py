@@ -7,6 +7,7 @@ import workbench as wb
 from workbench.experiments.choice import remember_pair
 
 pytest_plugins = ["browser"]
+USERS_ENVIRONMENT = dict(os.environ)  # before `shared_home` cuts the tests off from the downloaded encoders
 SYNTHETIC = ("synthetic/novels", "synthetic/gadgets")
 # Small enough for a second or two each, and large enough to learn.
 SMALL = {
@@ -21,12 +22,18 @@ SMALL = {
     "source-only": {"max_epochs": 4},
     "prediction-propagation": {"max_epochs": 4, "k": 1, "learning_rate": 0.01},
     "self-training": {"teacher": "tfidf", "rounds": 2},
+    "co-training": {"max_pool": 300},
+    "adapted-encoder": {"n_pivots": 12, "max_pool": 200, "batch_size": 64},
 }
 
 
 @pytest.fixture(scope="session", autouse=True)
 def shared_home(tmp_path_factory):
-    """The tests see an empty mirror, so none of them downloads a corpus."""
+    """The tests see an empty mirror and no Hugging Face, so none of them downloads a corpus or an encoder."""
+    os.environ["HF_HOME"] = str(tmp_path_factory.mktemp("hub"))
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    for name in ("HF_HUB_CACHE", "SENTENCE_TRANSFORMERS_HOME"):
+        os.environ.pop(name, None)
     os.environ["WORKBENCH_HOME"] = str(tmp_path_factory.mktemp("home"))
     os.environ["WORKBENCH_DATA"] = str(tmp_path_factory.mktemp("mirror"))
     os.environ.pop("WORKBENCH_CACHE", None)
@@ -81,7 +88,7 @@ def encoder_folder(tmp_path_factory, domains):
 @pytest.fixture
 def small(request):
     def make(name, **more):
-        if name.startswith("pretrained"):
+        if hasattr(wb.METHODS[name], "max_tokens"):
             more = {"model": request.getfixturevalue("encoder_folder"), "C": 10.0, **more}
         return wb.METHODS[name](**{**SMALL.get(name, {}), **more})
 

@@ -5,9 +5,10 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from workbench.widgets.parts import PROBLEM
+
 NOTEBOOKS = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-PROBLEM = "jp-error-color1"  # the colour of an error shown in a widget
 
 
 @every_notebook

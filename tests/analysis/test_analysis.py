@@ -9,7 +9,8 @@ from statsmodels.stats.contingency_tables import mcnemar
 from workbench.analysis import cosine, explain, gains, pivots, projection, shift, significance
 from workbench.corpora.synthetic import PLANTED
 from workbench.experiments import scores
-from workbench.experiments.jobs import Job, Result
+from workbench.experiments.jobs import Job
+from workbench.experiments.worker import Result
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -32,7 +33,7 @@ def test_intervals_equal_scipys():
 def test_a_difference_counts_only_if_it_holds_in_every_fold():
     def result(method, fold, wrong):
         table = pd.DataFrame({"row": range(100), "label": "a", "predicted": ["b"] * wrong + ["a"] * (100 - wrong)})
-        return Result({"job": vars(Job(method, "s", "t", fold))}, table)
+        return Result({"job": vars(Job(method, "s", "t", fold))}, table.assign(copy=range(len(table))))
 
     def significant(last):
         results = [result(m, fold, n) for fold in range(5) for m, n in (("x", 10), ("y", last if fold == 4 else 30))]
@@ -75,7 +76,7 @@ def test_the_groups_of_pairs_are_what_they_say(pair):
 def test_the_planted_correspondences_are_visible(pair):
     model = pair.model("ae-scl", n_pivots=20, dim=32)
     triples = [triple for side in PLANTED.values() for triple in side if triple[0] in model.pivots_]
-    found = [target in list(pivots.counterparts(pair, model, source, 2)["n-gram"]) for _, source, target in triples]
+    found = [target in list(wb.counterparts(pair, model, source, 2)["n-gram"]) for _, source, target in triples]
     assert np.mean(found) > 0.8
     pivot, *synonyms = triples[0]
     assert list(pivots.predictors(pair, model, pivot, top=1)["n-gram"]) == synonyms

@@ -22,10 +22,12 @@ from statsmodels.stats.contingency_tables import Table2x2
 from statsmodels.stats.proportion import proportion_confint
 
 import workbench as wb
-from workbench.analysis import correspondences, pivot_checks, word_comparison, words
+from workbench.analysis import correspondences, pivot_checks, pivots, word_comparison, words
 from workbench.charts import word_figures as charts
+from workbench.charts.labels import place_labels, text_width
 from workbench.corpora.synthetic import PLANTED
 from workbench.export import saving as export
+from workbench.studies import thesis
 
 TRIPLES = [triple for side in PLANTED.values() for triple in side]
 
@@ -121,10 +123,10 @@ def test_support_and_stability_tell_the_planted_word_from_the_rest(pair, model):
     assert table.stability["sturdy"] == 1 and table.stability.iloc[-1] < 0.8
     assert table["seeds of 2"]["sturdy"] == 2 and table["seeds of 2"].min() == 1
     pivot, *synonyms = next(triple for triple in TRIPLES if triple[0] in model.pivots_)
-    assert list(correspondences.predictors(pair, model, pivot, top=1)["n-gram"]) == synonyms
+    assert list(pivots.predictors(pair, model, pivot, top=1)["n-gram"]) == synonyms
     of_pivot = correspondences.counterparts(pair, model, pivot, top=1)
     assert list(of_pivot["n-gram"]) == synonyms[1:] and "is a pivot" in of_pivot.attrs["note"]
-    assert correspondences.telling_word(pair, model) in [triple[1] for triple in TRIPLES]
+    assert pivots.telling_word(pair, model) in [triple[1] for triple in TRIPLES]
 
 
 def test_a_rare_word_needs_a_higher_cosine_than_a_common_one(domains):
@@ -138,7 +140,7 @@ def test_a_rare_word_needs_a_higher_cosine_than_a_common_one(domains):
 
 def test_prediction_propagation_ties_the_planted_target_words_to_their_classes(pair):
     model = pair.model("prediction-propagation", **SMALL["prediction-propagation"])
-    table = correspondences.target_only_polarity(pair, model, top=3)
+    table = thesis.target_only_polarity(pair, model, top=3)
     assert len(table) == 6 and all(row.word in [t[2] for t in PLANTED[row.leans]] for row in table.itertuples())
     assert np.allclose(table.polarity, model.word_polarity()[table.word], atol=1e-5)
 
@@ -205,9 +207,9 @@ def test_three_classes_and_the_models_own_tokeniser(domains):
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(st.text("imW好 ", min_size=1, max_size=9), st.floats(5, 200), st.floats(0, 60)), min_size=1))
 def test_labels_never_touch_or_leave_the_plot(words):
-    aligned = charts.place_labels([w[0] for w in words], np.array([w[1:] for w in words]), (400, 60), most=8)
+    aligned = place_labels([w[0] for w in words], np.array([w[1:] for w in words]), (400, 60), most=8)
     boxes = [
-        (x + 5, x + 5 + charts.text_width(name), y) if align == "left" else (x - 5 - charts.text_width(name), x - 5, y)
+        (x + 5, x + 5 + text_width(name), y) if align == "left" else (x - 5 - text_width(name), x - 5, y)
         for (name, x, y), align in zip(words, aligned, strict=True)
         if align
     ]

@@ -1,22 +1,25 @@
 """The user's own experiment, and what a run remembers."""
 
+import itertools
 import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import SYNTHETIC
 from scipy import stats
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
+from statsmodels.stats.contingency_tables import mcnemar
 
 import workbench as wb
-from workbench.analysis.significance import mean_over_runs
-from workbench.experiments import runner
-from workbench.experiments.jobs import evaluate
+from workbench.analysis.significance import Outcomes, accuracy_interval, difference_over_runs, paired_difference
+from workbench.experiments import executors
+from workbench.experiments.worker import work
 
 PAIRS = [SYNTHETIC, SYNTHETIC[::-1]]
 CELL = """
@@ -42,10 +45,10 @@ def fits(home, monkeypatch):
 
     def submit(job, *more):
         done.append(job)
-        return pool.submit(evaluate, job, *more)
+        return pool.submit(work, job, *more)
 
     done, pool = [], ThreadPoolExecutor(1)
-    monkeypatch.setattr(runner, "_local", lambda workers: nullcontext((submit, 1)))
+    monkeypatch.setattr(executors, "local", lambda workers: nullcontext(executors.Executor(submit, 1)))
     return done
 
 
@@ -89,20 +92,59 @@ def test_a_failed_fit_leaves_its_cells_empty(fits):
     assert result.table.greedy.tolist() == [""] and result.differences.empty
 
 
-def test_with_one_run_the_paired_interval_is_the_t_tests(fits):
-    pair = wb.Pair(*SYNTHETIC)
-    row = wb.compare({"usual": "no-da", "other": "tfidf"}, [pair]).differences.iloc[0]
-    test = stats.ttest_rel(pair.correct("tfidf").astype(float), pair.correct("no-da").astype(float))
-    np.testing.assert_allclose([row.low, row.high], test.confidence_interval(), atol=1e-3)
+def test_with_one_run_the_paired_test_is_the_exact_one(fits):
+    pair = wb.Pair(*SYNTHETIC, fold=3)
+    result = wb.compare({"usual": "no-da", "other": "tfidf"}, [pair])
+    counts = pd.crosstab(pair.correct("tfidf"), pair.correct("no-da"))
+    assert result.differences.p.iloc[0] == pytest.approx(mcnemar(counts, exact=True).pvalue)
+    assert set(result.scores.fold) == {3}
+
+
+def test_labels_match_by_value_whatever_their_type(fits, domains):
+    source, target = (replace(side, labels=[int(label == "positive") for label in side.labels]) for side in domains)
+    floats = replace(source, labels=list(map(float, source.labels)))
+    assert wb.compare({"usual": "no-da"}, [wb.Pair(floats, target)]).scores.accuracy.item() > 0.6
 
 
 def test_the_interval_covers_the_luck_of_texts_and_of_seeds():
     rng, held = np.random.default_rng(0), []
-    for _ in range(400):
-        values = 0.02 + rng.normal(0, 0.3, (1, 200)) + rng.normal(0, 0.03, (4, 1)) + rng.normal(0, 0.2, (4, 200))
-        _, low, high, _ = mean_over_runs([("target", values, np.arange(200))])
+    for _ in range(300):
+        easy = rng.random(200)
+        first = rng.random((4, 200)) < 0.6 + 0.2 * easy + rng.normal(0, 0.03, (4, 1)) + 0.02
+        second = rng.random((4, 200)) < 0.8 - 0.2 * easy
+        _, low, high, _ = difference_over_runs([Outcomes("target", first - second.astype(float), np.arange(200))])
         held.append(low < 0.02 < high)
-    assert 0.92 < np.mean(held) < 0.99
+    assert 0.93 < np.mean(held) < 0.999
+
+
+@pytest.mark.parametrize(("size", "accuracy"), [(20, 0.7), (20, 0.99), (60, 0.95), (200, 0.995)])
+def test_small_test_sets_and_near_perfect_models_get_honest_intervals(size, accuracy):
+    """Exactly, over every outcome: intervals cover, and a true tie is marked at most 5% of the time."""
+    right = np.arange(size + 1)
+    intervals = [accuracy_interval(np.arange(size) < count) for count in right]
+    covered = [one.low <= accuracy <= one.high for one in intervals]
+    assert stats.binom.pmf(right, size, accuracy) @ covered >= 0.95 and intervals[-1].low < 1
+
+    disagree = accuracy * (1 - accuracy)
+    marked = 0
+    for wins, losses in itertools.product(range(min(size // 2, 14) + 1), repeat=2):
+        difference = paired_difference(np.arange(size) < wins, np.arange(size)[::-1] < losses)
+        assert (difference.p < 0.05) == (not difference.low <= 0 <= difference.high)
+        chance = stats.multinomial.pmf(
+            [wins, losses, size - wins - losses], size, [disagree, disagree, 1 - 2 * disagree]
+        )
+        marked += chance * (difference.p < 0.05)
+    assert marked <= 0.05
+
+
+def test_a_sweep_has_a_column_for_each_parameter_and_warns_of_tuning(fits):
+    result = wb.sweep(wb.NoDA(), {"C": [0.01, 1.0], "min_df": [2, 40]}, PAIRS[:1], seeds=[0])
+    pair = wb.Pair(*SYNTHETIC)
+    assert (
+        result.scores.query("C == 1 and min_df == 40").accuracy.item() == pair.correct(wb.NoDA(C=1.0, min_df=40)).mean()
+    )
+    assert len(result.curve) == 4 and result.curve.eval("low < accuracy < high").all()
+    assert "tuning on the test set" in str(result) and "tuning on the test set" in str(result.chart.to_dict())
 
 
 def test_a_report_is_of_the_data_that_was_last_run(fits, domains):
@@ -116,7 +158,7 @@ def test_a_report_is_of_the_data_that_was_last_run(fits, domains):
     assert scores[0] == scores[2] == pytest.approx(1 - scores[1]) and len(fits) == 2
 
 
-def test_a_run_of_format_1_resumes_although_methods_have_new_fields(fits, tmp_path):
+def test_a_result_of_unknown_code_is_computed_again(fits, tmp_path):
     folder = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "run-1", tmp_path / "run")
     run = wb.run(methods=["no-da"], pairs=[SYNTHETIC], folds=[0], name=folder)
-    assert fits == [] and len(run.given) == 1
+    assert len(fits) == len(run.given) == len(wb.report(folder).scores) == 1

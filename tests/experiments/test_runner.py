@@ -1,5 +1,6 @@
 """The protocol, and the runner with real processes."""
 
+import itertools
 import os
 import re
 import signal
@@ -17,11 +18,12 @@ from conftest import SYNTHETIC
 
 import workbench as wb
 from workbench import progress
-from workbench.experiments.jobs import Job, evaluate, prepare
+from workbench.experiments.jobs import Job, prepare
 from workbench.experiments.runner import execute
 from workbench.experiments.runs import Run
+from workbench.experiments.worker import evaluate
 from workbench.features.folds import split
-from workbench.storage import cache
+from workbench.storage.identity import fingerprint
 from workbench.studies.reports import study
 
 PART = {"methods": ["no-da", "msda"], "pairs": [SYNTHETIC], "folds": range(5)}
@@ -30,7 +32,8 @@ COMMAND += ["--pairs", ":".join(SYNTHETIC), "--folds", "0,1,2,3,4", "--workers",
 
 
 def predictions(run):
-    return pd.concat({str(Job(**result.record["job"])): result.predictions for result in run.results()}).sort_index()
+    cells = {(result.job["method"], result.job["fold"]): result.predictions for result in run.results()}
+    return pd.concat(cells).sort_index()
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +65,7 @@ def test_the_presets_cover_the_papers_protocol():
 def test_tuning_follows_source_accuracy_and_target_labels_never_reach_the_worker():
     job = Job("no-da", *SYNTHETIC, grid=[{"min_df": 72}, {"min_df": 2}, {"min_df": 2}])
     inputs, _ = prepare(job)
-    assert evaluate(job, job.candidates(), inputs).record["chosen"] == 1
+    assert evaluate(job.grid, job.candidates(), inputs).record["chosen"] == 1
 
     def with_target_labels_reversed(name):
         domain = wb.load_domain(name)
@@ -82,7 +85,7 @@ def test_revealed_target_labels_and_the_ceiling_never_train_on_test_texts():
 def test_a_run_keeps_its_provenance_and_reports_the_papers_table(reference):
     record = reference.results()[0].record
     assert record["versions"]["numpy"] == np.__version__ and record["parameters"]["C"] == 0.1
-    assert record["checksums"]["test"] == cache.fingerprint(wb.load_domain(SYNTHETIC[1]).texts)
+    assert record["checksums"]["test"] == fingerprint(wb.load_domain(SYNTHETIC[1]).texts)
     report, pair = wb.report(reference), wb.Pair(*SYNTHETIC)
     assert (
         report.scores.query("method == 'no-da' and fold == 0").accuracy.item()
@@ -128,13 +131,13 @@ print(remember("stage", "key", compute))
     assert len(answers) == 1 and answers == {int(path.name) for path in folder.iterdir()}
 
 
-@pytest.mark.parametrize("damage", [lambda b: b[: len(b) // 2], lambda b: b[:-60] + bytes(8) + b[-52:]])
-def test_damaged_cache_entries_and_results_are_recomputed(home, reference, damage):
+def test_damaged_cache_entries_and_results_are_recomputed(home, reference):
+    damages = itertools.cycle([lambda b: b[: len(b) // 2], lambda b: b[:-60] + bytes(8) + b[-52:]])
     run = wb.run(**PART, workers=1)
-    entries = list((home / "cache").rglob("output.pkl"))
+    entries = [path for path in (home / "cache").glob("*/*") if path.parent.name != "locks"]
     assert entries
     for path in entries:
-        path.write_bytes(damage(path.read_bytes()))
+        path.write_bytes(next(damages)(path.read_bytes()))
     for path in run.folder.iterdir():
         path.write_bytes(path.read_bytes()[:-9])
     with pytest.warns(UserWarning, match="damaged"):

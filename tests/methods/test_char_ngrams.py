@@ -54,6 +54,7 @@ def test_shares_as_they_are_typed():
     for typed in ("spam", "spam=0,1", "spam=1, spam=2", "spam=-1"):
         with pytest.raises(ValueError, match="no class share"):
             parse_shares(typed)
-    for given in ({"a": 10}, {"a": 0.5, "c": 0.5}, {"a": 0, "b": 1}, {"a": 0.2, "b": 0.2, "c": 0.6}, {}):
-        with pytest.raises(ValueError, match="each of"):
+    assert share_vector({"a": 0}, np.array(["a", "b"])).tolist() == [0, 1]
+    for given in ({"a": 10}, {"a": 0.5, "c": 0.5}, {"a": 0.9, "b": 0.9}, {"a": 0.2, "b": 0.2, "c": 0.6}, {}):
+        with pytest.raises(ValueError, match="class_shares"):
             share_vector(given, np.array(["a", "b"]))

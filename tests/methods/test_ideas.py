@@ -13,7 +13,16 @@ import workbench as wb
 from workbench.corpora.synthetic import PLANTED
 from workbench.features import sentences
 from workbench.features.problem import Problem
-from workbench.methods import adversarial, msda, msda_dan, propagation, pseudo_labels, sequence, training
+from workbench.methods import (
+    adapted_encoder,
+    adversarial,
+    msda,
+    msda_dan,
+    propagation,
+    pseudo_labels,
+    sequence,
+    training,
+)
 
 SOURCE, TARGET = wb.synthetic_pair(300, 700)
 
@@ -116,6 +125,17 @@ def reads_misspelled_words(make):
     assert high > low + 0.1
 
 
+def is_moved_by_both_views(make):
+    model = fit(make())
+    assert model.characters_.student_.any() and model.coef_.any()
+
+
+def changes_the_encoder(make):
+    adapted = fit(make())
+    frozen = fit(wb.Pretrained(model=adapted.model))
+    assert not np.allclose(adapted.transform(TARGET.texts[:9]), frozen.transform(TARGET.texts[:9]), atol=1e-4)
+
+
 # The ways to take an idea out.
 
 
@@ -177,7 +197,17 @@ def keep_to_whole_words(patch):
     patch.setattr(wb.CharNGrams, "_probabilities", lambda self, texts: self.words_.predict_proba(texts))
 
 
+def teach_nobody(patch):
+    patch.setattr(wb.CoTraining, "_add_students", lambda self, counts, vectors, scores, *_: scores)
+
+
+def take_no_step(patch):
+    patch.setattr(adapted_encoder, "_step", lambda *_: 0.0)
+
+
 IDEAS = {
+    "co-training": (is_moved_by_both_views, teach_nobody),
+    "adapted-encoder": (changes_the_encoder, take_no_step),
     "no-da": (counts_presence_not_frequency, count_repeats),
     "tfidf": (weighs_rare_words_more, flatten_idf),
     "scl-mi": (partial(joins_synonyms_that_never_meet, margin=1), part_pivots_from_their_texts),

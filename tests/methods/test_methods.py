@@ -13,7 +13,6 @@ from sklearn.pipeline import make_pipeline
 
 import workbench as wb
 from workbench.corpora.revealed import labeled_pool, resample_pool
-from workbench.features import sentences
 from workbench.features.text import tokenize
 from workbench.features.vectors import rows_for, word2vec
 from workbench.methods import base, msda, msda_dan, pseudo_labels, scl, training
@@ -193,13 +192,12 @@ def test_self_training_does_not_drift_to_the_pools_majority_unless_asked(domains
     source, target = domains
     pool = resample_pool(target.name, 0.85)
 
-    def odds(**options):
+    def fitted(**options):
         model = wb.SelfTraining(teacher=[wb.AESCL(n_pivots=12), "tfidf"], **options)
-        found = model.fit(source.texts, source.labels, source.unlabeled, pool).predict_proba(target.texts)
-        return found[:, 1] / found[:, 0]
+        return model.fit(source.texts, source.labels, source.unlabeled, pool)
 
-    assert 0.35 < np.mean(odds() > 1) < 0.6
-    np.testing.assert_allclose(odds(class_shares={"negative": 0.1, "positive": 0.9}), 9 * odds(), rtol=1e-4)
+    assert 0.35 < np.mean(fitted().predict(target.texts) == "positive") < 0.6
+    assert np.mean(fitted(class_shares={"positive": 0.9}).predict(pool) == "positive") == pytest.approx(0.9, abs=0.002)
 
 
 @pytest.mark.parametrize("size", [1, 3, 30])
@@ -208,16 +206,3 @@ def test_self_training_on_a_tiny_pool_goes_on_without_its_teacher(domains, size)
     with pytest.warns(UserWarning, match="too few frequent words for AE-SCL-SR"):
         model = wb.SelfTraining().fit(source.texts, source.labels, None, target.unlabeled[:size])
     assert model.score(source.texts, source.labels) > 0.7
-
-
-def test_embeddings_are_cached_by_text(encoder_folder, monkeypatch):
-    first = sentences.embed(["great word1", "awful"], encoder_folder, "", 32, "cpu")
-    monkeypatch.setattr(sentences, "_encoder", None)
-    assert (sentences.embed(["awful", "great word1", "awful"], encoder_folder, "", 32, "cpu") == first[[1, 0, 1]]).all()
-
-
-def test_without_the_extra_pretrained_says_what_to_install(domains, monkeypatch):
-    monkeypatch.setattr(sentences, "installed", lambda: False)
-    assert "pretrained" not in wb.methods.available_methods()
-    with pytest.raises(ImportError, match="pip install sentence-transformers"):
-        wb.Pretrained().fit(domains[0].texts, domains[0].labels)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import workbench as wb
-from workbench.features import sentences
+from workbench.features import encoders, sentences
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 EXPECTED = json.loads((FIXTURES / "models-1" / "expected.json").read_text())
@@ -15,16 +15,20 @@ EXPECTED = json.loads((FIXTURES / "models-1" / "expected.json").read_text())
 
 def letter_shares(texts, *_):
     """Stands in for a sentence encoder, whose weights are no part of a saved model."""
+    assert all(text.startswith("query: ") for text in texts)
+    texts = [text.removeprefix("query: ") for text in texts]
     return np.array([[text.count(letter) / max(len(text), 1) for letter in ascii_lowercase] for text in texts])
 
 
-def test_every_method_has_a_saved_model():
-    assert set(EXPECTED["probabilities"]) == set(wb.METHODS)
+def test_every_method_of_format_1_has_a_saved_model():
+    assert set(wb.METHODS) - set(EXPECTED["probabilities"]) == {"co-training", "adapted-encoder"}
 
 
 @pytest.mark.parametrize("name", EXPECTED["probabilities"])
 def test_models_of_format_1_still_predict_the_same(name, monkeypatch):
     monkeypatch.setattr(sentences, "embed", letter_shares)
+    monkeypatch.setattr(sentences, "identity_of", lambda _: None)
+    monkeypatch.setattr(encoders, "facts_of", lambda _: encoders.Facts("", "", 512, 512))
     model = wb.load(FIXTURES / "models-1" / name)
     assert type(model) is wb.METHODS[name]
     np.testing.assert_allclose(model.predict_proba(EXPECTED["texts"]), EXPECTED["probabilities"][name], atol=1e-4)
@@ -53,7 +57,7 @@ def test_a_damaged_file_is_named(saved, damage):
 
 def test_a_newer_file_asks_for_an_upgrade(saved):
     with zipfile.ZipFile(saved, "w") as archive:
-        archive.writestr("model.json", '{"format": 2}')
+        archive.writestr("model.json", '{"format": 3}')
     with pytest.raises(ValueError, match="newer workbench"):
         wb.load(saved)
 
@@ -83,3 +87,23 @@ def test_a_custom_tokeniser_is_used_and_must_be_given_to_load(domains, tmp_path)
     assert (
         wb.load(tmp_path / "model", tokenizer=stems).predict_proba(target.texts) == model.predict_proba(target.texts)
     ).all()
+
+
+def test_a_model_of_format_1_keeps_its_tokens():
+    from workbench.features.text import split_text
+
+    assert split_text("İYİ") == ["iyi"] != split_text("İYİ", wb.load(FIXTURES / "models-1" / "no-da").tokenizer)
+
+
+@pytest.mark.parametrize("name", ["tfidf", "ae-scl-sr", "self-training", "char-ngrams", "source-only", "msda"])
+def test_what_only_one_text_has_is_not_saved(name, small, domains, tmp_path):
+    source, target = domains
+    secret = " qzxvk 5550187" * 12
+    texts = [source.texts[0] + secret, *source.texts[1:]]
+    pool = [
+        target.unlabeled[0] + secret.replace("q", "j").replace("zxvk", "ybfh").replace("5550187", ""),
+        *target.unlabeled[1:300],
+    ]
+    wb.save(small(name).fit(texts, source.labels, source.unlabeled[:500], pool), tmp_path / "model")
+    held = zipfile.ZipFile(tmp_path / "model").read("model.json").decode()
+    assert "word1" in held and not any(part in held for part in ("qzxv", '"5550187', "jybf"))

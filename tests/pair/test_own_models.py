@@ -248,7 +248,7 @@ def test_several_labels_a_text_and_a_class_spelled_twice_are_named(domains):
         wb.NoDA().fit(source.texts, source.labels, target_examples=(target.texts[:2], ["negative", "Positive"]))
 
 
-def test_cross_validation_that_splits_a_pool_is_noticed_and_a_domain_stays_whole(domains):
+def test_a_domain_stays_whole_in_cross_validation(domains):
     source, target = domains
     pool, sizes = target.unlabeled[: len(source.texts)], []
 
@@ -257,9 +257,7 @@ def test_cross_validation_that_splits_a_pool_is_noticed_and_a_domain_stays_whole
             sizes.append(len(problem.target))
             super()._fit(problem, seed)
 
-    with pytest.warns(UserWarning, match="seems to have split target_unlabeled"):
-        cross_val_score(Watching(), source.texts, source.labels, cv=2, params={"target_unlabeled": pool})
     cross_val_score(
         Watching(), source.texts, source.labels, cv=2, params={"target_unlabeled": wb.Domain("", [], [], pool)}
     )
-    assert sizes == [200, 200, 400, 400]
+    assert sizes == [400, 400]

@@ -238,9 +238,9 @@ def test_folders_of_domains(read, tmp_path):
 
 @pytest.mark.parametrize(("encoding", "text"), [("gbk", "味道很好"), ("cp1251", "Хороший фильм")])
 def test_an_encoding_is_obeyed_or_named(read, encoding, text):
-    assert noted(read("a.txt", text.encode(encoding)), "not UTF-8", "encoding=")
+    with pytest.raises(ValueError, match='Line 2 of a.txt cannot be read as utf-8.*encoding="cp1252"'):
+        read("a.txt", f"so far, so good\n{text}".encode(encoding))
     given = read("a.txt", encoding=encoding)
-    assert given.unlabeled == [text] and not given.notes
-    for wrong in ("utf-8", "no such encoding"):
-        with pytest.raises(ValueError, match=f"cannot be read as {wrong}"):
-            read("a.txt", encoding=wrong)
+    assert given.unlabeled[1] == text and not given.notes
+    with pytest.raises(ValueError, match="no encoding called 'none such'"):
+        read("a.txt", encoding="none such")

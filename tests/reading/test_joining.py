@@ -13,6 +13,7 @@ from sklearn.svm import LinearSVC
 
 import workbench as wb
 from workbench import progress
+from workbench.corpora.origin import rows_of
 from workbench.export import spreadsheets
 from workbench.reading import joining
 
@@ -44,7 +45,7 @@ def test_every_row_and_cell_comes_back_also_from_a_kept_domain(fitted, target, h
         assert list(found) == [*TABLE, "predicted", "p(NO)", "p(Yes)"]
         assert found.predicted.fillna("").tolist() == ["Yes", "", "NO", "Yes", "NO"]
         assert found["p(Yes)"][2] == model.predict_proba(["bad\none"])[0, 1] and np.isnan(found["p(Yes)"][1])
-        assert joining.rows_of(domain, others=True).id.tolist() == ["007", "009", "011"]
+        assert rows_of(domain, others=True).id.tolist() == ["007", "009", "011"]
 
 
 def test_a_frame_keeps_its_index_types_and_earlier_predictions(fitted):

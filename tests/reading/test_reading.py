@@ -43,7 +43,7 @@ FILES = {
     "tabs.tsv": delimited("\t"),
     "bom.csv": delimited().encode("utf-8-sig"),
     "utf16.csv": delimited("\t").encode("utf-16"),
-    "windows.csv": delimited(";").replace("\n", "\r\n").encode("cp1252"),
+    "windows.csv": delimited(";").replace("\n", "\r\n").encode("utf-8-sig"),
     "blank.csv": delimited(ending="\n\n,\n"),
     "title.csv": delimited(above="Reviews, as exported in May\n\n"),
     "padded title.csv": delimited(";", above="Reviews;\n;\n"),

@@ -24,10 +24,12 @@ OTHER = {  # for parameters whose other value cannot be derived from their own
     "epoch_steps": 8,
     "min_count": 12,
     "random_state": 1,
+    "keep_labels": False,
 }
 SAME = ("device", "size", "model", "schedule")  # another value needs a GPU, a download or a minute
 # A subclass shares its parent's keys, so it varies only the parameters that it adds.
-PARENTS = {"ae-scl-sr": "ae-scl", "pretrained-self-training": "pretrained"}
+PARENTS = {"ae-scl-sr": "ae-scl", "msda-dan": "msda"}
+PARENTS |= dict.fromkeys(["pretrained-self-training", "co-training", "adapted-encoder"], "pretrained")
 PARENTS |= dict.fromkeys(["dann", "aan", "deep-coral", "prediction-propagation"], "source-only")
 
 
@@ -59,7 +61,9 @@ def test_cached_equals_uncached_as_each_parameter_varies(name, small, monkeypatc
     cached = [probabilities(change) for change in every]
     monkeypatch.setenv("WORKBENCH_CACHE", "off")
     for change, found in zip(every, cached, strict=True):
-        np.testing.assert_allclose(found, probabilities(change), 0, 1e-4 * ("pretrained" in name), err_msg=str(change))
+        np.testing.assert_allclose(
+            found, probabilities(change), 0, 1e-4 * hasattr(wb.METHODS[name], "max_tokens"), err_msg=str(change)
+        )
 
 
 def test_an_entry_that_todays_libraries_cannot_load_is_computed_again(home, monkeypatch):

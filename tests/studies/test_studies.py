@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 
-from workbench.experiments.jobs import Result
+from workbench.experiments.worker import Result
 from workbench.results import stored
 from workbench.studies import competent, controls, thesis
 from workbench.studies.reports import PRESETS

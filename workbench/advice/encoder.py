@@ -23,6 +23,6 @@ def choose_encoder(source: Domain, target: Domain, encoder: Encoder | None) -> E
         if obstacle:
             return EncoderChoice(None, f"No encoder was used, because {obstacle}. One usually adds several points.")
     if not sentences.is_pretrained(encoder):
-        return EncoderChoice(CoTraining(model=encoder, max_tokens=None), "Your own encoder was used.")
+        return EncoderChoice(CoTraining(model=encoder), "Your own encoder was used.")
     name = encoder if sentences.is_name(encoder) else "that you gave"
     return EncoderChoice(CoTraining(model=encoder), f"The encoder {name} was used.")

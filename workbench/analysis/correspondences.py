@@ -19,7 +19,8 @@ RESAMPLES = 40
 STABLE = 10  # a word is stable if resamples keep it among this many
 CONTENDERS = 50  # words that compete in each resample
 CONTEXT_WEIGHT = 2  # of word2vec's cosine in a word's role, beside that of its usage
-LEANING_WEIGHT = 4  # of leaning to the same class
+LEANING_WEIGHT = 5  # of leaning to the same class
+CLEAR_LEANING = 0.3  # in standard deviations of the texts: to lean further than this adds little
 GOOD_COSINE = 0.35  # of contexts, times its trust: a counterpart below this is a poor one
 Words = str | Sequence[str]
 
@@ -82,7 +83,8 @@ def _leaning_alike(space: WordSpace, row: int, draws: np.ndarray, others: np.nda
     direction /= direction.std() + 1e-9
     sureness = np.tanh((space.holds[:, [row]].T @ direction)[0] / np.sqrt(space.support[row] + 1e-9) / 2)
     shrink = space.reliability[others] / np.maximum(space.support[others], 1)
-    return sureness * (draws * direction) @ space.holds[:, others] * shrink
+    means = (draws * direction) @ space.holds[:, others] * shrink
+    return sureness * CLEAR_LEANING * np.tanh(means / CLEAR_LEANING)
 
 
 def _nearest(space: WordSpace, row: int, among: np.ndarray, top: int, by: str) -> pd.DataFrame:

@@ -30,6 +30,7 @@ TARGET_WEIGHT = 10  # of a label in the target
 SOURCE_WEIGHT = 1000  # of all the source's labels together, at most; one of them weighs a half at most
 SHARPEN = 3  # the teacher is less sure than it is right, so its scores are scaled by this to estimate the class shares
 HALF_WAY = 30  # with this many labels, the advised model and the learner have the same say
+HALF_WAY_ALIKE = 3  # the same, if the advised model is of the learner's kind, and so knows little that it does not
 MOST_TAUGHT = 20  # classes; with more, self-training on the pool is slow and gains nothing
 Reader = CharNGrams | CoTraining
 
@@ -115,7 +116,8 @@ class Learner:
         learner, scores = self.teacher(labels)
         pool = self._read[2]
         start = self.start if self.start is not None and len(self.start.classes_) == len(learner.classes_) else None
-        say = len(labels) / (len(labels) + HALF_WAY) if start else 1.0
+        half_way = HALF_WAY_ALIKE if type(start) is type(learner) else HALF_WAY
+        say = len(labels) / (len(labels) + half_way) if start else 1.0
         shares = softmax(SHARPEN * scores, axis=1).mean(axis=0)
         if start:
             shares = say * shares + (1 - say) * predicted_shares(self._start_scores)

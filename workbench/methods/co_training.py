@@ -31,7 +31,7 @@ class CoTraining(Pretrained):
     Parameters
     ----------
     max_tokens
-        The encoder reads this many tokens of a text, which keeps it quick. The character n-grams read all of it.
+        The encoder reads this many tokens of a text: by default 96, to be quick. The character n-grams read all of it.
     max_pool
         The most texts of the pool that are drawn.
     rounds
@@ -41,8 +41,8 @@ class CoTraining(Pretrained):
     title = "Co-training"
     adapts = True
     may_be_zero = ("rounds",)
+    most_tokens_by_default = 96
 
-    max_tokens: int | None = 96
     C: float = 0.5
     max_pool: int = 2000
     rounds: int = 2

@@ -1,7 +1,8 @@
 """Logistic regression on a frozen sentence encoder, with and without self-training."""
 
+import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -57,6 +58,7 @@ class Pretrained(Method):
     title = "Pretrained"
     adapts = False
     reads_words = False
+    most_tokens_by_default: ClassVar[float] = math.inf
 
     model: Encoder = ENGLISH
     prefix: str | None = None
@@ -93,7 +95,7 @@ class Pretrained(Method):
         self.encoder_ = {
             "weights": facts.weights,
             "prefix": facts.prefix if self.prefix is None else self.prefix,
-            "max_tokens": self.max_tokens or facts.usual_tokens,
+            "max_tokens": self.max_tokens or min(facts.usual_tokens, self.most_tokens_by_default),
         }
 
     def check_encoder(self) -> None:

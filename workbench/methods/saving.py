@@ -5,6 +5,8 @@ import json
 import os
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -159,13 +161,17 @@ def load(path: str | os.PathLike, tokenizer: Tokenizer = None, model: Encoder | 
         The fitted model.
     """
     path = Path(path)
-    description, arrays = _unzipped(path)
+    content = path.read_bytes()
 
     def build(fields: dict[str, Any]) -> tuple[Method, int, bool]:
+        with _unzipping(path, content) as archive:
+            arrays = safetensors.numpy.load(archive.read("arrays.safetensors"))
         decoded = _decode(fields["model"], arrays)
         check_is_fitted(decoded)
         return decoded, fields["format"], fields["custom_tokenizer"]
 
+    with _unzipping(path, content) as archive:
+        description = archive.read("model.json")
     try:
         loaded, file_format, has_own_tokenizer = read_versioned(description, path, FORMAT, build, REMEDY)
     except _Unregistered as error:
@@ -188,11 +194,11 @@ def load(path: str | os.PathLike, tokenizer: Tokenizer = None, model: Encoder | 
     return loaded
 
 
-def _unzipped(path: Path) -> tuple[bytes, dict[str, np.ndarray]]:
-    content = path.read_bytes()
+@contextmanager
+def _unzipping(path: Path, content: bytes) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return archive.read("model.json"), safetensors.numpy.load(archive.read("arrays.safetensors"))
+            yield archive
     except (zipfile.BadZipFile, zlib.error, safetensors.SafetensorError, *_OTHER_DAMAGE) as error:
         raise ValueError(f"{path} is damaged. {REMEDY}") from error
 

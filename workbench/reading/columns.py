@@ -87,7 +87,7 @@ def _filled(values: Iterable[Any]) -> list[str]:
 def _compete(table: pd.DataFrame, rivals: list[int]) -> ValueError:
     names = [cell(table.columns[i]) for i in sorted(rivals)]
     return ValueError(
-        f"It is not obvious which column holds the texts: {' and '.join(map(repr, names))} both hold language. "
+        f"It is not obvious which column holds the texts: {', '.join(map(repr, names))} both hold language. "
         f"Name one with text=..., or join them with text={names!r}."
     )
 

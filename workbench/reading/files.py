@@ -28,6 +28,10 @@ def too_large(path: Path) -> ValueError:
     return ValueError(f"{path.name} holds more than the limit of {MAX_BYTES >> 20:,} MB. Read a sample of it.")
 
 
+def _not_text(path: Path) -> ValueError:
+    return ValueError(f'{path.name} is not text: it holds NUL bytes. If it is UTF-16, add encoding="utf-16-le".')
+
+
 def read_bytes(path: Path) -> bytes:
     """Unpacked, if the name ends in .gz."""
     if path.stat().st_size > MAX_BYTES:
@@ -57,10 +61,12 @@ def read_text(path: Path, encoding: str | None) -> str:
     except LookupError as error:
         raise ValueError(f"There is no encoding called {encoding!r}. {NAME_THE_ENCODING}") from error
     except UnicodeDecodeError as error:
+        if b"\0" in content and not encoding.lower().startswith(("utf-16", "utf-32")):
+            raise _not_text(path) from error
         line = len(content[: error.start + 1].splitlines())
         raise ValueError(f"Line {line} of {path.name} cannot be read as {encoding}. {NAME_THE_ENCODING}") from error
     if "\0" in text:
-        raise ValueError(f'{path.name} is not text: it holds NUL bytes. If it is UTF-16, add encoding="utf-16-le".')
+        raise _not_text(path)
     return text
 
 
