@@ -10,7 +10,7 @@ from typing import Any
 
 import loky
 
-from workbench.experiments.runner import ONE_THREAD
+from workbench.experiments.executors import WORKER_ENVIRONMENT
 from workbench.storage.folders import home
 
 
@@ -25,6 +25,6 @@ def cold(function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
     """Its result, its processor seconds on one thread (imports included), and the peak memory of the process."""
     home().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=home()) as folder:
-        environment = ONE_THREAD | {"WORKBENCH_HOME": os.fspath(folder)}
+        environment = WORKER_ENVIRONMENT | {"WORKBENCH_HOME": os.fspath(folder)}
         with loky.ProcessPoolExecutor(1, env=environment) as pool:
             return pool.submit(_timed, function, *arguments).result()

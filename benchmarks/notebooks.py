@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from workbench.experiments.runner import ONE_THREAD
+from workbench.experiments.executors import WORKER_ENVIRONMENT
 from workbench.storage.folders import home
 
 NOTEBOOKS = sorted((Path(__file__).resolve().parent.parent / "notebooks").glob("*.ipynb"))
@@ -16,7 +16,7 @@ NOTEBOOKS = sorted((Path(__file__).resolve().parent.parent / "notebooks").glob("
 def seconds(folder: str, *command: str | Path) -> int:
     """The processor time of a command, and of the kernel that it starts."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    environment = os.environ | ONE_THREAD | {"WORKBENCH_HOME": folder}
+    environment = os.environ | WORKER_ENVIRONMENT | {"WORKBENCH_HOME": folder}
     subprocess.run([sys.executable, *command], env=environment, check=True, capture_output=True)
     return round(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
 

@@ -24,7 +24,6 @@ OTHER = {  # for parameters whose other value cannot be derived from their own
     "epoch_steps": 8,
     "min_count": 12,
     "random_state": 1,
-    "keep_labels": False,
 }
 SAME = ("device", "size", "model", "schedule")  # another value needs a GPU, a download or a minute
 # A subclass shares its parent's keys, so it varies only the parameters that it adds.

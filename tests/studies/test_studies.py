@@ -9,7 +9,7 @@ from scipy.stats import ttest_rel
 
 from workbench.experiments.worker import Result
 from workbench.results import stored
-from workbench.studies import competent, controls, thesis
+from workbench.studies import controls, scale, thesis
 from workbench.studies.reports import PRESETS
 
 METHODS = ["source-only", "dann", thesis.OURS]
@@ -64,24 +64,23 @@ def test_the_auc_table_has_the_mean_its_error_and_the_thesis_row(scores):
     }
 
 
-def test_the_started_networks_are_compared_seed_by_seed_on_the_largest_pools():
-    cells = itertools.product(competent.MODELS, [1000, 4000], range(3))
-    scores = pd.DataFrame(cells, columns=["variant", "pool_size", "seed"]).sample(frac=1, random_state=0)
+def test_the_networks_of_the_scale_study_are_compared_seed_by_seed():
+    cells = itertools.product(scale.MODELS, ["goods", "twitter"], [2000, 10_000], range(3))
+    scores = pd.DataFrame(cells, columns=["variant", "target", "pool_size", "seed"]).sample(frac=1, random_state=0)
     scores["auc"] = np.random.default_rng(0).uniform(0.6, 0.9, len(scores))
-    kept, base = (
-        scores[(scores.variant == name) & (scores.pool_size == 4000)].sort_values("seed").auc.to_numpy()
-        for name in (competent.KEPT, competent.BASELINE)
-    )
-    row = competent.leads(scores).set_index("AUC of").loc[f"{competent.KEPT} minus {competent.BASELINE}"]
-    assert agrees_with_scipy(row, kept, base)
-    curve = competent.curve(scores).query("model == @competent.KEPT and pool_size == 4000")
-    assert list(curve.gain) == pytest.approx(kept - base)
+    part = scores.query("target == 'goods' and pool_size == 10_000").sort_values("seed")
+    started, baseline = (part.auc[part.variant == name].to_numpy() for name in (scale.STARTED, scale.BASELINE))
+    leads = scale.leads(scores).set_index(["AUC of", "target", "texts"])
+    assert agrees_with_scipy(leads.loc[f"{scale.STARTED} minus {scale.BASELINE}", "goods", 10_000], started, baseline)
+    curve = scale.curve(scores, "goods").query("model == @scale.STARTED and texts == 10_000")
+    assert sorted(curve.AUC) == sorted(started)
 
 
 def made_up(decoder, source, run, wrong):
     """A result on 400 test texts, of which the first `wrong` are wrong."""
     job = {"variant": f"small: {decoder}", "source": source, "target": "synthetic/gadgets", "fold": run, "seed": run}
-    return Result({"job": job}, pd.DataFrame({"label": "a", "predicted": ["b"] * wrong + ["a"] * (400 - wrong)}))
+    predicted = ["b"] * wrong + ["a"] * (400 - wrong)
+    return Result({"job": job}, pd.DataFrame({"label": "a", "predicted": predicted, "copy": range(400)}))
 
 
 def test_the_decoders_are_compared_on_the_runs_that_both_finished():
@@ -99,7 +98,7 @@ def test_the_decoders_are_compared_on_the_runs_that_both_finished():
 def test_the_decoders_have_the_same_tuning_and_every_planned_job_is_stored():
     jobs = PRESETS["controls"].plan()
     tunings = {(job.variant.split(": ")[0], str([one.get("learning_rate") for one in job.grid])) for job in jobs}
-    assert len(tunings) == len({setting for setting, _ in tunings}) == 5
+    assert len(tunings) == len({setting for setting, _ in tunings}) == 3
     cell = ["variant", "source", "target", "fold", "seed"]
     planned = {tuple(getattr(job, name) for name in cell) for job in jobs}
     assert set(stored("controls")[cell].itertuples(index=False, name=None)) == planned

@@ -180,7 +180,7 @@ def linear_scores(model: Classifier, texts: list[str]) -> LinearScores | None:
         margins = np.asarray(model.decision_function(asked))
         if margins.ndim == 1:
             margins = np.outer(margins, [-0.5, 0.5])
-        if margins[1:].shape == sums.shape and np.allclose(margins[0] + sums, margins[1:], atol=TOLERANCE):
+        if margins[1:].shape == np.shape(sums) and np.allclose(margins[0] + sums, margins[1:], atol=TOLERANCE):
             return LinearScores(terms, *_all_names(terms), margins[0], "margin")
     return None
 

@@ -154,8 +154,8 @@ def in_common(pair: Pair, models: list[NamedModel], first: str, second: str) -> 
     for named in models:
         model = estimators.chosen(named.model)
         if hasattr(model, "predict_pivots"):
-            implied = [", ".join(inferred_pivots(model, text)["inferred pivot"]) for text in (first, second)]
-            rows.append((f"pivots implied under {named.title}", *implied))
+            of_first, of_second = (inferred_pivots(model, text)["inferred pivot"] for text in (first, second))
+            rows.append((f"pivots implied under {named.title}", ", ".join(of_first), ", ".join(of_second)))
     return pair.about(pd.DataFrame(rows, columns=["what", "text A", "text B"]), "What the two texts share")
 
 

@@ -206,7 +206,7 @@ def predictions(model: Classifier, texts: Iterable[str], probabilities: np.ndarr
     return table.join(pd.DataFrame(probabilities, columns=[f"p({label})" for label in model.classes_]))
 
 
-def inferred_pivots(model: Classifier, text: str, top: int = 6) -> pd.DataFrame:
+def inferred_pivots(model: Any, text: str, top: int = 6) -> pd.DataFrame:
     """The pivots that a text's other words make most likely, for a fitted AE-SCL or AE-SCL-SR.
 
     Returns

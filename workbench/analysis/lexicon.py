@@ -92,7 +92,7 @@ def lexicon(pair: Pair, model: ModelLike = "ae-scl-sr") -> pd.DataFrame:
             "weight": (weights * contrasts).sum(axis=1),
             "direct": (beliefs.direct * contrasts).sum(axis=1),
             "adapted": (beliefs.adapted * contrasts).sum(axis=1),
-            "support": sum(pool.sum(axis=0) for pool in beliefs.pools).astype(int),
+            "support": np.sum([pool.sum(axis=0) for pool in beliefs.pools], axis=0).astype(int),
             "through": _through(links, len(beliefs.names)),
         }
     )

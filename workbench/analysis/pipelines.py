@@ -199,7 +199,8 @@ def _revalued(step: BaseEstimator, terms: list[Term]) -> list[Term]:
     after = sparse.csr_array(step.transform(sparse.csr_matrix(before)), dtype=float)
     if after.shape != before.shape or after.count_nonzero() != after.multiply(before).count_nonzero():
         raise NotLinear
-    return [replace(term, values=after @ term.weights.sign().T, weights=term.weights.sign()) for term in terms]
+    signs = [sparse.csr_array(term.weights).sign() for term in terms]
+    return [replace(term, values=after @ sign.T, weights=sign) for term, sign in zip(terms, signs, strict=True)]
 
 
 def _classify(classifier: BaseEstimator, terms: list[Term]) -> list[Term]:

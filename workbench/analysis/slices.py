@@ -40,7 +40,7 @@ def _pivots(pair: Pair, model: NamedModel) -> pd.Series:
 def _unknown_words(pair: Pair, model: NamedModel) -> pd.Series:
     """The percentage of a text's words that no labeled source text has."""
     known = set(pair.problem().labeled_ngrams.vocabulary)
-    shares = [np.mean([word not in known for word in split_text(text)] or [0]) for text in pair.target.texts]
+    shares = [np.mean([word not in known for word in split_text(text)] or [False]) for text in pair.target.texts]
     return pd.Series(np.round(100 * np.array(shares)).astype(int), name="% unknown words")
 
 
@@ -187,7 +187,7 @@ def _worst(pair: Pair, model: NamedModel, right: pd.DataFrame, copies: np.ndarra
 
 def _candidates(pair: Pair, model: NamedModel) -> tuple[list[str], sparse.csc_array]:
     """Names, and texts × slices. Confidence is left out: that unsure answers are often wrong is no finding."""
-    groups = {}
+    groups: dict[str, np.ndarray] = {}
     for measure in (_length, _pivots, _unknown_words, _negation):
         groups |= _grouped(measure(pair, model))
     counts = ngrams(pair.target.texts)

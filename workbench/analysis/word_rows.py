@@ -29,7 +29,7 @@ Counter = Callable[[list[str]], list[sparse.csr_array]]  # names → texts × na
 class WordRows(NamedTuple):
     words: list[str]
     rows: np.ndarray  # words × dimensions
-    count: Counter
+    counter: Counter
 
 
 def word_step(model: Any) -> tuple[Any, Any]:
@@ -126,7 +126,7 @@ def _of_encoder(model: Pretrained, pools: list[list[str]]) -> tuple[list[str], n
             total = total + holds.T @ (vectors - vectors.mean(axis=0))
         n_texts += in_domain
     rows = total / n_texts
-    is_seen = rows.any(axis=1)
+    is_seen = np.count_nonzero(rows, axis=1) > 0
     return [word for word, seen in zip(words, is_seen, strict=True) if seen], rows[is_seen]
 
 

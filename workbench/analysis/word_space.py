@@ -210,7 +210,7 @@ def _of_model(pair: Pair, fitted: NamedModel) -> WordSpace:
     key = pair, id(model), fitted.title, fingerprint(source.rows)  # the rows tell if it has been fitted again
     pivots = getattr(model, "pivots_", ())
     space = _held.pop(key, None) or WordSpace(
-        pair, fitted.title, source.words, source.rows, source.count, fitted, pivots
+        pair, fitted.title, source.words, source.rows, source.counter, fitted, pivots
     )
     _held[key] = space
     for old in list(_held)[:-HELD]:

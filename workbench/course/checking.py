@@ -134,7 +134,7 @@ class Exercise:
     examples: Iterable[tuple]
     draw: Callable[[np.random.Generator, int], tuple]
     hints: list[str]
-    mistakes: dict[str, Callable]
+    mistakes: dict[str, Any]
     observe: Callable[..., Observed] = call
     setting: str = ""
 

@@ -110,7 +110,7 @@ def _files(entry: Entry, prefix: str) -> dict[str, Entry]:
     """Every file under an entry, by its path."""
     if entry.entries is None:
         return {prefix + entry.name: entry}
-    files = {}
+    files: dict[str, Entry] = {}
     for child in entry.entries:
         files |= _files(child, f"{prefix}{entry.name}/")
     return files

@@ -118,7 +118,7 @@ def _store(run: Run, future: Future, order: _Order, answers: pd.DataFrame) -> No
         run.failures[str(order.job)] = f"{type(error).__name__}: {error}"
         return
     returned: Result = future.result()
-    record = returned.record | order.record | {"finished": now()}
+    record: dict[str, Any] = returned.record | order.record | {"finished": now()}
     key = order.key
     if record.pop("imported_code") != imported_code(order.job.candidates()):
         key = unknown_code()

@@ -42,7 +42,7 @@ def _vector(name: str, vectors: Any) -> np.ndarray | None:
         if spelling in vectors:
             return np.asarray(vectors[spelling], np.float32)
     parts = [vectors[word] for word in name.split(" ") if word in vectors]
-    return np.mean(parts, axis=0, dtype=np.float32) if parts else None
+    return np.asarray(np.mean(parts, axis=0), np.float32) if parts else None
 
 
 def look_up(names: Sequence[str], vectors: Any) -> np.ndarray:

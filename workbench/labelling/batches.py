@@ -26,8 +26,8 @@ def read_batch(path: Path, pool: dict[int, str], encoding: str | None) -> dict[s
     if None in positions:
         raise ValueError(f"{path.name} needs the columns row, text and label, as in the batch that was saved.")
     starting_so = defaultdict(set)
-    for text in pool.values():
-        starting_so[_start(text)].add(text)
+    for known in pool.values():
+        starting_so[_start(known)].add(known)
 
     labels: dict[str, str] = {}
     for number, written, label in zip(*(cells(table.iloc[:, column]) for column in positions), strict=True):

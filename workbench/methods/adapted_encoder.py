@@ -121,7 +121,7 @@ class AdaptedEncoder(Pretrained):
         if self.mask == "words" and self.pivots is not None:
             raise ValueError('mask="words" uses no pivots. Leave them out, or use mask="pivots".')
         self.meet_encoder()
-        vars(self).pop("pivots_", None)
+        self.__dict__.pop("pivots_", None)
         pivots = None
         if self.mask == "pivots":
             progress.announce("Pivots")

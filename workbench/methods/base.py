@@ -115,7 +115,7 @@ class Method(ClassifierMixin, BaseEstimator):
             problem.check_shared_vocabulary()
 
         draft = copy.copy(self)
-        vars(draft).pop("share_bias_", None)  # it belongs to the earlier fit
+        draft.__dict__.pop("share_bias_", None)  # it belongs to the earlier fit
         draft.classes_ = classes
         draft._fit(problem, self._seed())
         draft.trained_on_ = checksums(problem.texts)

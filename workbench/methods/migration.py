@@ -13,8 +13,8 @@ def from_format_1(model: Method) -> None:
         model.tokenizer = f"{model.tokenizer or usual}-1"  # see `FORMAT_1_TOKENIZERS`
     if registered_name(model) == "aan" and model.start == "random":
         model.start = "short-word2vec"  # which is what "random" did
-    if parameters.get("keep_labels") is False:
-        model.keep_labels = None  # with more than two classes they were always kept
+    if parameters.get("keep_labels") is False and len(model.classes_) > 2:
+        model.keep_labels = True  # with more than two classes they were always kept
     if isinstance(model, Pretrained):
         # Its weights were not recorded, and the prefix went by the encoder's name.
         by_name = "query: " if "e5-" in str(model.model).lower() else ""

@@ -81,7 +81,7 @@ class Pretrained(Method):
 
     def meet_encoder(self) -> None:
         """The first step of a fit. It records in `encoder_` which weights are used, and how they read a text."""
-        vars(self).pop("coef_", None)  # an earlier fit may have had vectors of another width
+        self.__dict__.pop("coef_", None)  # an earlier fit may have had vectors of another width
         if not sentences.is_pretrained(self.model):
             if self.prefix or self.max_tokens is not None:
                 raise ValueError("A function or a dictionary gets the texts as they are: give no prefix or max_tokens.")

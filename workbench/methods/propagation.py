@@ -193,7 +193,7 @@ class PredictionPropagation(SourceOnly):
         The ablation of section 4.3: the reconstruction loss no longer passes through ŷ.
     keep_labels
         Whether phase 5 also has the source's label loss. Without it, ŷ is free to drift from the class to whatever
-        predicts words. False is the thesis' own method. None adds it where there are more than two classes.
+        predicts words. False is the thesis' own method.
     """
 
     title = "Prediction Propagation"
@@ -205,7 +205,7 @@ class PredictionPropagation(SourceOnly):
     global_dim: int = 8
     softmax: str = "sampled"
     stop_gradient: bool = False
-    keep_labels: bool | None = None
+    keep_labels: bool = True
 
     def _build(self) -> Any:
         size = SIZES[self.size]
@@ -220,8 +220,8 @@ class PredictionPropagation(SourceOnly):
                 network.word_bias.data.copy_((frequencies + 1e-5).log())
             else:
                 load_weights(network, self.phase_weights_[-1])
-            keep_labels = len(self.classes_) > 2 if self.keep_labels is None else self.keep_labels
-            history = run_phase(network, phase, data, self.softmax == "sampled", self.stop_gradient, rng, keep_labels)
+            is_sampled = self.softmax == "sampled"
+            history = run_phase(network, phase, data, is_sampled, self.stop_gradient, rng, self.keep_labels)
             return weights_of(network), history, word_accuracy(network, data, uninformed=phase == 1)
 
     def _fit(self, problem: Problem, seed: int) -> None:

@@ -104,13 +104,13 @@ def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         if name not in (BLEND, *METHODS):
             raise _Unregistered(name)
         model = Blend() if name == BLEND else METHODS[name](**parameters)
-        vars(model).update({key: part for key, part in state.items() if key.endswith("_")})
+        model.__dict__.update({key: part for key, part in state.items() if key.endswith("_")})
         return model
     containers: dict[str, Any] = {"dict": dict, "tuple": tuple, "labels": label_array}
     return containers[kind](content)
 
 
-def save(model: Method, path: str | os.PathLike) -> None:
+def save(model: Any, path: str | os.PathLike) -> None:
     """Write a fitted model to one file, which holds no code and no text.
 
     It does hold the words and n-grams that the model reads. By default, each of those occurs in two or more texts.

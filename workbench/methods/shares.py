@@ -17,7 +17,7 @@ from workbench.features.problem import as_texts
 from workbench.methods.base import Method
 from workbench.methods.pseudo_labels import bias_for_shares
 
-ClassShares: TypeAlias = Mapping[Label, float]
+ClassShares: TypeAlias = Mapping[Any, float]
 ROUNDING = 0.0101  # how far from 1 the sum may be: three shares of 33% are a third each
 _TYPED_SHARE = re.compile(r"\s*(?P<label>.+?)\s*[=:]\s*(?P<number>\d+\.?\d*|\.\d+)\s*(?P<percent>%?)\s*")
 
@@ -114,7 +114,7 @@ def _set_thresholds(model: Method, pool: list[str], shares: ClassShares) -> None
     wanted = share_vector(shares, model.classes_)
     if not pool:
         raise ValueError("Class shares are set on the target's texts, and there are none. Give its pool.")
-    vars(model).pop("share_bias_", None)
+    model.__dict__.pop("share_bias_", None)
     logits = np.log(model.predict_proba(pool).astype(float) + 1e-300)
     model.share_bias_ = bias_for_shares(logits, wanted)
 

@@ -318,7 +318,8 @@ def _tuned(max_length: int) -> dict[str, Grid]:
 _THESIS = Block(["tfidf", *THESIS_METHODS], SHORT_PAIRS[:1], [None], range(3), _tuned(30))
 _CATEGORIES = replace(_THESIS, pairs=CATEGORY_PAIRS, grids=_tuned(60))
 _TUNING = {
-    **dict.fromkeys(["source-only", "prediction-propagation"], grid(learning_rate=[1e-3, 2e-3, 5e-3])),
+    "source-only": grid(learning_rate=[1e-3, 2e-3, 5e-3]),
+    "prediction-propagation": grid(learning_rate=[1e-3, 2e-3, 5e-3], keep_labels=[False]),
     "dann": grid(adaptation=[0.1, 0.3, 1.0]),
     "aan": grid(adaptation=[0.1, 0.4, 1.0]),
     "deep-coral": grid(adaptation=[1.0, 100.0, 10_000.0]),

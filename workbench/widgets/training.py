@@ -89,8 +89,9 @@ class Trainer(Follower):
 
     @property
     def model(self) -> Any:
-        is_true = self.shown and self.made_with and self.picker.pair is self.on and not self.is_stale
-        return self.on.model(self.shown) if is_true else None
+        if self.shown is None or not self.made_with or self.picker.pair is not self.on or self.is_stale:
+            return None
+        return self.on.model(self.shown)
 
     def _adjust(self) -> None:
         """The controls of the chosen method. What the user changed stays changed, wherever it applies."""
