@@ -6,6 +6,7 @@ from scipy.special import expit
 from sklearn.metrics.pairwise import cosine_similarity
 from statsmodels.stats.contingency_tables import mcnemar
 
+import workbench as wb
 from workbench.analysis import cosine, explain, gains, pivots, projection, shift, significance
 from workbench.corpora.synthetic import PLANTED
 from workbench.experiments import scores

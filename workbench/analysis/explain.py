@@ -1,6 +1,7 @@
 """Why did a model say that? What each n-gram of a text adds to each class's score."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd

@@ -8,7 +8,7 @@ import copy
 import re
 from collections.abc import Iterable, Mapping
 from numbers import Real
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
