@@ -29,12 +29,12 @@ notebooks: .venv/.tested
 # Run every study, which takes hours and resumes, and store its scores in the package.
 results: .venv/.tested
 	$(BIN)/python scripts/store_results.py
-	$(BIN)/workbench figures --only 09-ladder --size slide && cp figures/09-ladder.svg docs/ladder.svg
+	$(BIN)/workbench figures --only 11-ladder --size slide && cp figures/11-ladder.svg docs/ladder.svg
 
 .venv/.ready: pyproject.toml constraints.txt
 	@$(PYTHON) scripts/check_machine.py >/dev/null
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install $(PINS) -e .
+	$(BIN)/pip install $(PINS) -e ".[pretrained]"
 	touch $@
 
 .venv/.tested: .venv/.ready

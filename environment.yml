@@ -9,4 +9,4 @@ dependencies:
   # The same tested versions as `make lab`.
   - pip:
       - -c constraints.txt
-      - -e .
+      - -e .[pretrained]

@@ -33,8 +33,10 @@ def redraws() -> None:
         "a pivot in use": lambda: pivots.in_use(pair, "great"),
         "predictors": lambda: png(figures.predictors(pivots.predictors(pair, model, "great"), "great")),
         "class gains": lambda: gains.outcomes(pair, "ae-scl-sr", "ae-scl"),
-        "cosine pairs": lambda: png(figures.rank_differences(cosine.histogram(cosine.compare(pair)), pair)),
-        "UMAP": lambda: figures.umap(projection.umap_table(pair, model)).to_dict(),
+        "cosine pairs": lambda: png(
+            figures.rank_differences(cosine.histogram(cosine.cosine_pairs(pair, "ae-scl", "ae-scl-sr")), pair)
+        ),
+        "UMAP": lambda: figures.umap(projection.text_map(pair, model)).to_dict(),
     }
     for name, view in views.items():
         view()

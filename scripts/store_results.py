@@ -1,6 +1,6 @@
 """Run the studies named as arguments, or all of them, and store their scores in the package.
 
-A study is a preset, or `advice` or `blog`. `--finished-only` stores what the runs hold now, and fits nothing further.
+A study is a preset, or `advice`, `blog` or `canary`. `--finished-only` stores what the runs hold, and fits no more.
 """
 
 import sys
@@ -11,7 +11,7 @@ import pandas as pd
 
 import workbench as wb
 from workbench.results import FOLDER
-from workbench.studies import beyond, blog, thesis
+from workbench.studies import beyond, blog, canary, thesis
 from workbench.studies.reports import PRESETS
 
 PARTS: dict[str, dict[str, Any]] = {"paper": {"pairs": ["electronics:kitchen", "kitchen:electronics"], "folds": [0]}}
@@ -19,6 +19,7 @@ DISTANCES = [("amazon", "twitter"), ("ag", "yahoo"), ("books", "kitchen"), ("boo
 TABLES: dict[str, tuple[str, Callable[[], pd.DataFrame]]] = {
     "advice": ("estimates", beyond.check_advice),
     "blog": ("protocol", blog.protocol),
+    "canary": ("losses", canary.losses),
 }
 
 

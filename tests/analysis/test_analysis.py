@@ -63,7 +63,7 @@ def test_ranks_equal_scipys_with_ties_duplicates_and_empty_texts(n, kind, monkey
 
 
 def test_the_groups_of_pairs_are_what_they_say(pair):
-    table = cosine.compare(pair, n_pivots=12, dim=16)
+    table = cosine.cosine_pairs(pair, wb.AESCL(n_pivots=12, dim=16), wb.AESCLSR(n_pivots=12, dim=16))
     assert set(table.group) == set(cosine.GROUPS)
     assert ((pair.answers[table["first"]] == pair.answers[table["second"]]) == (table.group != cosine.GROUPS[1])).all()
     assert all(

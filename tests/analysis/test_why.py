@@ -127,7 +127,7 @@ def test_any_name_of_a_column_or_a_class_is_drawn(name):
     table = pd.DataFrame({name: [1.0, 2.0], f"{name} y": [3.0, 4.0], "kind": name, "low": [0, 1], "high": [7.0, 8.0]})
     line = chart_bytes(wb.figures.lines(table, name, f"{name} y", "kind", "A title"), "svg").decode()
     bars = chart_bytes(wb.figures.bars(table.assign(row=["x", "y"]), "row", name, "kind", "A title"), "svg").decode()
-    assert line.count('aria-roledescription="point"') == 2 and "area mark" in line and ">8<" in line
+    assert "line mark" in line and "NaN" not in line and "area mark" in line and ">8<" in line
     assert bars.count('aria-roledescription="bar"') == 2
 
 

@@ -121,7 +121,7 @@ def test_support_and_stability_tell_the_planted_word_from_the_rest(pair, model):
     assert table.index[0] == "sturdy" and table.score.is_monotonic_decreasing
     assert table.support["sturdy"] == sum("sturdy" in text.split() for text in pair.target.unlabeled)
     assert table.stability["sturdy"] == 1 and table.stability.iloc[-1] < 0.8
-    assert table["seeds of 2"]["sturdy"] == 2 and table["seeds of 2"].min() == 1
+    assert table["seeds of 2"]["sturdy"] == 2
     pivot, *synonyms = next(triple for triple in TRIPLES if triple[0] in model.pivots_)
     assert list(pivots.predictors(pair, model, pivot, top=1)["n-gram"]) == synonyms
     of_pivot = correspondences.counterparts(pair, model, pivot, top=1)
@@ -319,5 +319,5 @@ def test_a_worse_list_of_pivots_moves_the_accuracy_beyond_its_interval(pair, mod
     row = pivot_checks.try_pivots(pair, lists, model).iloc[-1]
     first, second = (pair.correct(pair.model(model, pivots=pivots)) for pivots in lists.values())
     assert (row.accuracy, row.change) == pytest.approx((second.mean(), second.mean() - first.mean()))
-    assert (row.low, row.high) == pytest.approx(proportion_confint(second.sum(), len(second), method="wilson"))
+    assert (row.low, row.high) == pytest.approx(proportion_confint(second.sum(), len(second), method="beta"))
     assert row["change low"] < row.change < row["change high"] < 0

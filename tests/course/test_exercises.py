@@ -4,6 +4,7 @@ import itertools
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from scipy import stats
@@ -110,6 +111,13 @@ RIGHT = {
     "cosine_rank": rank,
     "nearest": lambda d, k: [sorted(set(range(len(d))) - {i}, key=lambda j: row[j])[:k] for i, row in enumerate(d)],
     "agreement": lambda near, g: np.mean([g[i] == g[j] for i, row in enumerate(near) for j in row]),
+    "effective_weights": lambda d, e, h: [x @ d + (x @ e) @ h for x in np.eye(len(d))],
+    "slice_gains": lambda s, a, b: pd.Series(1.0 * a - b).groupby(np.array(s)).mean().to_dict(),
+    "mean_pool": lambda states, real: [text[mask == 1].mean(axis=0) for text, mask in zip(states, real, strict=True)],
+    "mask_pivots": lambda words, pivots: (
+        [dict.fromkeys(pivots, "[MASK]").get(word, word) for word in words],
+        [number for word in words for number, pivot in enumerate(pivots) if pivot == word],
+    ),
     "scl_projection": lambda w, dim: -TruncatedSVD(dim, random_state=0).fit_transform(w),
     "msda_weights": over_all_erasures,
     "auc": lambda scores, positive: metrics.roc_auc_score(positive, scores),
@@ -141,6 +149,10 @@ SLIPS = {
     "cosine_rank": ["pairs > → pairs >=", "similarity), 1) → similarity), 2)", " + 1) / 2 → ) / 2"],
     "nearest": ["axis=1 → axis=0", ":k] → :k + 1]", "np.inf → 0"],
     "agreement": ["np.mean → np.sum", "groups[:, None] → groups[0]", "groups[neighbours] → neighbours"],
+    "effective_weights": ["direct + → direct - ", "encoder @ of_hidden → encoder.sum(axis=1)"],
+    "slice_gains": ["== name → != name", "second_right[inside] → second_right"],
+    "mean_pool": ["sums / lengths → sums", "(states * is_token[:, :, None]) → states"],
+    "mask_pivots": ["if word in pivots else → if word not in pivots else", "pivots.index(word) → words.index(word)"],
     "scl_projection": ["values[:dim] → values[:dim] ** 2", "u[:, :dim] → u[:, -dim:]", "u[:, :dim] * → u[:, :dim] /"],
     "msda_weights": ["keep**2 → keep", "diagonal() * keep → diagonal()", "np.linalg.solve(q, → np.divide(q,"],
     "auc": ["margins > 0 → margins >= 0", "np.mean( → np.sum(", "[~positive] → "],

@@ -79,7 +79,8 @@ def test_json_with_a_list_for_each_split(read):
 
 
 def test_two_columns_of_language_are_joined_on_request(read, tmp_path, home):
-    content = "title,body,label\nNo sound,the speaker died in a week,bug\nDark mode,,wish\nSlow start,it takes a minute to open,bug"
+    content = "title,body,label\nNo sound,the speaker died in a week,bug\nDark mode,,wish\n"
+    content += "Slow start,it takes a minute to open,bug"
     with pytest.raises(ValueError, match=r"text=\['title', 'body'\]"):
         read("a.csv", content)
     domain = read("a.csv", content, text=["title", "body"])

@@ -9,8 +9,8 @@ from scipy.stats import ttest_rel
 
 from workbench.experiments.worker import Result
 from workbench.results import stored
-from workbench.studies import controls, scale, thesis
-from workbench.studies.reports import PRESETS
+from workbench.studies import canary, controls, scale, thesis
+from workbench.studies.reports import PRESETS, origin, stored_report
 
 METHODS = ["source-only", "dann", thesis.OURS]
 
@@ -102,3 +102,16 @@ def test_the_decoders_have_the_same_tuning_and_every_planned_job_is_stored():
     cell = ["variant", "source", "target", "fold", "seed"]
     planned = {tuple(getattr(job, name) for name in cell) for job in jobs}
     assert set(stored("controls")[cell].itertuples(index=False, name=None)) == planned
+
+
+def test_the_stored_figures_are_still_those_of_the_code():
+    now = canary.losses().set_index("method")["log loss"].to_dict()
+    before = stored("canary", "losses").set_index("method")["log loss"].to_dict()
+    assert now == pytest.approx(before, rel=canary.TOLERANCE), "A method has changed. Run `make results`."
+
+
+def test_stored_scores_say_what_made_them():
+    for preset in set(PRESETS) - {"quick"}:
+        provenance = stored_report(preset).provenance
+        sentence = origin(preset)
+        assert provenance["commands"][0] in sentence and provenance["versions"][0]["workbench"] in sentence

@@ -19,8 +19,8 @@ class Lesson:
     exercises: tuple[str, ...]
 
 
-# Students may hold copies of release 0.3, whose notebooks had other numbers and fewer exercises.
-RELEASE_0_3 = [
+# Students may hold copies of release 0.2, whose notebooks had other numbers and fewer exercises.
+RELEASE_0_2 = [
     Lesson("00_start_here", "00 · Start here", ("text_features",)),
     Lesson("01_pivots", "01 · Pivots", ("mutual_information", "choose_pivots", "one_sidedness")),
     Lesson("02_training", "02 · Training", ("forward", "pivot_loss", "train_epoch", "kept_epoch", "frozen_decoder")),
@@ -50,7 +50,7 @@ def known_lessons() -> list[Lesson]:
     for path in series.paths():
         names = tuple(exercise.name for exercise in everything() if exercise.notebook == path.name[:2])
         lessons.append(Lesson(path.stem, _heading(series.read(path)), names))
-    return lessons + RELEASE_0_3
+    return lessons + RELEASE_0_2
 
 
 def _named_in(notebook: NotebookNode) -> set[str]:

@@ -54,8 +54,8 @@ def neighbourhoods(pair: Pair, nearest: Callable, agreement: Callable, *models: 
     groups |= {"same class": np.array(list(map(str, labels)))} if pair.target.labels else {}
     rows = []
     for model in pair.models.get_all(models):
-        found = np.asarray(nearest(cosine_distances(model.represent(texts)), min(NEIGHBOURS, size)))
-        rows.append({"model": model.title} | {name: agreement(found, group) for name, group in groups.items()})
+        neighbours = np.asarray(nearest(cosine_distances(model.represent(texts)), min(NEIGHBOURS, size)))
+        rows.append({"model": model.title} | {name: agreement(neighbours, group) for name, group in groups.items()})
     chance = {name: (pd.Series(group).value_counts(normalize=True) ** 2).sum() for name, group in groups.items()}
     table = pd.DataFrame([*rows, {"model": "by chance"} | chance])
     return pair.about(table, f"Share of the nearest neighbours, among {size} texts of each domain")
@@ -75,15 +75,19 @@ def _terms(pair: Pair, represent: Callable) -> dict[str, float]:
     source_only = LogisticRegression(C=10, max_iter=1000).fit(x, y)
     evenly = np.repeat([1, len(y) / len(learn)], [len(y), len(learn)])
     joint = LogisticRegression(C=10, max_iter=1000).fit(_stacked(x, target[learn]), [*y, *answers[learn]], evenly)
-    (source_error, *on_source), (target_error, *on_target) = (
-        [np.mean(a != b) for a, b in ((ours, truth), (best, truth), (ours, best))]
-        for features, truth in ((held, held_y), (target[test], answers[test]))
-        for ours, best in [(source_only.predict(features), joint.predict(features))]
-    )
+
+    def measured(features: Any, truth: np.ndarray) -> tuple[float, float, float]:
+        """The error of each classifier, and how often the two disagree."""
+        by_source = source_only.predict(features)
+        by_joint = joint.predict(features)
+        return np.mean(by_source != truth), np.mean(by_joint != truth), np.mean(by_source != by_joint)
+
+    source_error, joint_on_source, split_on_source = measured(held, held_y)
+    target_error, joint_on_target, split_on_target = measured(target[test], answers[test])
     # The distance is a maximum over pairs of classifiers, so each pair that is tried gives a lower bound on it.
     told_apart = 1 - 2 * shift.separability(_stacked(held, target[test[: len(held_y)]]), len(held_y))
-    distance = max(told_apart, abs(on_source[1] - on_target[1]))
-    return bound_row(source_error, distance, on_source[0] + on_target[0], target_error)
+    distance = max(told_apart, abs(split_on_source - split_on_target))
+    return bound_row(source_error, distance, joint_on_source + joint_on_target, target_error)
 
 
 def bound(pair: Pair, *models: Any) -> pd.DataFrame:

@@ -25,16 +25,16 @@ def _on(table: pd.DataFrame) -> str:
 def read_accuracies(table: pd.DataFrame) -> str:
     """Of `pair.accuracies`: one model at home and away, or each of several against the first."""
     table = table.assign(accuracy=_as_shown(table.accuracy))
-    found = {side: part.set_index("method") for side, part in table.groupby("tested on")}
-    if "target" not in found:
+    sides = {side: part.set_index("method") for side, part in table.groupby("tested on")}
+    if "target" not in sides:
         return f"{_on(table)}the target has no labels, so nothing can be scored there."
-    (first, base), *others = found["target"].accuracy.items()
+    (first, base), *others = sides["target"].accuracy.items()
     opening = f"{_on(table)}{TITLES[first]} scores {base:.1%} on the target"
-    if not others and "source" in found:
-        return f"{opening}, {_points(base - found['source'].accuracy[first])} its score at home."
+    if not others and "source" in sides:
+        return f"{opening}, {_points(base - sides['source'].accuracy[first])} its score on held-out source texts."
     leads = "".join(f"; {TITLES[name]} is {_points(value - base)} it" for name, value in others)
-    error = 196 * np.sqrt(base * (1 - base) / found["target"].texts[first])
-    return f"{opening} (±{error:.1f} points of test-set luck){leads}."
+    margin = 1.96 * np.sqrt(base * (1 - base) / sides["target"].texts[first])
+    return f"{opening} (±{100 * margin:.1f} points on a test set of this size){leads}."
 
 
 def read_seeds(table: pd.DataFrame) -> str:
@@ -71,8 +71,9 @@ def read_means(table: pd.DataFrame) -> str:
     rivals = rivals.set_index(rivals.method.map(lambda name: TITLES[name]))
     (best, top), *others = _as_shown(rivals.accuracy).items()
     gaps = "; ".join(f"{name} is {_points(value - top)} it" for name, value in others)
-    said = f"{best} leads with {top:.1%}{': ' * bool(others)}{gaps}."
-    if "published" in rivals and (published := rivals.published.dropna()).size:
+    said = f"{best} leads with {top:.1%}: {gaps}." if others else f"{best} scores {top:.1%}."
+    if "published" in rivals and rivals.published.notna().any():
+        published = rivals.published.dropna()
         short = published.index[rivals.accuracy[published.index] < published]
         reach = f"{', '.join(short)} fell short of" if short.size else "every method reaches"
         said += f" In the paper {published.idxmax()} leads. Here {reach} the published mean."
@@ -98,7 +99,8 @@ def read_intervals(table: pd.DataFrame) -> str:
 def read_claim(claim: str, table: pd.DataFrame, row: str) -> str:
     """Judge the `claim` that a difference is above zero, by the interval in the first row whose name holds `row`."""
     rows = _named(table)
-    if not (names := [name for name in rows.index if row in name]):
+    names = [name for name in rows.index if row in name]
+    if not names:
         raise ValueError(f"No row is called {row!r}. There are: {'; '.join(rows.index)}.")
     estimate, low, high = rows.loc[names[0]]
     verdict = "holds" if low > 0 else "is contradicted" if high < 0 else "is not shown"

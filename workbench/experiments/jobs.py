@@ -19,6 +19,7 @@ from workbench.experiments.worker import JobData, LabeledTexts, evaluate, plain,
 from workbench.features.folds import split, take
 from workbench.methods import create, supported
 from workbench.pair.pair import Pair
+from workbench.pair.scoring import NoTargetLabels
 from workbench.storage.identity import identity
 
 CEILING = "target-labels"  # tf-idf, cross-validated on the target's own labels
@@ -77,7 +78,7 @@ def prepare(job: Job, load: Callable[[str], Domain] = load_domain) -> tuple[JobD
     source = pair.source
     target = pair.target
     if not target.texts:
-        raise ValueError(f"{target.name} has no labeled texts to test on. Use `workbench adapt` to predict its pool.")
+        raise NoTargetLabels(target.name)
 
     training = pair.training
     test_rows = np.arange(len(target.texts))

@@ -11,6 +11,9 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.ensemble import StackingClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 
@@ -98,6 +101,8 @@ def _fit_wrapper(wrapper: Any, inputs: Any, labels: np.ndarray, pools: Pools) ->
                 undo.enter_context(_transforming(part, pools))
         routed = get_routing_for_object(wrapper).consumes("fit", POOLS)
         if routed:
+            if isinstance(wrapper, StackingClassifier):
+                undo.enter_context(_sparing_the_last_step(wrapper))
             whole = {name: Pool(pool) if isinstance(pool, list) else pool for name, pool in pools.items()}
             wrapper.fit(inputs, labels, **{name: whole[name] for name in routed})
             return
@@ -123,3 +128,26 @@ def _transforming(pipeline: Pipeline, pools: Pools) -> Iterator[None]:
         yield
     finally:
         pipeline.transform_input = before
+
+
+class _WithoutPools(ClassifierMixin, BaseEstimator):
+    """Fits a classifier, and drops the pools."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    def fit(self, inputs: Any, labels: np.ndarray, **pools: Any) -> "_WithoutPools":
+        self.fitted_ = clone(self.model).fit(inputs, labels)
+        return self
+
+
+@contextmanager
+def _sparing_the_last_step(stack: StackingClassifier) -> Iterator[None]:
+    """A stack hands every keyword to its final classifier, which reads the members' scores and no texts."""
+    final = stack.final_estimator
+    stack.final_estimator = _WithoutPools(LogisticRegression() if final is None else final)
+    try:
+        yield
+        stack.final_estimator_ = stack.final_estimator_.fitted_
+    finally:
+        stack.final_estimator = final

@@ -18,7 +18,7 @@ from workbench.methods import METHODS, available_methods, estimators, pools
 from workbench.methods.base import LARGE_PARAMETERS, checksums
 from workbench.pair import kept
 from workbench.pair.models import ModelLike, Models, NamedModel
-from workbench.pair.scoring import class_scores
+from workbench.pair.scoring import NoTargetLabels, class_scores
 
 
 class Pair:
@@ -98,7 +98,8 @@ class Pair:
             parts.append(rows.reindex(texts).set_axis(texts.index).astype(object))
         if not parts:
             return table
-        return table.join(pd.concat(parts), rsuffix=" (file)")
+        others = pd.concat(parts).rename(columns={name: f"{name} (file)" for name in table})
+        return table.join(others)
 
     def problem(self, tokenizer: Tokenizer = None) -> Problem:
         """What a method with this tokeniser learns from: the training texts and the two pools, counted."""
@@ -181,9 +182,7 @@ class Pair:
     def answers(self) -> np.ndarray:
         """The labels of the target's test texts."""
         if not self.target.labels:
-            raise ValueError(
-                f"{self.target.name} has no labeled texts to score against. The notebook “Your data” works without any."
-            )
+            raise NoTargetLabels(self.target.name)
         return label_array(self.target.labels)
 
     def correct(self, model: ModelLike) -> np.ndarray:

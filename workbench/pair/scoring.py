@@ -10,6 +10,13 @@ from workbench.aliases import Label
 UNEQUAL = 1.25  # classes count as unequal when the largest is this many times the smallest
 
 
+class NoTargetLabels(ValueError):
+    """Something was to be scored on a target that has no labels. Its argument is the target's name."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} has no labeled texts to score against. The notebook “Your data” works without any."
+
+
 def class_scores(labels: Sequence[Label], predicted: Sequence[Label]) -> dict[str, float]:
     """What accuracy hides when the classes are unequal: macro-F1, each class's recall, and the majority baseline.
 

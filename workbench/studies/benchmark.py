@@ -94,6 +94,23 @@ def against_published(scores: pd.DataFrame) -> pd.DataFrame:
     return table.assign(pair=pair_names(table))
 
 
+def beside_the_paper(scores: pd.DataFrame) -> pd.DataFrame:
+    """Table 1 with a row for each `pair`. Each cell has our mean accuracy, and the paper's in brackets."""
+    table = against_published(scores)
+    table["both"] = table.ours.map("{:.3f}".format) + table.published.map(" ({:.3f})".format)
+    cells = table.pivot(index="pair", columns="method", values="both")
+    cells = cells[in_order(cells.columns)].rename_axis(columns=None).reset_index()
+    cells.attrs["about"] = "Our accuracy, with that of Ziser & Reichart's Table 1 in brackets (stored scores)"
+    return cells
+
+
+def full_grids(full: pd.DataFrame, small: pd.DataFrame) -> pd.DataFrame:
+    """Each `method`'s mean accuracy with the `full grid` and the `small grid`, on the runs that both have."""
+    both = full.merge(small, on=["method", "source", "target", "fold"], suffixes=(" full", " small"))
+    means = both.groupby("method")[["accuracy full", "accuracy small"]].mean()
+    return means.set_axis(["full grid", "small grid"], axis=1).sort_values("full grid").reset_index()
+
+
 def headline(scores: pd.DataFrame, intervals: pd.DataFrame) -> pd.DataFrame:
     """Each method's mean over the pairs, Blog apart, with its interval, the paper's mean there, and its cost."""
     scores = scores[scores.target != "blog"]

@@ -59,8 +59,8 @@ def _measure(results: list[Result]) -> Tables:
     rows = []
     for variant in dict.fromkeys(result.job["variant"] for result in results):
         own = [result for result in results if result.job["variant"] == variant]
-        rows.append((variant, len(own), *scoring.mean_accuracy(own)[:3]))
-    means = pd.DataFrame(rows, columns=["variant", "pairs", "accuracy", "low", "high"])
+        rows.append((variant, len(own), *scoring.mean_accuracy(own)[:3], scoring.scores(own).seconds.median()))
+    means = pd.DataFrame(rows, columns=["variant", "pairs", "accuracy", "low", "high", "seconds"])
     return {"means": means, "contrasts": contrasts(results, [("words", "frozen"), *(("pivots", b) for b in others)])}
 
 

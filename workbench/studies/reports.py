@@ -146,6 +146,14 @@ def stored_report(preset: str) -> Report:
     return Report(data, json.loads((FOLDER / preset / "provenance.json").read_bytes()))
 
 
+def origin(preset: str) -> str:
+    """A sentence on what made a preset's stored scores: the command, the release and the number of fits."""
+    record = stored_report(preset).provenance
+    releases = sorted({versions["workbench"] for versions in record["versions"]})
+    commands = "; ".join(record["commands"])
+    return f"Stored scores of {record['fits']:,} fits, made by release {' and '.join(releases)} with: {commands}"
+
+
 def recompute(preset: str, method: str, pair: tuple[str, str], **conditions: Any) -> pd.DataFrame:
     """Do one stored job again, here and now, and give both scores. `conditions` pick the fold, seed or share."""
     jobs = study(preset).plan([method], [pair])

@@ -11,7 +11,10 @@ from IPython.display import DisplayHandle
 
 from workbench import progress
 from workbench.charts import figures
+from workbench.features.hub import EncoderUnavailable
+from workbench.pair.scoring import NoTargetLabels
 from workbench.widgets.parts import close, picture, row
+from workbench.widgets.showing import show
 
 
 class Status(w.VBox):
@@ -67,13 +70,15 @@ class Status(w.VBox):
 
 @contextmanager
 def working() -> Iterator[None]:
-    """Show the progress of the long work in a notebook cell."""
+    """Show the progress of the long work in a notebook cell. Without the labels or the encoder that it needs, it says so."""
     status = Status()
     output = DisplayHandle()
     output.display(status)
     try:
         with status.following():
             yield
+    except (NoTargetLabels, EncoderUnavailable) as reason:
+        show(f"This cell was skipped: {reason}")
     finally:
         output.update({}, raw=True)  # or a saved notebook would point to a widget that is gone
         close(status)

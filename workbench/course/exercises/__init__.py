@@ -12,6 +12,8 @@ MODULES = [
     "evidence",
     "geometry",
     "linear",
+    "explaining",
+    "encoders",
     "shift",
     "autoencoder",
     "alignment",

@@ -26,8 +26,10 @@ def msda_weights(x: np.ndarray, noise: float) -> np.ndarray:
 
 
 def _unsigned(function: Callable, **case: Any) -> dict[str, Any]:
-    if (columns := function(*case.values())) is None or np.ndim(columns := np.asarray(columns)) != 2:
-        return {"result": columns}
+    result = function(*case.values())
+    if np.ndim(result) != 2:
+        return {"result": result}
+    columns = np.asarray(result)
     largest = columns[np.abs(columns).argmax(axis=0), np.arange(columns.shape[1])]
     return {"result": columns * np.sign(largest)}
 
@@ -35,7 +37,7 @@ def _unsigned(function: Callable, **case: Any) -> dict[str, Any]:
 EXERCISES = [
     Exercise(
         scl_projection,
-        notebook="07",
+        notebook="02",
         difficulty=2,
         minutes=10,
         examples=[(np.array([[3.0, 0.0], [0.0, 1.0], [4.0, 0.0]]), 1)],

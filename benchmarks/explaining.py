@@ -1,0 +1,76 @@
+"""Are the explanations exact, quick and right? `python benchmarks/explaining.py [PAIR ...]`, by default on 18 pairs.
+
+The lexicon and the counterparts are compared with VADER's opinion lexicon (Hutto and Gilbert 2014), which no method
+reads. Only words that VADER rates are counted.
+"""
+
+import sys
+import time
+import warnings
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+import workbench as wb
+from workbench.experiments.plans import parse_pair
+from workbench.studies.benchmark import REVIEW_PAIRS
+from workbench.studies.beyond_reviews import OTHER_TASKS
+
+MODEL = "ae-scl-sr"
+POLARITY = {word: np.sign(rating) for word, rating in SentimentIntensityAnalyzer().lexicon.items() if abs(rating) >= 1}
+
+
+def exactness(pair: wb.Pair) -> dict[str, float]:
+    """On texts that the cache has not seen, so that both calls must read them."""
+    model = pair.model(MODEL)
+    wb.explain(pair, MODEL, "warm up")
+    mark = str(time.time_ns())
+    started = time.process_time()
+    model.predict_proba([f"{text} {mark}a" for text in pair.target.texts])
+    predicting = time.process_time() - started
+
+    texts = [f"{text} {mark}b" for text in pair.target.texts]
+    started = time.process_time()
+    table = wb.explain(pair, MODEL, texts)
+    explaining = time.process_time() - started
+    sums = table.groupby("text")[list(model.classes_)].sum().to_numpy()
+    error = np.abs(softmax(sums, axis=1) - model.predict_proba(texts)).max()
+    return {"largest error, in millionths": 1e6 * error, "time against predicting": explaining / predicting}
+
+
+def intervention(pair: wb.Pair) -> dict[str, float]:
+    gains = wb.explain_gain(pair, MODEL, "no-da").intervention().set_index("removed").gain
+    return gains.add_prefix("gain without ").to_dict()
+
+
+def opinions(pair: wb.Pair) -> dict[str, float]:
+    """The target's first 200 n-grams, and the five counterparts of each of the source's first 20 opinion words."""
+    lexicon = wb.lexicon(pair, MODEL)
+    lexicon["polarity"] = lexicon["n-gram"].map(POLARITY)
+    rated = lexicon[lexicon.domain == "target"].head(200).dropna(subset="polarity")
+    asked = lexicon[lexicon.domain == "source"].dropna(subset="polarity").head(20)
+    listed = wb.counterparts(pair, MODEL, list(asked["n-gram"]), top=5)
+    agreement = listed["n-gram"].map(POLARITY) * listed.word.map(POLARITY)
+    return {
+        "lexicon leans right": (np.sign(rated.weight) == rated.polarity).mean(),
+        "counterparts of the same polarity": (agreement > 0).mean(),
+        "of the opposite": (agreement < 0).mean(),
+    }
+
+
+def main(pairs: list[tuple[str, str]]) -> None:
+    rows = {}
+    for names in pairs:
+        with warnings.catch_warnings(action="ignore"):
+            pair = wb.Pair(*names)
+            rows[str(pair)] = exactness(pair)
+            if names in REVIEW_PAIRS:
+                rows[str(pair)] |= intervention(pair) | opinions(pair)
+    table = pd.DataFrame(rows).T
+    print(pd.concat([table, table.agg(["mean", "min", "max"])]).round(3).to_string())
+
+
+if __name__ == "__main__":
+    main([parse_pair(pair) for pair in sys.argv[1:]] or REVIEW_PAIRS + OTHER_TASKS)
