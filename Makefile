@@ -4,7 +4,7 @@ PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
 BIN = .venv/bin
 PINS = $$($(BIN)/python scripts/check_machine.py)
 
-.PHONY: lab test lint wheel notebooks results
+.PHONY: lab test test-core lint wheel reference notebooks pictures results
 
 lab: .venv/.ready
 	$(BIN)/workbench lab
@@ -12,6 +12,10 @@ lab: .venv/.ready
 # Two workers with several threads each would spend most of their time waiting for one another.
 test: .venv/.tested
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+
+test-core: .venv/.tested
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile tests/test_core.py tests/corpora tests/features \
+		tests/analysis/test_analysis.py tests/analysis/test_why.py tests/storage/test_identity.py
 
 lint: .venv/.tested
 	$(BIN)/ruff check .
@@ -22,6 +26,12 @@ lint: .venv/.tested
 wheel:
 	$(PYTHON) scripts/check_wheel.py
 
+reference: .venv/.tested
+	$(BIN)/pdoc --docformat numpy --no-show-source --output-directory build/reference workbench
+
+pictures: .venv/.tested
+	WORKBENCH_DATA="$(abspath $(WORKBENCH_DATA))" $(BIN)/python scripts/draw_pictures.py
+
 # Execute the notebooks on the real reviews, and keep their static outputs for committing.
 notebooks: .venv/.tested
 	WORKBENCH_DATA="$(abspath $(WORKBENCH_DATA))" $(BIN)/python scripts/publish_notebooks.py
@@ -29,7 +39,7 @@ notebooks: .venv/.tested
 # Run every study, which takes hours and resumes, and store its scores in the package.
 results: .venv/.tested
 	$(BIN)/python scripts/store_results.py
-	$(BIN)/workbench figures --only 11-ladder --size slide && cp figures/11-ladder.svg docs/ladder.svg
+	$(BIN)/python scripts/store_advice.py
 
 .venv/.ready: pyproject.toml constraints.txt
 	@$(PYTHON) scripts/check_machine.py >/dev/null

@@ -98,3 +98,14 @@ def test_tiny_data_gets_a_model_and_no_promise():
 def test_the_stored_ranges_hold_on_families_that_the_calibration_left_out():
     advised = beyond_reviews.held_out_ranges().query("advised")
     assert advised.held.mean() >= 0.85 and advised.query("family != 'benchmark'").width.mean() <= 0.45
+
+
+def test_a_class_that_the_target_lacks_is_not_forced_on_it(domains):
+    source, target = domains
+    rng = np.random.default_rng(0)
+    recipes = [" ".join(f"recipe{number}" for number in rng.integers(30, size=20)) for _ in range(40)]
+    source = wb.Domain("three classes", source.texts + recipes, source.labels + ["recipe"] * 40, source.unlabeled)
+    advised = wb.advise(source, wb.Domain("gadgets", [], [], target.unlabeled), encoder=None).model
+    assert np.mean(advised.predict(target.texts) == "recipe") < 0.02
+    plain = wb.Tfidf().fit(source.texts, source.labels)
+    assert advised.score(target.texts, target.labels) >= plain.score(target.texts, target.labels) - 0.01

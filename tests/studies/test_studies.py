@@ -9,7 +9,7 @@ from scipy.stats import ttest_rel
 
 from workbench.experiments.worker import Result
 from workbench.results import stored
-from workbench.studies import canary, controls, scale, thesis
+from workbench.studies import canary, competent, controls, scale, thesis
 from workbench.studies.reports import PRESETS, origin, stored_report
 
 METHODS = ["source-only", "dann", thesis.OURS]
@@ -74,6 +74,20 @@ def test_the_networks_of_the_scale_study_are_compared_seed_by_seed():
     assert agrees_with_scipy(leads.loc[f"{scale.STARTED} minus {scale.BASELINE}", "goods", 10_000], started, baseline)
     curve = scale.curve(scores, "goods").query("model == @scale.STARTED and texts == 10_000")
     assert sorted(curve.AUC) == sorted(started)
+
+
+def test_the_started_networks_are_compared_seed_by_seed_on_the_largest_pools():
+    cells = itertools.product(competent.MODELS, [1000, 4000], range(3))
+    scores = pd.DataFrame(cells, columns=["variant", "pool_size", "seed"]).sample(frac=1, random_state=0)
+    scores["auc"] = np.random.default_rng(0).uniform(0.6, 0.9, len(scores))
+    kept, base = (
+        scores[(scores.variant == name) & (scores.pool_size == 4000)].sort_values("seed").auc.to_numpy()
+        for name in (competent.KEPT, competent.BASELINE)
+    )
+    row = competent.leads(scores).set_index("AUC of").loc[f"{competent.KEPT} minus {competent.BASELINE}"]
+    assert agrees_with_scipy(row, kept, base)
+    curve = competent.curve(scores).query("model == @competent.KEPT and pool_size == 4000")
+    assert list(curve.gain) == pytest.approx(kept - base)
 
 
 def made_up(decoder, source, run, wrong):

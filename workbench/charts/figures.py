@@ -29,6 +29,7 @@ from workbench.charts.self_training import rounds as rounds
 from workbench.charts.self_training import target_labels as target_labels
 from workbench.charts.sweeps import sweep_curve as sweep_curve
 from workbench.charts.thesis import paired_differences as paired_differences
+from workbench.charts.thesis import pool_gains as pool_gains
 from workbench.charts.thesis import scale_curve as scale_curve
 from workbench.charts.word_bars import pivots as pivots
 from workbench.charts.word_bars import polar_words as polar_words

@@ -18,3 +18,9 @@ def scale_curve(table: pd.DataFrame, target: str) -> Chart:
     title = f"AUC from reviews of media to {target}, as the texts grow"
     note = "Mean and standard error over the seeds"
     return lines(table, "texts", "AUC", "model", title, note, ("most texts of each domain", "AUC"), log=True)
+
+
+def pool_gains(table: pd.DataFrame, baseline: str) -> Chart:
+    """Of `competent.curve`: each network's gain over the `baseline`, against the number of texts."""
+    title, note = f"AUC minus that of {baseline}", "Amazon → Twitter. Mean and standard error over the seeds"
+    return lines(table, "pool_size", "gain", "model", title, note, ("unlabeled texts of each domain", "gain"), log=True)

@@ -10,7 +10,7 @@ SIZES = {
     "ieee-page": "7.16in",
     "slide": "30cm",
 }
-ALIASES = {"column": "acl-column", "neurips-page": "neurips", "ieee": "ieee-column"}
+ALIASES = {"column": "acl-column", "ieee": "ieee-column"}
 UNITS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72.0, "pt": 1.0, "px": 0.75}  # in points
 POINTS_PER_PIXEL = UNITS["px"]
 

@@ -70,7 +70,7 @@ class Status(w.VBox):
 
 @contextmanager
 def working() -> Iterator[None]:
-    """Show the progress of the long work in a notebook cell. Without the labels or the encoder that it needs, it says so."""
+    """Show the progress of the long work in a notebook cell. If labels or an encoder are missing, it says so."""
     status = Status()
     output = DisplayHandle()
     output.display(status)

@@ -1,0 +1,26 @@
+"""What a saved notebook holds of a user's own file."""
+
+import nbformat
+import pandas as pd
+import pytest
+from nbclient import NotebookClient
+
+CELLS = [
+    "import workbench as wb",
+    'pair = wb.Pair(wb.read_domain("source.csv"), wb.read_domain("target.csv", pool=0.5))',
+    "wb.widgets.pivot_explorer(pair)",
+    "wb.widgets.lexicon_explorer(pair)",
+    'wb.widgets.show(pair.with_columns(wb.explain_gain(pair, "tfidf", "no-da").fixed))',
+    "wb.widgets.explainer(pair)",
+]
+
+
+@pytest.mark.parametrize("keeps", [False, True])
+def test_no_planted_word_is_saved_unless_that_was_asked_for(keeps, domains, tmp_path):
+    for name, domain in zip(("source", "target"), domains, strict=True):
+        texts = [f"zanzibar {text}" for text in domain.texts]
+        pd.DataFrame({"text": texts, "label": domain.labels, "mail": "ann@zanzibar"}).to_csv(tmp_path / f"{name}.csv")
+    sources = [CELLS[0] + f"\nwb.widgets.keep_texts({keeps})", *CELLS[1:]]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    NotebookClient(notebook, timeout=300, store_widget_state=False).execute(cwd=str(tmp_path))
+    assert ("zanzibar" in nbformat.writes(notebook)) == keeps
