@@ -17,7 +17,7 @@ needs_chromium = pytest.mark.skipif(
     not CHROMIUM and not os.environ.get("CI"), reason="browser tests skipped: no Chromium on PATH"
 )
 FLAGS = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-PATIENCE = 180_000
+PATIENCE = int(os.environ.get("BROWSER_PATIENCE", 180_000))  # milliseconds
 
 
 @pytest.fixture(scope="session")
@@ -86,3 +86,11 @@ def notebook(lab, chromium, synthetic_picked):
     page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
     page.close()
     assert outside == []
+
+
+def save(menu, button):
+    """Press a button of a Save menu, which may be closed, and return the download."""
+    menu.evaluate("menu => { menu.open = true }")
+    with menu.page.expect_download() as download:
+        menu.get_by_role("button", name=button, exact=True).click()
+    return download.value

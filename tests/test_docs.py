@@ -25,7 +25,7 @@ def write_the_files_that_they_read(source, target):
     pd.DataFrame({"text": source.texts, "label": source.labels}).to_csv("reviews.csv", index=False)
     pd.DataFrame({"text": target.texts}).to_excel("tickets.xlsx", index=False)
     parts = [pd.DataFrame({"text": one.texts, "label": one.labels, "domain": one.name}) for one in (source, target)]
-    pd.concat(parts).assign(split=["train", "test"] * len(source.texts)).to_parquet("all.parquet", index=False)
+    pd.concat(parts).assign(split=["train", "train", "test", "test"] * 200).to_parquet("all.parquet", index=False)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -45,7 +45,8 @@ def test_the_examples_run(page, domains, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_every_link_has_its_file_and_its_heading(page):
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    prose = re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         linked = page.parent / file if file else page
         assert linked.exists(), file
         if anchor:

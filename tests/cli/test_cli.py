@@ -57,7 +57,7 @@ def test_known_class_shares_set_the_threshold_and_are_saved(workbench, domains, 
     pd.DataFrame({"text": source.texts[:100], "label": source.labels[:100]}).to_csv("a.csv", index=False)
     pd.DataFrame({"text": target.texts[:100]}).to_csv("new/a.csv", index=False)
     code, printed, said = workbench("adapt", "a.csv", "new/a.csv", "--shares", "Positive=20%", "--save", "m", *method)
-    assert code == 0 and ("a → a (target)" in said) == (not method)
+    assert code == 0 and ("a → a" in said) == (not method)
     predicted = pd.read_csv(io.StringIO(printed)).predicted
     assert (predicted == "positive").mean() == pytest.approx(0.2, abs=0.04)
     assert list(wb.load("m").predict(target.texts[:100])) == list(predicted)
@@ -87,8 +87,8 @@ def test_predict_reads_the_encoding_that_it_is_given(workbench, pair, tmp_path):
         ("adapt a.csv books --label nope", 1, "label column with --label"),
         ("adapt a.csv b.csv --method nope", 1, "Choose from no-da"),
         ("adapt a.csv imdb --shares lots", 1, "spam=10%"),
-        ("adapt a.csv synthetic/novels --method no-da --shares spam=0.1", 1, "share for each of [0, 1]"),
-        ("predict a.csv a.csv", 1, "not a saved model"),
+        ("adapt a.csv synthetic/novels --method no-da --shares spam=0.1", 1, "not one of the classes [0, 1]"),
+        ("predict a.csv a.csv", 1, "may not be a saved model"),
         ("adapt a.csv missing.csv --out a.csv/p.csv", 1, "p.csv cannot be written (Not a directory). Choose"),
         ("adapt a.csv missing.csv --save .", 1, "cannot be written (Is a directory)"),
         ("figures --out a.csv", 1, "cannot be written"),

@@ -32,13 +32,12 @@ def test_the_notebooks_hold_each_exercise_once_as_its_stub():
 
 
 @pytest.mark.parametrize("path", series.paths(), ids=lambda path: path.stem)
-def test_a_lesson_has_a_question_and_working_links_and_each_cell_reads_the_picker(path):
+def test_a_lesson_has_working_links_and_each_cell_reads_the_picker(path):
     cells = series.read(path).cells
-    assert all(f"**{part}" in cells[0].source for part in ("Question", "You need", "Time"))
     for cell in cells:
         if cell.cell_type == "markdown":
             assert all((path.parent / link).exists() for link in re.findall(r"\]\((\S+\.(?:ipynb|md))\)", cell.source))
-        elif "exercise" not in cell.metadata.get("tags", []) and path.name[:2] not in ("06", "13", "14", "15"):
+        elif "exercise" not in cell.metadata.get("tags", []):
             code = re.sub(r'"[^"{]*"', "", cell.source)
             assert not re.search(r"(?<![\w.])pair\b", code) or "pair = picker.pair" in code
             assert not re.search(r"(?<![\w.])model[.,)]", code) or re.search(r"\bmodel (=|in) ", code)

@@ -110,7 +110,7 @@ def test_joined_faceted_and_changed_charts_fill_a_column(make):
 
 
 def test_joined_and_faceted_charts_fill_a_page_in_a_papers_style():
-    for chart in (STORED["06-pivots"]() | STORED["08-auc"](), DOTS.facet(column="domain")):
+    for chart in (STORED["07-pivots"]() | STORED["09-auc"](), DOTS.facet(column="domain")):
         assert_fits(chart, "acl-page", 16 * CM, font="serif", greyscale=True, title=False)
 
 
@@ -162,7 +162,7 @@ def test_joined_charts_keep_their_colours_and_take_the_users_theme():
 
 def test_without_its_title_a_figure_still_explains_its_marks():
     assert (
-        "published, with" in (text := words(svg(STORED["06-published"](), title=False))) and "ours against" not in text
+        "published, with" in (text := words(svg(STORED["07-published"](), title=False))) and "ours against" not in text
     )
     assert "mine" in (text := words(svg(figures.umap(text_map(10)), title=False))) and "a → b" not in text
 
@@ -178,7 +178,7 @@ def test_in_greyscale_marks_differ_by_shape_dash_or_hatching():
     backwards = basic.bars(pd.DataFrame({"n": names, "v": 1, "k": names})[::-1], "n", "v", "k", "")
     fills = [[bar.get("fill") for bar in marks(root, "rect")] for root in (bars, svg(backwards, greyscale=True))]
     assert fills[0] == fills[1][::-1]
-    for chart in (STORED["06-gains"](), STORED["02-model"](), DOTS.mark_circle(stroke="red")):
+    for chart in (STORED["07-gains"](), STORED["02-model"](), DOTS.mark_circle(stroke="red")):
         pixels = np.array(Image.open(io.BytesIO(export.chart_bytes(chart, "png", greyscale=True))).convert("RGB"))
         assert np.ptp(pixels, axis=2).max() == 0
 
@@ -233,10 +233,10 @@ def test_each_of_many_models_is_drawn_at_its_own_value():
     assert len({point.get("fill") for point in points}) == 11 and len({point.get("d") for point in points}) == 8
 
 
-def test_an_accuracy_has_wilsons_interval():
+def test_an_accuracy_has_the_exact_interval():
     table = pd.DataFrame({"method": ["a", "b"], "tested on": "target", "accuracy": [1, 0.8], "texts": 20})
     drawn = export.chart_data(chart := figures.accuracies(table, "a → b"))
-    assert np.allclose(drawn[["low", "high"]].T, proportion_confint([20, 16], 20, method="wilson"))
+    assert np.allclose(drawn[["low", "high"]].T, proportion_confint([20, 16], 20, method="beta"))
     assert "at home" not in chart.title.text[0]
 
 
@@ -264,8 +264,8 @@ basic.bars(table, "word", "value", "kind", text).save("ours.png")
 own = alt.Chart(table, title=text + "\ud83d").mark_text().encode(y="word", text="kind")
 for kind in ("svg", "pdf", "png"):
     wb.save_chart(own, f"own.{kind}")
-with alt.renderers.enable("workbench"):
-    assert "image/png" in own._repr_mimebundle_()[0]
+wb.widgets.show(own)
+assert alt.renderers.active == "default"
 """
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
     assert "a z" in words(ElementTree.parse(tmp_path / "own.svg").getroot())
@@ -323,7 +323,7 @@ def test_the_ranks_show_their_medians_in_order_and_the_rounds_their_teacher():
 
 
 def test_a_chart_saves_its_data(tmp_path):
-    wb.save_chart(STORED["09-ladder"]() | DOTS, tmp_path / "a.csv")
+    wb.save_chart(STORED["11-ladder"]() | DOTS, tmp_path / "a.csv")
     table = pd.read_csv(tmp_path / "a.csv")
     assert np.allclose(table[table["plot"] == 2].x, CLOUD.x) and "AE-SCL-SR" in set(table.method)
 
@@ -343,7 +343,7 @@ def typeset(folder, body, tidy=True):
 
 @needs_latex
 def test_a_two_column_page_takes_figures_and_tables_as_they_were_saved(tmp_path):
-    names = ["02-model", "06-means", "06-pivots", "06-time", "08-auc", "09-ladder"]
+    names = ["02-model", "07-means", "07-pivots", "07-time", "09-auc", "11-ladder"]
     for name in names:
         wb.save_chart(STORED[name](), tmp_path / f"{name}.pdf", "acl-column", title=False, font="serif")
     tables = reports.stored_report("standard").tables

@@ -95,7 +95,7 @@ def test_it_finds_a_rare_class_that_the_source_lacks():
 
 def test_a_tiny_pool_is_labeled_to_its_end():
     loop = wb.LabelLoop(SOURCE, wb.Domain("few", [], [], [*TARGET.unlabeled[:4], "", TARGET.unlabeled[0]]))
-    assert sorted(answer(loop, 4) + answer(loop, 4)) == list(range(6))
+    assert sorted(answer(loop, 4) + answer(loop, 4)) == list(range(5))  # the last row repeats the first
     assert loop.next().empty and loop.next(audit=True).empty and len(loop.model.predict(["a"])) == 1
 
 
@@ -109,7 +109,7 @@ os._exit(0)
     subprocess.run([sys.executable, "-c", script], check=True)
     first, second = (wb.LabelLoop(*NAMES, name="my/labels") for _ in range(2))
     assert first.labels.label.to_dict() == {3: ("odd", 1), 4: "negative", 5: None, 6: "positive"}
-    drawn = json.loads(first.path.read_text())["audit"]
+    drawn = [first.target.unlabeled.index(text) for text in json.loads(first.path.read_text())["audit"]]
     assert first.undo() == [6]
     second.label({drawn[0]: "positive"})  # two notebooks on one file lose nothing of each other's
     assert first.labels.audit.to_dict() == {3: False, 4: False, 5: False, drawn[0]: True}
@@ -123,7 +123,9 @@ def test_bad_input_and_a_full_disk_lose_nothing(tmp_path, monkeypatch):
         with pytest.raises(ValueError, match="not a row"):
             loop.label({2: "negative", row: "negative"})
     with pytest.raises(ValueError, match="other texts"):
-        wb.LabelLoop(SOURCE, replace(TARGET, unlabeled=TARGET.unlabeled[::-1]), path=path)
+        wb.LabelLoop(SOURCE, replace(TARGET, unlabeled=TARGET.unlabeled[2:]), path=path)
+    turned = wb.LabelLoop(SOURCE, replace(TARGET, unlabeled=["a new text", *TARGET.unlabeled[::-1]]), path=path)
+    assert turned.labels.label.to_dict() == {599: "positive"}
 
     def full(*_):
         raise OSError("The disk is full")
@@ -132,7 +134,7 @@ def test_bad_input_and_a_full_disk_lose_nothing(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="full"):
         loop.label({2: "negative"})
     assert path.read_bytes() == content and loop.labels.index.tolist() == [1]
-    for damaged, message in ((content[:40], "damaged"), (b'{"format": 2}', "newer")):
+    for damaged, message in ((content[:40], "damaged"), (b'{"format": 3}', "newer")):
         path.write_bytes(damaged)
         with pytest.raises(ValueError, match=message):
             wb.LabelLoop(SOURCE, TARGET, path=path)
@@ -158,13 +160,13 @@ def test_a_batch_goes_out_and_comes_back(tmp_path, kind):
     if kind == "semicolons":
         path.write_text("Batch one\n\n" + sheet.rename(columns=str.upper).to_csv(sep=";", index=False), "cp1252")
     with pytest.warns(UserWarning, match="new classes: 'other'"):
-        assert loop.read_sheet(path) == 3 and loop.labels.audit.all()
+        assert loop.read_sheet(path, "cp1252" if kind == "semicolons" else None) == 3 and loop.labels.audit.all()
     assert loop.labels.label.to_dict() == dict(
         zip(sheet.row[[0, 2, 3]], ["positive", "negative", "other"], strict=True)
     )
     assert len(loop.undo()) == 3
-    wb.save_table(sheet.assign(text=sheet.text.tolist()[::-1]), path)
-    with pytest.raises(ValueError, match="not that row"):
+    wb.save_table(sheet.assign(text="of another target"), path)
+    with pytest.raises(ValueError, match="not a text of this target"):
         loop.read_sheet(path)
     assert loop.labels.empty
 
@@ -173,7 +175,8 @@ def test_the_simulation_shows_what_the_source_is_worth():
     curves = simulate_labels(SOURCE, TARGET, budgets=(0, 10, 100, 5000), seeds=[0])
     means = curves.pivot_table("accuracy", "strategy", "labels")
     assert list(means) == [0, 10, 100] and means[0].count() == 2
-    assert means[10]["chosen, with the source"] > means[10]["random, target only"]
+    assert means[0]["chosen, with the source"] == wb.LabelLoop(SOURCE, TARGET).model.score(TARGET.texts, TARGET.labels)
+    assert means[100]["chosen, with the source"] >= means[0]["chosen, with the source"] > 0.75
     made_up = pd.DataFrame({"labels": [20, 120, 0, 100], "accuracy": [0.6, 0.8, 0.7, 0.9]})
     made_up["strategy"] = ["random, target only"] * 2 + ["chosen, with the source"] * 2
     assert "no chosen labels, about 70; with 100 chosen labels, more than 120" in worth(made_up)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 import pandas as pd
-from browser import expect, needs_chromium
+from browser import expect, needs_chromium, save
 from screen import control, parts, problems, said, tables
 
 import workbench as wb
@@ -25,13 +25,13 @@ def run(code, pair):
 
 
 def test_the_adapter_takes_own_models_and_shares_and_shows_no_false_precision(home, monkeypatch):
-    monkeypatch.setattr("workbench.widgets.advice.METHODS", ["no-da", "char-ngrams"])
+    monkeypatch.setattr("workbench.advice.advising.CANDIDATES", ["no-da", "char-ngrams"])
     pair = wb.Pair(SOURCE, replace(TARGET, name="mine", texts=[], labels=[]))
     pair.add("loose", wb.Tfidf(C=1.0))
     panel = widgets.adapter(pair)
     panel.controls["shares"].value = "spam=10%"
     panel.button.click()
-    assert "a positive share for each of" in problems(panel)[0]
+    assert "not one of the classes" in problems(panel)[0]
     panel.controls["shares"].value = "Positive=25%"
     panel.button.click()
     ranking, *_, predictions = (table.frame for table in tables(panel))
@@ -82,7 +82,7 @@ def test_the_simulator_draws_either_measure():
 
 @needs_chromium
 def test_label_with_the_keys_and_resume_after_the_kernel_is_gone(notebook):
-    page = notebook("13_labelling")
+    page = notebook("15_labelling")
     page.get_by_label("Source", exact=True).select_option("synthetic/gadgets")
     page.get_by_label("Target", exact=True).select_option("synthetic/novels")
     page.get_by_label("Keep the labels as").fill("by keys")
@@ -95,9 +95,8 @@ def test_label_with_the_keys_and_resume_after_the_kernel_is_gone(notebook):
         expect(card.get_by_role("status")).to_contain_text(answer)
     page.keyboard.type("n<b>odd\n")
     expect(card.get_by_role("button", name="<b>odd (3)")).to_be_visible()
-    with page.expect_download() as download:
-        page.locator(".jp-OutputArea", has=card).get_by_role("button", name="CSV").click()
-    batch = pd.read_csv(download.value.path()).assign(label="positive").to_csv(index=False).encode()
+    download = save(page.locator(".jp-OutputArea", has=card).locator(".wb-save").first, "CSV")
+    batch = pd.read_csv(download.path()).assign(label="positive").to_csv(index=False).encode()
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name=re.compile("Upload the filled-in batch")).click()
     chooser.value.set_files({"name": "batch.csv", "mimeType": "text/csv", "buffer": batch})

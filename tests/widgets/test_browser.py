@@ -38,6 +38,10 @@ def swap(page, press=True):
         expect(seen(page, f"Using {BACKWARD}")).to_be_visible()
 
 
+def unfold(page):
+    seen(page, "More settings").last.click()
+
+
 def command(page, name):
     page.evaluate(f"jupyterapp.commands.execute('{name}').then(() => {{}})")
 
@@ -61,6 +65,7 @@ def test_one_pair_holds_for_the_notebook_and_a_table_keeps_its_state_and_its_sti
     table.get_by_role("searchbox").fill("excell")
     expect(table.locator("tbody tr")).to_have_count(1)
     table.locator("tbody tr").click()
+    unfold(page)
     page.get_by_label("Tokeniser").select_option("social")
     expect(seen(page, "· Tokeniser: social")).to_be_visible()
     expect(table.get_by_role("searchbox")).to_have_value("excell")
@@ -79,6 +84,7 @@ def test_train_interrupt_change_a_setting_and_compare_the_kept_model(opened):
     page = opened("wb.widgets.trainer(picker)", "wb.widgets.class_gain_explorer(picker)")
     swap(page, press=False)
     train = page.get_by_role("button", name="Train", exact=True)
+    unfold(page)
     page.get_by_label("Schedule").select_option("the paper's (slow)")
     train.click()
     expect(seen(page, f"Using {BACKWARD}")).to_be_visible()
@@ -98,8 +104,10 @@ def test_train_interrupt_change_a_setting_and_compare_the_kept_model(opened):
 
     page.get_by_label("First").select_option("weak")
     expect(seen(page, f"{BACKWARD} · First: weak")).to_be_visible()
+    menu = page.locator(".wb-save", has_text="PDF").last
+    menu.locator("summary").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="PDF", exact=True).last.click()
+        menu.get_by_role("button", name="PDF", exact=True).click()
     assert download.value.path().read_bytes().startswith(b"%PDF")
     page.get_by_role("button", name="Forget").click()
     expect(seen(page, "has no model called “weak”")).to_be_visible()

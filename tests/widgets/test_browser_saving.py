@@ -27,6 +27,9 @@ def test_save_a_chart_in_a_papers_style_and_a_table_exactly(lab_folder, notebook
     page = notebook("saving")
     first, second, table = (page.locator(".wb-save").nth(number) for number in range(3))
 
+    for menu in (first, second, table):
+        menu.locator("summary").click()
+
     def save(buttons, name):
         with page.expect_download() as download:
             buttons.get_by_role("button", name=name).click()
@@ -53,4 +56,4 @@ def test_save_a_chart_in_a_papers_style_and_a_table_exactly(lab_folder, notebook
     expect(table).to_contain_text("apostrophe")
     assert pd.read_csv(save(table, "CSV")[1]).word[0] == "'@good"
     name, path = save(table, "Exact copy")
-    assert name == "words-of-dvd-to-books.csv" and pd.read_csv(path).word[0] == "@good"
+    assert name == "words-of-dvd-to-books-2.csv" and pd.read_csv(path).word[0] == "@good"

@@ -5,7 +5,7 @@ import re
 import ipywidgets as w
 import pandas as pd
 import pytest
-from browser import expect, needs_chromium
+from browser import expect, needs_chromium, save
 from screen import parts, problems, said
 
 import workbench as wb
@@ -111,7 +111,7 @@ def test_upload_large_files_adapt_and_download_the_table(notebook, domains, tmp_
     pd.DataFrame({"text": [f"{row} {'long ' * 2120}" for row in range(1000)]}).to_csv(tmp_path / "large.csv")
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(LIMIT + 1)
-    page = notebook("10_your_data")
+    page = notebook("14_your_data")
     expect(page.get_by_role("button", name="Remove")).to_be_visible()
 
     def shown(text):
@@ -131,8 +131,6 @@ def test_upload_large_files_adapt_and_download_the_table(notebook, domains, tmp_
     buttons = page.locator(".jp-Cell", has=page.get_by_role("button", name="Adapt", exact=True))
     buttons = buttons.locator(".wb-save", has_text="apostrophe")
     for button, first in [("CSV", f"'{texts[0]}"), ("Exact copy", texts[0])]:
-        with page.expect_download() as download:
-            buttons.get_by_role("button", name=button, exact=True).click()
-        found = pd.read_csv(download.value.path(), dtype=str, keep_default_na=False)
+        found = pd.read_csv(save(buttons, button).path(), dtype=str, keep_default_na=False)
         assert list(found.id) == list(table.id) and list(found.Review) == [first, *texts[1:]]
         assert found.predicted[1] == "" and set(found.predicted[2:]) == {"negative", "positive"}

@@ -5,7 +5,7 @@ import re
 import nbformat
 import pandas as pd
 import pytest
-from browser import expect, needs_chromium
+from browser import expect, needs_chromium, save
 from conftest import SYNTHETIC
 from gensim.models import KeyedVectors
 from screen import parts, problems, said, tables
@@ -120,10 +120,8 @@ def test_search_click_brush_save_and_edit_in_a_browser(notebook, lab_folder):
     page.mouse.up()
     expect(cell.get_by_text(re.compile(r"^[1-9]\d* words selected")).first).to_be_visible()
 
-    def download(buttons, kind):
-        with page.expect_download() as started:
-            buttons.get_by_role("button", name=kind, exact=True).click()
-        return started.value.path()
+    def download(menu, kind):
+        return save(menu, kind).path()
 
     whole = pd.read_csv(download(cell.locator(".wb-save").first, "CSV"))
     brushed = pd.read_csv(download(cell.locator(".wb-save").nth(1), "CSV"))

@@ -66,8 +66,8 @@ _METHOD_COLOURS = {
     "char-ngrams": "#336600",
     "pretrained": "#332288",
     "pretrained-self-training": "#882255",
-    "co-training": "#AA4499",
-    "adapted-encoder": "#117733",
+    "co-training": "#8877FF",
+    "adapted-encoder": "#88CC00",
     "target-labels": "#000000",
 }
 COLOURS = {TITLES[name]: colour for name, colour in _METHOD_COLOURS.items()} | {

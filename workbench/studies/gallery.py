@@ -8,7 +8,7 @@ from workbench.analysis import cosine, explain, explained_gain, gains, lexicon, 
 from workbench.charts import diagrams, figures
 from workbench.pair.pair import Pair
 from workbench.results import stored
-from workbench.studies import benchmark, beyond, scale, thesis
+from workbench.studies import benchmark, beyond, thesis
 
 Gallery = dict[str, Callable[[], Any]]
 LIVE = {thesis.OURS: {"max_length": 30}}  # the small live run of the notebook on Prediction Propagation
@@ -33,7 +33,6 @@ def from_stored_scores() -> Gallery:
         "07-time": lambda: figures.accuracy_against_time(headline().query("method != 'target-labels'")),
         "10-model": diagrams.prediction_propagation,
         "10-gain": lambda: figures.paired_differences(thesis.paired_differences(stored("thesis"))),
-        "10-scale": lambda: figures.scale_curve(scale.curve(stored("thesis-scale"), "goods"), "goods"),
         "09-auc": lambda: figures.label_shift(stored("label-shift")),
         "09-accuracy": lambda: figures.label_shift(stored("label-shift"), "accuracy"),
         "09-bound": lambda: figures.error_floor(thesis.error_floor()),

@@ -67,7 +67,7 @@ def pivot_explorer(picker: PairPicker) -> Panel:
         "rule": choice("Rule", RULES),
         "tokenizer": choice("Tokeniser", TOKENIZERS),
     }
-    return picker.follow(draw, controls)
+    return picker.follow(draw, controls, main=("model", "n_pivots", "floor"))
 
 
 def neighbour_explorer(picker: PairPicker) -> Panel:
