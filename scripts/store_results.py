@@ -14,7 +14,11 @@ from workbench.results import FOLDER
 from workbench.studies import beyond, blog, canary, thesis
 from workbench.studies.reports import PRESETS
 
-PARTS: dict[str, dict[str, Any]] = {"paper": {"pairs": ["electronics:kitchen", "kitchen:electronics"], "folds": [0]}}
+PARTS: dict[str, dict[str, Any]] = {
+    "paper": {"pairs": ["electronics:kitchen", "kitchen:electronics"], "folds": [0]},
+    "encoders": {"pairs": ["books:kitchen"]},
+}
+UNSTORED = ("quick", "thesis-scale")
 DISTANCES = [("amazon", "twitter"), ("ag", "yahoo"), ("books", "kitchen"), ("books", "dvd"), ("electronics", "kitchen")]
 TABLES: dict[str, tuple[str, Callable[[], pd.DataFrame]]] = {
     "advice": ("estimates", beyond.check_advice),
@@ -25,7 +29,7 @@ TABLES: dict[str, tuple[str, Callable[[], pd.DataFrame]]] = {
 
 def main(arguments: list[str]) -> None:
     names = [name for name in arguments if not name.startswith("--")]
-    for name in names or [*(preset for preset in PRESETS if preset != "quick"), *TABLES]:
+    for name in names or [*(preset for preset in PRESETS if preset not in UNSTORED), *TABLES]:
         if name in TABLES:
             table, make = TABLES[name]
             wb.save_table(make().round(4), FOLDER / name / f"{table}.csv")

@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 
 import pytest
 
@@ -93,3 +94,12 @@ def small(request):
         return wb.METHODS[name](**{**SMALL.get(name, {}), **more})
 
     return make
+
+
+@pytest.fixture(autouse=True)
+def as_in_a_new_kernel():
+    """Showing a domain of one's own changes what a kernel saves from then on."""
+    yield
+    privacy = sys.modules.get("workbench.widgets.privacy")
+    if privacy:
+        privacy.Privacy.has_own_data = False

@@ -84,7 +84,7 @@ def test_each_student_gets_their_own_marks_whatever_the_others_do(tmp_path, monk
 
 
 def test_a_cell_that_ignores_the_interrupt_is_stopped_at_the_limit(tmp_path):
-    stubborn = "import signal, time\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: time.sleep(1)"
+    stubborn = "import signal, time\nwhile True:\n    signal.signal(signal.SIGINT, signal.SIG_IGN)\n    time.sleep(1)"
     hand_in(tmp_path / "a.ipynb", stubborn)
     command("mark", tmp_path, "--out", tmp_path / "marks.csv", "--seconds", 1.5, "--trust")
     assert pd.read_csv(tmp_path / "marks.csv").note.tolist() == ["Stopped after 1.5 s."]

@@ -125,7 +125,7 @@ def test_the_stored_figures_are_still_those_of_the_code():
 
 
 def test_stored_scores_say_what_made_them():
-    for preset in set(PRESETS) - {"quick"}:
+    for preset in set(PRESETS) - {"quick", "thesis-scale"}:
         provenance = stored_report(preset).provenance
         sentence = origin(preset)
         assert provenance["commands"][0] in sentence and provenance["versions"][0]["workbench"] in sentence

@@ -47,7 +47,8 @@ def test_messages_name_the_controls_that_settle_them(picker, domains):
     assert "only the class 'one'" in problems(choose(panel, label="class"))[0] and not parts(panel.body, w.Button)
     assert not problems(choose(panel, label="label"))
     give(panel, "b.csv", "text,kind\nхорошо,a\nплохо,b\nтак,a".encode("cp1251"))
-    assert "not UTF-8 (the “Encoding” box" in said(panel) and "too few" in problems(panel)[0]
+    assert "Line 2" in problems(panel)[0] and "entries of the “Encoding” box" in problems(panel)[0]
+    assert "too few" in problems(choose(panel, encoding="cp1251"))[0]
 
 
 def test_a_target_takes_no_other_column_for_its_labels(picker, domains):

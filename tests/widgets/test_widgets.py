@@ -132,7 +132,9 @@ def test_the_trainer_shows_each_methods_own_settings(picker, method):
     trainer = widgets.trainer(picker)
     trainer.controls["method"].value = method
     shown, own = trainer.values(), wb.METHODS[method]().get_params()
-    assert len(shown) > 3 and all(own[name] == value for name, value in shown.items() if name not in ("method", "name"))
+    settings = {name: None if value == "" else value for name, value in shown.items() if name in own}
+    assert set(shown) - set(own) == {"method", "name", "replace"} and settings.items() <= own.items()
+    assert all(control.label for control in trainer.controls.values() if hasattr(control, "label"))  # no blank menu
     assert {name for name, value in own.items() if type(value) in (int, float)} <= set(shown)
 
 

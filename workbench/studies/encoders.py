@@ -36,26 +36,18 @@ def shuffled_labels(features: sparse.csr_array, labels: np.ndarray, seed: int) -
     return mutual_information(features, np.random.default_rng(seed).permutation(labels))
 
 
-def _variants(encoder: str) -> dict[str, tuple[str, dict[str, Any]]]:
-    return {
-        "frozen": ("pretrained", {"model": encoder}),
-        "words": ("adapted-encoder", {"model": encoder, "mask": "words"}),
-        "pivots": ("adapted-encoder", {"model": encoder}),
-        "non-pivots of like frequency": ("adapted-encoder", {"model": encoder, "pivots": like_frequency}),
-        "pivots of shuffled labels": ("adapted-encoder", {"model": encoder, "pivots": shuffled_labels}),
-    }
-
-
-_SMALL = _variants("intfloat/e5-small-v2")
-VARIANTS = {
-    "MiniLM": _variants(str(AdaptedEncoder.model)),
-    "E5 small": {name: _SMALL[name] for name in ("frozen", "pivots")},
-    "E5 base": {"frozen": ("pretrained", {"model": "intfloat/e5-base-v2"})},
+ENCODER = AdaptedEncoder.model
+VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "frozen": ("pretrained", {"model": ENCODER}),
+    "pivots": ("adapted-encoder", {}),
+    "non-pivots of like frequency": ("adapted-encoder", {"pivots": like_frequency}),
+    "words": ("adapted-encoder", {"mask": "words"}),
+    "pivots of shuffled labels": ("adapted-encoder", {"pivots": shuffled_labels}),
 }
 
 
 def _measure(results: list[Result]) -> Tables:
-    others = [name for name in _SMALL if name != "pivots"]
+    others = [name for name in VARIANTS if name != "pivots"]
     rows = []
     for variant in dict.fromkeys(result.job["variant"] for result in results):
         own = [result for result in results if result.job["variant"] == variant]
@@ -65,7 +57,7 @@ def _measure(results: list[Result]) -> Tables:
 
 
 def _tables(data: Tables) -> Tables:
-    order = [f"{encoder}: {name}" for encoder, variants in VARIANTS.items() for name in variants]
+    order = [f"MiniLM: {name}" for name in VARIANTS]
     means = data["means"].sort_values("variant", key=lambda names: names.map(order.index), ignore_index=True)
     return {"Means": means, "Differences": data.get("contrasts", pd.DataFrame())}
 
@@ -73,9 +65,8 @@ def _tables(data: Tables) -> Tables:
 STUDIES = {
     "encoders": Study(
         [
-            Block([method], REVIEW_PAIRS, grids={method: [settings]}, conditions={"variant": f"{encoder}: {name}"})
-            for encoder, variants in VARIANTS.items()
-            for name, (method, settings) in variants.items()
+            Block([method], REVIEW_PAIRS, grids={method: [settings]}, conditions={"variant": f"MiniLM: {name}"})
+            for name, (method, settings) in VARIANTS.items()
         ],
         _tables,
         _measure,

@@ -19,6 +19,7 @@ from workbench.experiments.choice import opening_pair
 from workbench.features.folds import split
 from workbench.features.text import excerpt
 from workbench.reading.domains import ARGUMENT, outline, read_domain
+from workbench.reading.files import NAME_THE_ENCODING
 from workbench.widgets import privacy
 from workbench.widgets.menus import Menu
 from workbench.widgets.panel import Panel, checkbox, choice, text_box
@@ -153,6 +154,7 @@ class Importer(Panel):
             control = f"the “{self.controls['joined' if value.startswith('[') else name].description}” box"
             return f"{control}: -1" if value == "-1" else control
 
+        message = message.replace(NAME_THE_ENCODING, "Under “How to read it”, try the entries of the “Encoding” box.")
         return ARGUMENT.sub(box, message.replace("label=False", "“no label”").replace(", and wb.read_domains each", ""))
 
     def _read(self, file: Path) -> tuple[Domain, dict[str, Any], str]:
