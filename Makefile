@@ -44,9 +44,9 @@ results: .venv/.tested
 .venv/.ready: pyproject.toml constraints.txt
 	@$(PYTHON) scripts/check_machine.py >/dev/null
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install $(PINS) -e ".[pretrained]"
+	$(BIN)/pip install --no-compile $(PINS) -e ".[pretrained]"
 	touch $@
 
 .venv/.tested: .venv/.ready
-	$(BIN)/pip install $(PINS) -e ".[dev,dask,pretrained]"
+	$(BIN)/pip install --no-compile $(PINS) -e ".[dev,dask,pretrained]"
 	touch $@

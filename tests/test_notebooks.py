@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from pathlib import Path
 
@@ -13,16 +14,29 @@ NOTEBOOKS = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
-@every_notebook
-def test_it_runs_on_the_synthetic_pair_and_no_widget_shows_an_error(path, synthetic_picked, tmp_path, request):
-    notebook = nbformat.read(path, as_version=4)
+# Importing the libraries takes longer than most notebooks do. So they share a kernel, and each gets a new workbench.
+AFRESH = """
+%reset -f
+import sys
+for name in [name for name in sys.modules if name.partition(".")[0] == "workbench"]:
+    del sys.modules[name]
+del sys, name
+get_ipython().events.callbacks["post_run_cell"].clear()
+"""
+
+
+@pytest.mark.parametrize("paths", [NOTEBOOKS[:8], NOTEBOOKS[8:]], ids=["the paper", "the rest"])
+def test_they_run_on_the_synthetic_pair_and_no_widget_shows_an_error(paths, synthetic_picked, tmp_path, encoder_folder):
+    notebook = nbformat.read(paths[0], as_version=4)
+    for path in paths[1:]:
+        notebook.cells += [nbformat.v4.new_code_cell(AFRESH), *nbformat.read(path, as_version=4).cells]
     for cell in notebook.cells:
         if cell.source.startswith("encoder = "):  # the tests have no network
-            cell.source = cell.source.replace(wb.AdaptedEncoder.model, request.getfixturevalue("encoder_folder"))
-    NotebookClient(notebook, timeout=600).execute(cwd=str(tmp_path))
+            cell.source = cell.source.replace(wb.AdaptedEncoder.model, encoder_folder)
+    NotebookClient(notebook, timeout=600).execute(cwd=str(tmp_path), env=os.environ | {"LOKY_MAX_CPU_COUNT": "1"})
     states = notebook.metadata.widgets["application/vnd.jupyter.widget-state+json"]["state"].values()
     sentences = [str(model["state"].get("value")) for model in states if model["model_name"] == "HTMLModel"]
-    assert any("Using synthetic/novels → synthetic/gadgets" in sentence for sentence in sentences)
+    assert sum("Using synthetic/novels → synthetic/gadgets" in sentence for sentence in sentences) >= len(paths)
     assert "This cell was skipped" not in json.dumps([cell.get("outputs") for cell in notebook.cells])
     assert [sentence for sentence in sentences if PROBLEM in sentence] == []
 

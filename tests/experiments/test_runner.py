@@ -26,8 +26,8 @@ from workbench.features.folds import split
 from workbench.storage.identity import fingerprint
 from workbench.studies.reports import study
 
-PART = {"methods": ["no-da", "msda"], "pairs": [SYNTHETIC], "folds": range(5)}
-COMMAND = [sys.executable, "-c", "from workbench.cli import main; main()", "run", "--methods", "no-da,msda"]
+PART = {"methods": ["no-da", "char-ngrams"], "pairs": [SYNTHETIC], "folds": range(5)}
+COMMAND = [sys.executable, "-c", "from workbench.cli import main; main()", "run", "--methods", "no-da,char-ngrams"]
 COMMAND += ["--pairs", ":".join(SYNTHETIC), "--folds", "0,1,2,3,4", "--workers", "1"]
 
 
@@ -91,7 +91,7 @@ def test_a_run_keeps_its_provenance_and_reports_the_papers_table(reference):
         report.scores.query("method == 'no-da' and fold == 0").accuracy.item()
         == pair.correct(pair.model("no-da")).mean()
     )
-    assert report.tables["Table 1"].msda[0].endswith("†")
+    assert report.tables["Table 1"]["char-ngrams"][0].endswith("†")
     assert report.tables["Means"].eval("low < accuracy < high").all()
 
 
@@ -105,7 +105,8 @@ def test_a_killed_run_resumes(home, reference):
     process.wait()
     kept = {path: path.stat().st_mtime_ns for path in run.folder.glob("*.parquet")}
     said = subprocess.run(COMMAND, check=True, capture_output=True, text=True).stderr
-    assert f"{10 - len(kept)} fits in {10 - len(kept)} jobs to do" in said and re.search(r"Jobs.*<\d\d:\d\d", said)
+    assert f"{10 - len(kept)} fits in {10 - len(kept)} jobs to do" in said
+    assert re.search(r"Jobs.*<\d\d:\d\d", said), said
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
     pd.testing.assert_frame_equal(predictions(run), predictions(reference))
 

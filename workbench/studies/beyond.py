@@ -59,7 +59,7 @@ def rounds(pair: Pair, model: SelfTraining) -> pd.DataFrame:
     table = pd.DataFrame(model.history_)
     if pair.target.texts:
         staged = model.staged_predict_proba(pair.target.texts).values()
-        table["accuracy"] = [np.mean(model.classes_[found.argmax(axis=1)] == pair.answers) for found in staged]
+        table["accuracy"] = [np.mean(model.classes_[stage.argmax(axis=1)] == pair.answers) for stage in staged]
         same = {"random_state": model.random_state, "tokenizer": model.tokenizer}
         named = model.teacher if isinstance(model.teacher, list | tuple) else [model.teacher]
         teachers = [pair.models.get(one, **supported(one, **same)) if isinstance(one, str) else one for one in named]
@@ -90,16 +90,19 @@ def check_advice(
         sample = shift.sample(pair.target.unlabeled)
         distance = shift.proxy_a_distance(shift.domain_error(pair.training[0], sample))
         rows.append((*names, "", "distance", "proxy A-distance", distance, np.nan))
-        found = {method: evidence(pair, pair.model(method), sample) for method in methods}
-        for method, estimate in shift.estimated_accuracies(found).items():
-            model, (source, y, pool) = pair.model(method), found[method]
-            test, positive = model.predict_proba(pair.target.texts), pair.answers == model.classes_[-1]
+        seen = {method: evidence(pair, pair.model(method), sample) for method in methods}
+        for method, estimate in shift.estimated_accuracies(seen).items():
+            model = pair.model(method)
+            source, y, pool = seen[method]
+            test = model.predict_proba(pair.target.texts)
+            positive = pair.answers == model.classes_[-1]
             truth = np.mean(test.argmax(axis=1) == positive)
             rows += [
                 (*names, method, "accuracy", name, f(source, y, pool), truth) for name, f in ACCURACY_ESTIMATORS.items()
             ]
             rows.append((*names, method, "accuracy", advice.ESTIMATOR, estimate, truth))
-            rng, size = np.random.default_rng(0), len(test) // 2
+            rng = np.random.default_rng(0)
+            size = len(test) // 2
             for share in SHIFT_SHARES:
                 counts = {True: round(share * size), False: size - round(share * size)}
                 drawn = np.vstack([rng.permutation(test[positive == side])[:count] for side, count in counts.items()])

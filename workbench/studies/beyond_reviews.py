@@ -26,7 +26,6 @@ from workbench.results import stored
 from workbench.storage.cache import remember
 from workbench.storage.identity import identity
 from workbench.storage.writing import write_atomically
-from workbench.studies.benchmark import RING
 from workbench.studies.known_pairs import Names, domain, rows
 
 ENCODERS = {"encoder": "auto", "no encoder": None}
@@ -50,7 +49,6 @@ FAMILIES = {
     "product reviews": _both_ways(
         ("amazon/apps-for-android@0.5", "amazon/beauty@0.5"),
         ("amazon/baby@0.85", "amazon/pet-supplies@0.85"),
-        ("amazon/toys-and-games@0.5", "amazon/video-games@0.25"),
     ),
     "many classes": _both_ways(("news", "questions"), ("complaints-1", "complaints-2")) + [("on disc", "online")],
     "absent classes": [
@@ -70,7 +68,6 @@ FAMILIES = {
         ("electronics", "twitter@0.25"),
     ],
     "one domain": [("sms", "sms/2"), ("airline", "airline/2"), ("takeaway", "takeaway/2")],
-    "benchmark": RING,
 }
 OTHER_TASKS = [pair for family in ("spam", "three classes", "Chinese") for pair in FAMILIES[family]]
 

@@ -29,7 +29,8 @@ def _right(source: str, blog: Domain) -> dict[str, np.ndarray]:
     """Which test rows AE-SCL-SR gets right, with its number of pivots chosen on the source."""
     pair = Pair(source, blog)
     model = max((pair.model("ae-scl-sr", n_pivots=n) for n in PIVOTS), key=lambda one: one.score(*pair.development))
-    scores, positive = model.predict_proba(blog.texts)[:, -1], pair.answers == model.classes_[-1]
+    scores = model.predict_proba(blog.texts)[:, -1]
+    positive = pair.answers == model.classes_[-1]
     cuts = {"its own threshold": 0.5, "the true class shares": np.quantile(scores, 1 - positive.mean())}
     return {name: ((scores > cut) == positive)[None].astype(float) for name, cut in cuts.items()}
 
@@ -43,18 +44,16 @@ def protocol() -> pd.DataFrame:
     right: dict[tuple[str, str], list[np.ndarray]] = {}
     for done, (pool, source) in enumerate(itertools.product(pools, REVIEW_DOMAINS)):
         progress.announce("Blog", done, len(pools) * len(REVIEW_DOMAINS))
-        for threshold, found in _right(source, pools[pool]).items():
-            right.setdefault((pool, threshold), []).append(found)
-    ours, theirs, shared = (np.array(right[key]) for key in list(right)[:1] + list(right)[2:])
+        for threshold, outcomes in _right(source, pools[pool]).items():
+            right.setdefault((pool, threshold), []).append(outcomes)
+    ours = np.array(right["distinct texts", "its own threshold"])
+    theirs = np.array(right["the paper's", "its own threshold"])
+    shared = np.array(right["the paper's", "the true class shares"])
     gains = {("the paper's minus distinct texts", "its own threshold"): theirs - ours}
     gains["the paper's", "the true class shares minus its own"] = shared - theirs
     copies = exact_groups(pools["distinct texts"].texts)
-    rows = [
-        (
-            *key,
-            *(part.mean() for part in parts),
-            *difference_over_runs([Outcomes("blog", part, copies) for part in parts])[:3],
-        )
-        for key, parts in (right | gains).items()
-    ]
+    rows = []
+    for key, by_source in (right | gains).items():
+        interval = difference_over_runs([Outcomes("blog", part, copies) for part in by_source])
+        rows.append((*key, *(part.mean() for part in by_source), *interval[:3]))
     return pd.DataFrame(rows, columns=["pool", "threshold", *REVIEW_DOMAINS, "mean", "low", "high"])

@@ -48,8 +48,8 @@ def leads(scores: pd.DataFrame) -> pd.DataFrame:
     """The started networks against the started baseline and against tf-idf, seed by seed."""
     aucs = _aucs(scores)
     pairs = [(name, rival) for rival in (BASELINE, "tf-idf") for name in (BASELINE, EARLY, STARTED, KEPT)]
-    found = {f"{a} minus {b}": aucs[a] - aucs[b] for a, b in pairs if a != b and {a, b} <= set(aucs)}
-    return _intervals(pd.DataFrame(found, aucs.index), ["AUC of", "difference"])
+    differences = {f"{a} minus {b}": aucs[a] - aucs[b] for a, b in pairs if a != b and {a, b} <= set(aucs)}
+    return _intervals(pd.DataFrame(differences, aucs.index), ["AUC of", "difference"])
 
 
 def curve(scores: pd.DataFrame) -> pd.DataFrame:

@@ -43,13 +43,18 @@ def _tasks(table: pd.DataFrame) -> pd.Series:
 def _with_error(values: pd.Series) -> str:
     if not values.count():
         return ""
-    error = " (1 seed)" if values.count() == 1 else f" ± {values.sem():.3f}" if values.nunique() > 1 else ""
-    return f"{values.mean():.3f}{error}"
+    mean = f"{values.mean():.3f}"
+    if values.count() == 1:
+        return f"{mean} (1 seed)"
+    if values.nunique() == 1:
+        return mean
+    return f"{mean} ± {values.sem():.3f}"
 
 
 def auc_table(scores: pd.DataFrame, balanced: bool = True) -> pd.DataFrame:
     """Table 4.2, or 4.3: AUC with the standard error over seeds, and under each task the thesis' own row."""
-    if (scores := scores[scores.target_share.isna() == balanced]).empty:
+    scores = scores[scores.target_share.isna() == balanced]
+    if scores.empty:
         return pd.DataFrame()
     ours = scores.assign(task=_tasks(scores)).groupby(["task", "method"]).auc.agg(_with_error).unstack()
     theirs = published("bakker")
@@ -76,7 +81,8 @@ def paired_differences(scores: pd.DataFrame, first: str = OURS, second: str = "s
     differences = (table[first] - table[second]).dropna()
     rows = [(*key, len(part), *mean_interval(part.to_numpy())) for key, part in differences.groupby(["pool", "task"])]
     for pool, part in differences.groupby("pool"):
-        if len(by_seed := part.unstack("seed").dropna(axis=1)) > 1:
+        by_seed = part.unstack("seed").dropna(axis=1)
+        if len(by_seed) > 1:
             rows.append((pool, f"mean of {len(by_seed)}", by_seed.shape[1], *mean_interval(by_seed.mean().to_numpy())))
     return pd.DataFrame(rows, columns=["pool", "task", "seeds", "difference", "low", "high"])
 
@@ -140,26 +146,25 @@ def stop_gradient(ablations: pd.DataFrame) -> pd.DataFrame:
 
 def table_4_5(scores: pd.DataFrame, source: str = "amazon", target: str = "twitter") -> pd.DataFrame:
     runs = scores[(scores.method == OURS) & (scores.source == source) & (scores.target == target)]
-    rows = [
-        {"phase": phase}
-        | {
-            name: _with_error(runs.get(f"{name} after phase {phase}", pd.Series()))
-            for name in ("accuracy", "auc", "word accuracy")
-        }
-        for phase in range(1, 6)
-    ]
+    rows = []
+    for phase in range(1, 6):
+        row: dict[str, Any] = {"phase": phase}
+        for measure in ("accuracy", "auc", "word accuracy"):
+            row[measure] = _with_error(runs.get(f"{measure} after phase {phase}", pd.Series()))
+        rows.append(row)
     return pd.DataFrame(rows)
 
 
 def phases(pair: Pair, model: Any) -> pd.DataFrame:
     """Table 4.5 for one model, as far as it has been trained. For display: no phase is chosen by it."""
     table = pd.DataFrame({"word accuracy": model.measurements_.values()}, index=range(1, len(model.measurements_) + 1))
-    for name, found in model.staged_predict_proba(pair.target.texts).items() if pair.target.texts else []:
-        scored = pd.DataFrame(found, columns=[f"p({label})" for label in model.classes_]).assign(
-            label=pair.answers.astype(str)
-        )
-        table.loc[int(name[-1]), "accuracy"] = np.mean(model.classes_[found.argmax(axis=1)] == pair.answers)
-        table.loc[int(name[-1]), "auc"] = scoring.auc(scored)
+    stages = model.staged_predict_proba(pair.target.texts) if pair.target.texts else {}
+    for name, probabilities in stages.items():
+        phase = int(name.removeprefix("phase "))
+        scored = pd.DataFrame(probabilities, columns=[f"p({label})" for label in model.classes_])
+        scored["label"] = pair.answers.astype(str)
+        table.loc[phase, "accuracy"] = np.mean(model.classes_[probabilities.argmax(axis=1)] == pair.answers)
+        table.loc[phase, "auc"] = scoring.auc(scored)
     return pair.about(table.rename_axis("phase").reset_index(), f"Phases of {estimators.title(model, settings=True)}")
 
 
@@ -212,14 +217,14 @@ def blank_candidates(model: Any, sentence: str, y_hat: float, top: int = 10) -> 
 
 def table_4_6(results: Sequence[Result], source: str = "amazon", target: str = "twitter") -> pd.DataFrame:
     """AUC on the test texts that hold a word which the target's pool has and the source's labeled texts lack."""
-    chosen = [
-        r
-        for r in results
-        if [r.record["job"][name] for name in ("source", "target", "variant")] == [source, target, ""]
-    ]
+    chosen = []
+    for result in results:
+        if (result.job["source"], result.job["target"], result.job["variant"]) == (source, target, ""):
+            chosen.append(result)
     if not chosen:
         return pd.DataFrame()
-    texts, new = load_domain(target).texts, _target_only(load_domain(source).texts, load_domain(target).unlabeled, 30)
+    texts = load_domain(target).texts
+    new = _target_only(load_domain(source).texts, load_domain(target).unlabeled, 30)
     has_new = np.array([not new.isdisjoint(words) for words in word_lists(texts, 30)])
     subsets = {f"all {len(texts):,}": has_new | True, f"{has_new.sum():,} with unseen words": has_new}
     rows = [
@@ -251,7 +256,8 @@ def erasure(pair: Pair, share: float) -> pd.DataFrame:
     """DANN with its reversed gradient off and on, with the target's pool at a share of positives."""
     pool = resample_pool(pair.target.name, share)
     shifted = Pair(pair.source, replace(pair.target, unlabeled=pool))
-    source, rows = pair.development[0], []
+    source = pair.development[0]
+    rows = []
     for adversary, adaptation in (("off", 0.0), ("on", 1.0)):
         model = shifted.model("dann", adaptation=adaptation)
         features = model.transform(source + shift.sample(pool, len(source)))

@@ -57,7 +57,7 @@ class ModelMenu(Menu):
         options = [*self.extra, *((name, name) for name in (pair.own_names() if pair else []))]
         options += [(TITLES[name], name) for name in methods]
         values = [value for _, value in options]
-        self.refill(options, next(value for value in (self.wanted, self.usual, *values) if value in values))
+        self.refill(options, next((value for value in (self.wanted, self.usual, *values) if value in values), None))
         self.remark = ""
         if self.value != self.wanted != self.usual:
             self.remark = f"{pair} has no model called “{self.wanted}”, so {self.label} is chosen."
