@@ -112,7 +112,7 @@ def test_the_decoders_are_compared_on_the_runs_that_both_finished():
 def test_the_decoders_have_the_same_tuning_and_every_planned_job_is_stored():
     jobs = PRESETS["controls"].plan()
     tunings = {(job.variant.split(": ")[0], str([one.get("learning_rate") for one in job.grid])) for job in jobs}
-    assert len(tunings) == len({setting for setting, _ in tunings}) == 3
+    assert len(tunings) == len({setting for setting, _ in tunings}) == 5
     cell = ["variant", "source", "target", "fold", "seed"]
     planned = {tuple(getattr(job, name) for name in cell) for job in jobs}
     assert set(stored("controls")[cell].itertuples(index=False, name=None)) == planned

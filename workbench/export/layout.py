@@ -14,7 +14,8 @@ import vl_convert
 from workbench.charts.theme import Usual
 from workbench.export.specs import JOINS, POINTS, Layer, Spec, layers, nodes, parts, plots
 
-NARROWEST, NARROWEST_JOINED = 50, 90  # pixels of a plot: fewer stand in a row before any gets narrower
+NARROWEST = 50  # pixels of a plot: fewer stand in a row before any gets narrower
+NARROWEST_JOINED = 90
 CROWD = 300  # points in a plot, from which on they shrink with it
 LEGENDS = ("color", "fill", "stroke", "shape", "strokeDash")
 
@@ -39,7 +40,8 @@ def wrapped(text: str | list[str], room: float, size: float) -> list[str]:
 def _wrap_labels(guide: Spec, values: list[Any], room: float, size: float) -> list[list[str]]:
     """Make an axis or a legend break its long labels, instead of cutting them off. Returns each label's lines."""
     labels = [wrapped(str(value), room, size) for value in values]
-    if broken := {str(value): lines for value, lines in zip(values, labels, strict=True) if len(lines) > 1}:
+    broken = {str(value): lines for value, lines in zip(values, labels, strict=True) if len(lines) > 1}
+    if broken:
         place = f"indexof({json.dumps(list(broken))}, datum.value)"
         guide.setdefault("labelExpr", f"{place} < 0 ? datum.label : {json.dumps(list(broken.values()))}[{place}]")
         if "columns" not in guide:  # an axis: the lines stand around their tick
@@ -48,18 +50,18 @@ def _wrap_labels(guide: Spec, values: list[Any], room: float, size: float) -> li
     return labels
 
 
-def _guides(found: list[Layer], name: str, kind: str) -> list[Spec]:
+def _guides(drawn: list[Layer], name: str, kind: str) -> list[Spec]:
     """The settings of a channel's "axis" or "legend", in each layer that shows it."""
-    channels = [layer.channel(name) for layer in found]
+    channels = [layer.channel(name) for layer in drawn]
     return [channel.setdefault(kind, {}) for channel in channels if channel and channel.get(kind, {}) is not None]
 
 
-def _categories(found: list[Layer], name: str) -> list[Any]:
-    return list(dict.fromkeys(value for layer in found for value in layer.categories(name)))
+def _categories(drawn: list[Layer], name: str) -> list[Any]:
+    return list(dict.fromkeys(value for layer in drawn for value in layer.categories(name)))
 
 
 @dataclass
-class Layout:
+class Attempt:
     """One attempt. Plots are `stretch` times as wide as designed; with no `width` they are left as they are."""
 
     config: Spec
@@ -70,7 +72,10 @@ class Layout:
     trust: float = 1.0  # in `text_width`, which knows no other font
 
     def _height(self, plot: Spec, rows: int, lines: int, series: int) -> Any:
-        width, height, size = plot.get("width"), plot.get("height"), self.config["axis"]["labelFontSize"]
+        """For a plot with so many labeled `rows`, each of so many `lines` of text and so many `series`."""
+        width = plot.get("width")
+        height = plot.get("height")
+        size = self.config["axis"]["labelFontSize"]
         if rows:
             least = rows * max(lines * (size + 2) + 2, 6 * (series + 1))
             if not isinstance(height, int | float):
@@ -85,39 +90,41 @@ class Layout:
         usual = max((height or 260) * min(self.stretch, 1), 160)
         return min(usual, 1.2 * _designed_width(plot) * self.stretch, self.tallest)
 
-    def _axes(self, plot: Spec, found: list[Layer]) -> float:
+    def _axes(self, plot: Spec, drawn: list[Layer]) -> float:
         """Size the plot and wrap what its axes say. Returns the width of the margin on its left."""
-        size, rows, columns = self.config["axis"]["labelFontSize"], _categories(found, "y"), _categories(found, "x")
+        size = self.config["axis"]["labelFontSize"]
+        rows = _categories(drawn, "y")
+        columns = _categories(drawn, "x")
         room = min(0.42 * (self.width or math.inf), 220) * self.trust
-        labels = [lines for axis in _guides(found, "y", "axis") for lines in _wrap_labels(axis, rows, room, size)]
-        if any("y" in layer.encoding or "height" in plot for layer in found) and (
-            height := self._height(
-                plot, len(rows), max(map(len, labels), default=1), len(_categories(found, "yOffset"))
-            )
-        ):
-            plot["height"] = height
+        labels = [lines for axis in _guides(drawn, "y", "axis") for lines in _wrap_labels(axis, rows, room, size)]
+        if any("y" in layer.encoding or "height" in plot for layer in drawn):
+            most_lines = max(map(len, labels), default=1)
+            height = self._height(plot, len(rows), most_lines, len(_categories(drawn, "yOffset")))
+            if height:
+                plot["height"] = height
         if self.width:
             plot["width"] = round(_designed_width(plot) * self.stretch)
-        for axis in _guides(found, "x", "axis") if columns else []:
+        for axis in _guides(drawn, "x", "axis") if columns else []:
             widest = max(text_width(line, size) for value in columns for line in wrapped(str(value), 110, size))
             _wrap_labels(axis, columns, 110, size)
             if axis.get("labelAngle") == 0 and widest > _designed_width(plot) / len(columns):
                 axis["labelAngle"] = -40
         for name, side in (("x", "width"), ("y", "height")):
-            for channel in (layer.channel(name) for layer in found):
+            for channel in (layer.channel(name) for layer in drawn):
                 holder = channel["axis"] if "title" in (channel.get("axis") or {}) else channel
                 if holder.get("title") and isinstance(plot.get(side), int | float):
                     reach = max(plot[side] + 10, 60) * self.trust
                     holder["title"] = wrapped(holder["title"], reach, self.config["axis"]["titleFontSize"])
         margin = max((text_width(line, size) for lines in labels for line in lines), default=20)
-        return margin + 8 if _guides(found, "y", "axis") else 0
+        return margin + 8 if _guides(drawn, "y", "axis") else 0
 
-    def _legends(self, found: list[Layer], room: float, plot_width: float) -> None:
+    def _legends(self, drawn: list[Layer], room: float, plot_width: float) -> None:
         """As many entries in a row as fit."""
         settings = self.config["legend"]
         for name in LEGENDS:
-            values, size = _categories(found, name), settings["labelFontSize"]
-            for legend in _guides(found, name, "legend") if values else []:
+            values = _categories(drawn, name)
+            size = settings["labelFontSize"]
+            for legend in _guides(drawn, name, "legend") if values else []:
                 if legend.get("orient", settings["orient"]) not in ("top", "bottom"):
                     continue
                 symbol = math.sqrt(legend.get("symbolSize", settings["symbolSize"])) + 13
@@ -125,7 +132,8 @@ class Layout:
                 labels = _wrap_labels(legend, values, room - symbol, size)
                 sizes = [symbol + max(text_width(line, size) for line in lines) for lines in labels]
                 for count in range(min(legend["columns"] or len(sizes), len(sizes)), 0, -1):
-                    legend["columns"], taken = count, sum(max(sizes[start::count]) for start in range(count)) - 8
+                    legend["columns"] = count
+                    taken = sum(max(sizes[start::count]) for start in range(count)) - 8
                     if taken <= room:
                         break
                 if taken > plot_width:  # it may then run on to the left, under the axis' labels
@@ -133,7 +141,7 @@ class Layout:
 
     def arrange(self, node: Spec, room: float | None = None, owns_legend: bool = True) -> float:
         """Lay out a chart that has `room` pixels, or as many as it takes. Returns how many that is."""
-        found = layers(node, self.datasets)
+        drawn = layers(node, self.datasets)
         if parts(node):
             shares = not any(
                 part.get("resolve", {}).get("scale", {}).get("color") == "independent" for part in nodes(node)
@@ -141,23 +149,30 @@ class Layout:
             taken = [self.arrange(part, owns_legend=not shares) for part in parts(node)]
             across = max(taken) if "vconcat" in node else sum(taken[: node.get("columns")])
             room = room or (2 * across if "spec" in node else across)
-            under, owns_legend = room - taken[0] + _designed_width(plots(node)[0]), owns_legend and shares
+            under = room - taken[0] + _designed_width(plots(node)[0])  # the room for a legend under the plots
+            owns_legend = owns_legend and shares
         else:
-            margin, under = self._axes(node, found), _designed_width(node)
+            margin = self._axes(node, drawn)
+            under = _designed_width(node)
             room = room or margin + under
             under = room - margin if {"column", "facet"} & set(node.get("encoding", {})) else under
-            for layer in found:
+            for layer in drawn:
                 if layer.mark["type"] in POINTS and len(layer.rows) > CROWD and self.stretch < 1:
                     layer.mark["size"] = max(layer.mark.get("size", 30) * self.stretch**1.5, 2)
         if owns_legend:
-            self._legends(found, room * self.trust, under)
-        if title := node.get("title"):
-            node["title"] = title = title if isinstance(title, dict) else {"text": title}
-            for part, key, weight in (("text", "fontSize", 1.08), ("subtitle", "subtitleFontSize", 1)):
-                if isinstance(title.get(part), str | list):
-                    size = title.get(key, self.config["title"][key]) * weight
-                    title[part] = wrapped(title[part], room * self.trust, size)
+            self._legends(drawn, room * self.trust, under)
+        if node.get("title"):
+            self._title(node, room)
         return room
+
+    def _title(self, node: Spec, room: float) -> None:
+        if not isinstance(node["title"], dict):
+            node["title"] = {"text": node["title"]}
+        title = node["title"]
+        for part, key, boldness in (("text", "fontSize", 1.08), ("subtitle", "subtitleFontSize", 1)):
+            if isinstance(title.get(part), str | list):
+                size = title.get(key, self.config["title"][key]) * boldness
+                title[part] = wrapped(title[part], room * self.trust, size)
 
     def draw(self, spec: Spec) -> str:
         spec = copy.deepcopy(spec)
@@ -223,7 +238,10 @@ def _stack(spec: Spec) -> bool:
         facets: Spec = node.get("facet") or node.get("encoding", {})
         if "column" in facets and "row" not in facets:
             column = facets.pop("column")
-            node.update(facet=column) if "facet" in node else facets.update(facet=column)
+            if "facet" in node:
+                node["facet"] = column
+            else:
+                facets["facet"] = column
         holder = node.get("encoding", {}).get("facet") or node
         if (
             "concat" in node
@@ -241,13 +259,14 @@ def _stack(spec: Spec) -> bool:
     return False
 
 
-def _stretch(spec: Spec, layout: Layout, width: float) -> float | None:
+def _stretch(spec: Spec, layout: Attempt, width: float) -> float | None:
     """The stretch that fills `width` best, by the secant method. None if the plots would get too narrow."""
     designed = [_designed_width(plot) for plot in plots(spec)]
     joined = any("hconcat" in node or "concat" in node for node in nodes(spec))
     least = (NARROWEST_JOINED if joined else NARROWEST) / max(designed)
     slope = max(designed) if "vconcat" in spec else sum(designed)
-    stretch, tried = max((width - 40) / slope, least), list[tuple[float, float]]()
+    stretch = max((width - 40) / slope, least)
+    tried: list[tuple[float, float]] = []  # each stretch, with the width that it gave
     for _ in range(6):
         taken = dimensions(replace(layout, stretch=stretch).draw(spec))[0]
         if tried and (taken - tried[-1][1]) * (stretch - tried[-1][0]) > 0:
@@ -259,14 +278,16 @@ def _stretch(spec: Spec, layout: Layout, width: float) -> float | None:
     return max((stretch for stretch, taken in tried if taken <= width), default=None)
 
 
-def fitted(spec: Spec, layout: Layout) -> str:
+def fitted(spec: Spec, layout: Attempt) -> str:
     """The chart as SVG, at most `layout.width` wide and as near to it as can be."""
-    if not (width := layout.width):
+    width = layout.width
+    if not width:
         return layout.draw(spec)
     while True:
         for attempt in (layout, replace(layout, trust=0.8)):
             untitled = {key: part for key, part in spec.items() if key != "title"}  # a title would hide narrow plots
-            if stretch := _stretch(untitled, attempt, width):
+            stretch = _stretch(untitled, attempt, width)
+            if stretch:
                 svg = replace(attempt, stretch=stretch).draw(spec)
                 if dimensions(svg)[0] <= width:
                     return svg

@@ -139,7 +139,7 @@ def chart_bytes(
     if font:
         config = _without_fonts(config) | {"font": theme.FONTS[font]}
     tallest = SLIDE_PLOT if size == "slide" else math.inf
-    svg = layout.fitted(spec, layout.Layout(config, datasets, width and width / zoom, tallest))
+    svg = layout.fitted(spec, layout.Attempt(config, datasets, width and width / zoom, tallest))
     width = width or layout.dimensions(svg)[0]
     shown_width = width * POINTS_PER_PIXEL if kind == "pdf" else round(width)
     svg = _framed(svg, width / zoom, shown_width, spec.get("background", config["background"]))

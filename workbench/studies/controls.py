@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from workbench.analysis.significance import Outcomes, difference_over_runs
-from workbench.experiments import scores as scoring
-from workbench.experiments.plans import Block, Names, Study, Tables, grid
+from workbench.experiments.plans import Block, Grid, Names, Study, Tables, grid
 from workbench.experiments.worker import Result
-from workbench.studies.benchmark import REVIEW_PAIRS
+from workbench.methods import supported
+from workbench.studies.benchmark import REVIEW_PAIRS, RING
 
 DECODERS: dict[str, tuple[str, dict[str, Any]]] = {
     "word2vec": ("ae-scl-sr", {}),
@@ -27,14 +27,14 @@ TUNING = grid(batch_size=[512], learning_rate=[2e-3, 1e-2])
 CONTRASTS = [("word2vec", "shuffled"), ("word2vec", "random"), ("word2vec", "learned"), ("random", "learned")]
 
 
-def _blocks(setting: str, pairs: Sequence[Names], runs: int, **fixed: Any) -> list[Block]:
+def _blocks(
+    setting: str, pairs: Sequence[Names], runs: int, tuning: Grid = TUNING, pool_size: int | None = None, **fixed: Any
+) -> list[Block]:
     """Run n has fold n and seed n, so that the runs differ in both."""
     blocks = []
     for decoder, (method, own) in DECODERS.items():
-        if decoder == "learned" and fixed:  # that is AE-SCL, which only the paper's main setting needs
-            continue
-        grids = {method: [own | fixed | one for one in TUNING]}
-        conditions = {"variant": f"{setting}: {decoder}"}
+        grids = {method: [own | supported(method, **fixed) | one for one in tuning]}
+        conditions = {"variant": f"{setting}: {decoder}", "pool_size": pool_size}
         blocks += [Block([method], pairs, [run], [run], grids, conditions) for run in range(runs)]
     return blocks
 
@@ -75,17 +75,6 @@ def contrasts(results: Sequence[Result], compared: Sequence[tuple[str, str]] = C
     return pd.DataFrame(rows, columns=[*columns, "difference", "low", "high"])
 
 
-def curve(results: Sequence[Result]) -> pd.DataFrame:
-    """As `Sweep.curve`: the mean accuracy, with its interval, for each number of pivots and each decoder."""
-    by_variant = defaultdict(list)
-    for result in results:
-        setting, decoder = result.job["variant"].split(": ")
-        if setting.endswith(" pivots") and decoder != "learned":
-            by_variant[int(setting.split()[0]), decoder].append(result)
-    rows = [(*variant, *scoring.mean_accuracy(own)[:3]) for variant, own in sorted(by_variant.items())]
-    return pd.DataFrame(rows, columns=["n_pivots", "vectors", "accuracy", "low", "high"])
-
-
 def accuracies(scores: pd.DataFrame) -> pd.DataFrame:
     """Settings × decoders, averaged over pairs and runs."""
     named = scores.variant.str.split(": ", expand=True).set_axis(["setting", "decoder"], axis=1)
@@ -107,10 +96,13 @@ STUDIES = {
     "controls": Study(
         [
             *_blocks("100 pivots", REVIEW_PAIRS, 3),
-            *_blocks("300 pivots", REVIEW_PAIRS, 3, n_pivots=300),
-            *_blocks("500 pivots", REVIEW_PAIRS, 3, n_pivots=500),
+            *_blocks("300 pivots", RING, 1, n_pivots=300),
+            *_blocks("500 pivots", RING, 1, n_pivots=500),
+            *_blocks("gensim's defaults", RING, 1, word2vec="paper"),
+            # One text a step takes half an hour a fit on the whole pools.
+            *_blocks("the paper's schedule, pools of 2,000", RING[::2], 1, [{}], 2000, schedule="paper"),
         ],
         _tables,
-        lambda results: {"contrasts": contrasts(results), "curve": curve(results)},
+        lambda results: {"contrasts": contrasts(results)},
     )
 }
