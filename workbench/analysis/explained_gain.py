@@ -90,7 +90,7 @@ class ExplainedGain:
         right = {"nothing": self.pair.correct(self.first)} | right
         table = pd.DataFrame({"removed": list(right), "accuracy": [np.mean(each) for each in right.values()]})
         table["gain"] = table.accuracy - self.pair.correct(self.second).mean()
-        return self.pair.about(table, f"The gain without {top} n-grams' weights,", self.first, self.second)
+        return self.pair.about(table, f"The gain of {self.first.title} over {self.second.title} without {top} n-grams")
 
 
 def explain_gain(pair: Pair, first: ModelLike = "ae-scl-sr", second: ModelLike = "no-da") -> ExplainedGain:

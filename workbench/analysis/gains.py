@@ -10,6 +10,16 @@ from workbench.corpora.duplicates import exact_groups, first_copies
 from workbench.pair.models import ModelLike
 from workbench.pair.pair import Pair
 
+ANSWERS = "Distinct test texts, and the answers"
+
+
+def _captioned(table: pd.DataFrame, of_outcomes: pd.DataFrame, what: str) -> pd.DataFrame:
+    """With the caption of the `outcomes` that it was made from, which now starts with `what`."""
+    table.attrs = dict(of_outcomes.attrs)
+    if "about" in table.attrs:
+        table.attrs["about"] = table.attrs["about"].replace(ANSWERS, what)
+    return table
+
 
 def outcomes(pairs: Pair | Sequence[Pair], first: ModelLike, second: ModelLike) -> pd.DataFrame:
     """A row for each distinct test text of each pair: its class, and whether each model got it right.
@@ -26,7 +36,7 @@ def outcomes(pairs: Pair | Sequence[Pair], first: ModelLike, second: ModelLike) 
         right = {one.name: pair.correct(one if pair is home else clone(one.model)) for one in models}
         table = pd.DataFrame({"pair": str(pair), "text": pair.target.texts, "class": pair.answers} | right)
         parts.append(table[first_copies(exact_groups(pair.target.texts))])
-    table = home.about(pd.concat(parts, ignore_index=True), "Distinct test texts, and the answers", *models)
+    table = home.about(pd.concat(parts, ignore_index=True), ANSWERS, *models)
     if others:
         table.attrs["about"] += f" and {len(others)} more pairs"
     return table
@@ -51,8 +61,7 @@ def class_gains(
     gains = significance.class_gains(
         table["class"].to_numpy(), {name: table[name].to_numpy() for name in table.columns[3:]}
     )
-    gains.attrs = table.attrs
-    return gains
+    return _captioned(gains, table, "Class gains")
 
 
 def tests(table: pd.DataFrame) -> pd.DataFrame:
@@ -62,9 +71,7 @@ def tests(table: pd.DataFrame) -> pd.DataFrame:
         right = part.iloc[:, 3:]
         p = significance.mcnemar(*right.to_numpy().T)
         rows.append({"pair": pair, "distinct texts": len(right), **right.mean(), "p (McNemar)": p})
-    tested = pd.DataFrame(rows)
-    tested.attrs = table.attrs
-    return tested
+    return _captioned(pd.DataFrame(rows), table, "McNemar's test")
 
 
 def cell_texts(table: pd.DataFrame, method: str, label: object) -> pd.DataFrame:

@@ -47,7 +47,7 @@ def slices(table: pd.DataFrame) -> Chart:
 
 def paths(table: pd.DataFrame) -> Chart:
     """Of `wb.word_paths`: words on the left, their pivots in the middle, and the classes on the right."""
-    links = titled(table)
+    links = titled(table).sort_values("leans", kind="stable")  # so that few lines cross
     columns = ["n-gram", "pivot", "leans"]
     n_rows = max(1, *(links[column].nunique() for column in columns))
     heights = {}  # of each name in each column, from 0 to 1
@@ -58,30 +58,30 @@ def paths(table: pd.DataFrame) -> Chart:
     nodes = []
     edges = []
     for word, weight, pivot, lift, polarity, label in links.itertuples(index=False):
-        word_y, pivot_y, class_y = heights["n-gram"][word], heights["pivot"][pivot], heights["leans"][label]
-        nodes += [(0.2, word_y, f"{word} ({weight:+.2f})", "right"), (0.55, pivot_y, pivot, "center")]
+        word_y = heights["n-gram"][word]
+        pivot_y = heights["pivot"][pivot]
+        class_y = heights["leans"][label]
+        nodes.append((0.2, word_y, f"{word} ({weight:+.2f})", "right"))
+        nodes.append((0.6, pivot_y, f"{pivot} ({polarity:+.1f})", "center"))
         nodes.append((0.88, class_y, label, "left"))
         edges.append((0.21, word_y, 0.46, pivot_y, f"×{lift:.1f}", label))
-        edges.append((0.64, pivot_y, 0.87, class_y, f"{polarity:+.1f}", label))
+        edges.append((0.74, pivot_y, 0.87, class_y, "", label))
     node_table = pd.DataFrame(nodes, columns=["x", "y", "name", "align"]).drop_duplicates()
     edge_table = pd.DataFrame(edges, columns=["x", "y", "x2", "y2", "number", "leans"]).drop_duplicates()
-    is_first_step = edge_table.x < 0.5
-    along = np.where(is_first_step, 0.7, 0.25)  # where the lines have spread, and the numbers do not collide
-    numbers = edge_table.assign(
-        x=edge_table.x + along * (edge_table.x2 - edge_table.x), y=edge_table.y + along * (edge_table.y2 - edge_table.y)
-    )
+    numbers = edge_table[edge_table.number != ""]
+    numbers = numbers.assign(x=(numbers.x + numbers.x2) / 2, y=(numbers.y + numbers.y2) / 2)
 
     x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, 1]))
     y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[1, 0]))
     shade = colour("leans", in_order(edge_table.leans), legend=False)
     rules = alt.Chart(edge_table).mark_rule(strokeWidth=1.5, opacity=0.7).encode(x, y, shade, x2="x2:Q", y2="y2:Q")
     on_lines = alt.Chart(numbers).encode(x, y, text="number:N")
-    halos = on_lines.mark_text(stroke="white", strokeWidth=4, strokeJoin="round")
+    halos = on_lines.mark_text(style="label", stroke="white", strokeWidth=4, strokeJoin="round")
     labels = (
         alt.Chart(node_table).mark_text(align=alt.expr("datum.align"), fontWeight="bold").encode(x, y, text="name:N")
     )
-    chart = alt.layer(rules, halos, on_lines.mark_text(color="#333333"), labels)
-    note = "×: how many times as likely the pivot is in texts with the word. ±: its polarity in the source's labels"
+    chart = alt.layer(rules, halos, on_lines.mark_text(style="label", color="#333333"), labels)
+    note = "In brackets: a word's weight, a pivot's polarity. ×: how many times as likely the pivot is beside the word"
     if links.empty:
         note = "No pivot goes with these words"
     return finish(chart.properties(width=WIDTH + 120, height=(ROW + 10) * n_rows), _about(table), note)
