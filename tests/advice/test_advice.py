@@ -97,7 +97,7 @@ def test_tiny_data_gets_a_model_and_no_promise():
 
 def test_the_stored_ranges_hold_on_families_that_the_calibration_left_out():
     advised = beyond_reviews.held_out_ranges().query("advised")
-    assert advised.held.mean() >= 0.85 and advised.query("family != 'benchmark'").width.mean() <= 0.45
+    assert advised.held.mean() >= 0.85 and advised.width.mean() <= 0.45
 
 
 def test_a_class_that_the_target_lacks_is_not_forced_on_it(domains):

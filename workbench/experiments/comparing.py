@@ -20,7 +20,7 @@ from workbench.experiments.runner import execute
 from workbench.experiments.runs import Run
 from workbench.experiments.worker import Result
 from workbench.methods import create, estimators
-from workbench.pair.models import ModelLike, NamedModel
+from workbench.pair.models import ModelLike, unfitted
 from workbench.pair.pair import Pair
 
 PairLike: TypeAlias = Pair | str | Sequence[str | Domain]
@@ -120,11 +120,8 @@ class Setup:
 
     def blank(self, model: ModelLike) -> Classifier:
         """An unfitted estimator. A name may also be one that was added to a given `Pair`, or kept there."""
-        if isinstance(model, NamedModel):
-            return clone(model.model)
         if not isinstance(model, str):
-            estimators.check(model)
-            return clone(model)
+            return unfitted(model)
         for pair in self.given:
             if isinstance(pair, Pair) and model in pair.own_names():
                 return pair.models.blank(model)

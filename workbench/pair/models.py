@@ -51,6 +51,14 @@ class NamedModel:
 ModelLike: TypeAlias = str | Classifier | NamedModel  # what every `model` argument takes
 
 
+def unfitted(model: Classifier | NamedModel) -> Classifier:
+    """A new estimator with the same settings."""
+    if isinstance(model, NamedModel):
+        return clone(model.model)
+    estimators.check(model)
+    return clone(model)
+
+
 class Models:
     """Turns a name or an estimator into a `NamedModel`. `fit` trains an estimator on the pair, in place."""
 
@@ -68,11 +76,8 @@ class Models:
 
     def blank(self, model: ModelLike) -> Classifier:
         """A new, unfitted estimator with the settings of a name or a model."""
-        if isinstance(model, NamedModel):
-            return clone(model.model)
         if not isinstance(model, str):
-            estimators.check(model)
-            return clone(model)
+            return unfitted(model)
         if model in self.added:
             return clone(self.added[model])
         if model in METHODS:
