@@ -20,7 +20,10 @@ from workbench.studies import gallery
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 EXPLORER = """import workbench as wb
-wb.widgets.explainer(wb.Pair("synthetic/novels", "synthetic/gadgets"))"""
+explorer = wb.widgets.explainer(wb.Pair("synthetic/novels", "synthetic/gadgets"))
+explorer.controls["text"].value = "A sleek and sturdy gadget: reliable, powerful, if a little noisy."
+explorer"""
+HEIGHT = 190  # pixels of the explorer: its controls, and the highlighted text
 IS_IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
 
 
@@ -68,7 +71,10 @@ def main() -> None:
     with opened([EXPLORER]) as page:
         page.locator(".wb-highlighted").first.wait_for()
         page.wait_for_function(IS_IDLE)
-        page.locator(".jp-OutputArea-output").first.screenshot(path=DOCS / "explorer.png")
+        box = page.locator(".jp-OutputArea-output").first.bounding_box()
+        assert box is not None
+        box["height"] = HEIGHT
+        page.screenshot(path=DOCS / "explorer.png", clip=box)
 
 
 if __name__ == "__main__":

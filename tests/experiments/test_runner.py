@@ -83,7 +83,8 @@ def test_revealed_target_labels_and_the_ceiling_never_train_on_test_texts():
 
 
 def test_a_run_keeps_its_provenance_and_reports_the_papers_table(reference):
-    record = reference.results()[0].record
+    record = next(result.record for result in reference.results() if result.job["method"] == "no-da")
+    assert record["warnings"] == []
     assert record["versions"]["numpy"] == np.__version__ and record["parameters"]["C"] == 0.1
     assert record["checksums"]["test"] == fingerprint(wb.load_domain(SYNTHETIC[1]).texts)
     report, pair = wb.report(reference), wb.Pair(*SYNTHETIC)

@@ -122,3 +122,17 @@ def test_removing_a_domain_leaves_none_of_its_words(home, domains):
     assert len(holders()) > 1
     wb.remove_domain("mine")
     assert holders() == []
+
+
+def test_every_method_has_the_same_identity_in_a_new_process():
+    """Or nothing would be reused after a restart, and a run could not resume."""
+    script = """
+import workbench as wb
+from workbench.experiments.worker import evaluate
+from workbench.storage.identity import fingerprint
+for name, method in wb.METHODS.items():
+    print(name, fingerprint(method(), evaluate))
+"""
+    environments = [os.environ | {"PYTHONHASHSEED": seed} for seed in "12"]
+    first, second = (subprocess.check_output([sys.executable, "-c", script], env=one) for one in environments)
+    assert first.splitlines() == second.splitlines() and len(first.splitlines()) == len(wb.METHODS)

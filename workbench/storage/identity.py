@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import regex
 from scipy import sparse
 
 from workbench.storage import code
@@ -134,6 +135,8 @@ def _parts(value: Any) -> Iterable[object]:
         return code.function_parts(value)
     if hasattr(kind, "__identity__"):
         return [kind, value.__identity__()]
+    if isinstance(value, regex.Pattern):  # its pickle holds compiled code, in an order that differs between processes
+        return [value.pattern.encode(), value.flags, code.library_version("regex")]
     if isinstance(value, property):
         return [value.fget, value.fset]
     if isinstance(value, functools.cached_property):
