@@ -27,7 +27,7 @@ wheel:
 	$(PYTHON) scripts/check_wheel.py
 
 reference: .venv/.tested
-	$(BIN)/pdoc --docformat numpy --no-show-source --output-directory build/reference workbench
+	$(BIN)/pdoc --docformat numpy --no-show-source --no-search --output-directory build/reference workbench
 
 pictures: .venv/.tested
 	WORKBENCH_DATA="$(abspath $(WORKBENCH_DATA))" $(BIN)/python scripts/draw_pictures.py

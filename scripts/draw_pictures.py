@@ -23,7 +23,7 @@ EXPLORER = """import workbench as wb
 explorer = wb.widgets.explainer(wb.Pair("synthetic/novels", "synthetic/gadgets"))
 explorer.controls["text"].value = "A sleek and sturdy gadget: reliable, powerful, if a little noisy."
 explorer"""
-HEIGHT = 190  # pixels of the explorer: its controls, and the highlighted text
+HEIGHT = 182  # pixels of the explorer: its controls, and the highlighted text
 IS_IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
 
 
