@@ -3,18 +3,19 @@ PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
 	$$name scripts/check_machine.py >/dev/null 2>&1 && echo $$name && exit; done; echo python3)
 BIN = .venv/bin
 PINS = $$($(BIN)/python scripts/check_machine.py)
+# Two workers with several threads each would spend most of their time waiting for one another.
+PYTEST = OMP_NUM_THREADS=1 PYTHONPATH="$(CURDIR)/tests/startup" $(BIN)/pytest -n 2 --dist loadfile
 
 .PHONY: lab test test-core lint wheel reference notebooks pictures results
 
 lab: .venv/.ready
 	$(BIN)/workbench lab
 
-# Two workers with several threads each would spend most of their time waiting for one another.
 test: .venv/.tested
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+	$(PYTEST)
 
 test-core: .venv/.tested
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile tests/test_core.py tests/corpora tests/features \
+	$(PYTEST) tests/test_core.py tests/corpora tests/features \
 		tests/analysis/test_analysis.py tests/analysis/test_why.py tests/storage/test_identity.py
 
 lint: .venv/.tested

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 
+import nbformat
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -65,7 +66,7 @@ def chromium():
 
 
 @pytest.fixture
-def notebook(lab, chromium, synthetic_picked):
+def notebook(lab, lab_folder, chromium, synthetic_picked):
     address, token = lab
     page, outside = chromium.new_page(viewport={"width": 1280, "height": 800}), []
     page.set_default_timeout(PATIENCE)
@@ -74,7 +75,14 @@ def notebook(lab, chromium, synthetic_picked):
         "request", lambda request: request.url.startswith((address, "blob:", "data:")) or outside.append(request.url)
     )
 
-    def run_all(name):
+    def run_all(name, *widgets):
+        """One of the series or, with `widgets`, a new notebook of the picker and those."""
+        if widgets:
+            sources = ["import workbench as wb\npicker = wb.widgets.pair_picker()"]
+            sources += [f"wb.widgets.{widget}" for widget in widgets]
+            content = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+            content.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+            nbformat.write(content, lab_folder / f"{name}.ipynb")
         page.goto(f"{address}/lab/workspaces/{secrets.token_hex(4)}/tree/{name}.ipynb?token={token}")
         page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"

@@ -83,7 +83,7 @@ def test_the_planted_correspondences_are_visible(pair):
     assert list(pivots.predictors(pair, model, pivot, top=1)["n-gram"]) == synonyms
     assert set(pivots.failed_pivots(pair, top=8)["n-gram"]) <= {t[1] for side in PLANTED.values() for t in side}
     assert set(pivots.in_use(pair, pivot).domain) == {pair.source.name, pair.target.name}
-    assert list(pivots.pivot_table(pair, 20)["n-gram"]) == model.pivots_
+    assert list(pivots.pivot_table(pair, n_pivots=20)["n-gram"]) == model.pivots_
 
 
 @pytest.mark.parametrize("n", [1, 3, 5, 30])

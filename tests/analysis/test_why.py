@@ -128,7 +128,8 @@ def test_any_name_of_a_column_or_a_class_is_drawn(name):
     line = chart_bytes(wb.figures.lines(table, name, f"{name} y", "kind", "A title"), "svg").decode()
     bars = chart_bytes(wb.figures.bars(table.assign(row=["x", "y"]), "row", name, "kind", "A title"), "svg").decode()
     assert "line mark" in line and "NaN" not in line and "area mark" in line and ">8<" in line
-    assert bars.count('aria-roledescription="bar"') == 2
+    drawn = bars.partition("mark-rect role-mark")[2].partition("</g>")[0]
+    assert drawn.count("<path") == 2 and "NaN" not in drawn
 
 
 def test_a_word_that_no_text_of_a_rare_class_has_does_not_lean_to_it(domains):

@@ -24,7 +24,7 @@ from workbench.experiments.runs import Run
 from workbench.experiments.worker import evaluate
 from workbench.features.folds import split
 from workbench.storage.identity import fingerprint
-from workbench.studies.reports import study
+from workbench.studies.reports import stored_report, study
 
 PART = {"methods": ["no-da", "char-ngrams"], "pairs": [SYNTHETIC], "folds": range(5)}
 COMMAND = [sys.executable, "-c", "from workbench.cli import main; main()", "run", "--methods", "no-da,char-ngrams"]
@@ -92,7 +92,8 @@ def test_a_run_keeps_its_provenance_and_reports_the_papers_table(reference):
         report.scores.query("method == 'no-da' and fold == 0").accuracy.item()
         == pair.correct(pair.model("no-da")).mean()
     )
-    assert report.tables["Table 1"]["char-ngrams"][0].endswith("†")
+    assert "†" not in report.tables["Table 1"]["char-ngrams"][0]  # here it does not beat No-DA on every fold
+    assert "†" in stored_report("standard").tables["Table 1"].set_index("pair").loc["books → kitchen", "ae-scl-sr"]
     assert report.tables["Means"].eval("low < accuracy < high").all()
 
 

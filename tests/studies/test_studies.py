@@ -106,7 +106,8 @@ def test_the_decoders_are_compared_on_the_runs_that_both_finished():
     assert [row["first's accuracy"], row["second's accuracy"]] == pytest.approx([0.85, 0.8])
     by_text = np.repeat([0.5, 0], [40, 360])  # both pairs have the same test texts
     expected = [0.05, *ttest_rel(by_text, 0 * by_text).confidence_interval()]
-    assert [row["difference"], row["low"], row["high"]] == pytest.approx(expected, abs=1e-4)
+    assert [row["difference"], row["low"], row["high"]] == pytest.approx(expected, abs=2e-3)
+    assert row["low"] <= expected[1] and expected[2] <= row["high"]  # it is adjusted for few disagreements
 
 
 def test_the_decoders_have_the_same_tuning_and_every_planned_job_is_stored():

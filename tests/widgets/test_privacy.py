@@ -2,7 +2,6 @@
 
 import nbformat
 import pandas as pd
-import pytest
 from nbclient import NotebookClient
 
 CELLS = [
@@ -15,12 +14,11 @@ CELLS = [
 ]
 
 
-@pytest.mark.parametrize("keeps", [False, True])
-def test_no_planted_word_is_saved_unless_that_was_asked_for(keeps, domains, tmp_path):
+def test_no_planted_word_is_saved_unless_that_was_asked_for(domains, tmp_path):
     for name, domain in zip(("source", "target"), domains, strict=True):
         texts = [f"zanzibar {text}" for text in domain.texts]
         pd.DataFrame({"text": texts, "label": domain.labels, "mail": "ann@zanzibar"}).to_csv(tmp_path / f"{name}.csv")
-    sources = [CELLS[0] + f"\nwb.widgets.keep_texts({keeps})", *CELLS[1:]]
+    sources = [*CELLS, f"wb.widgets.keep_texts()\n{CELLS[4]}"]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
     NotebookClient(notebook, timeout=300, store_widget_state=False).execute(cwd=str(tmp_path))
-    assert ("zanzibar" in nbformat.writes(notebook)) == keeps
+    assert ["zanzibar" in str(cell) for cell in notebook.cells] == [False] * len(CELLS) + [True]

@@ -112,7 +112,7 @@ def test_upload_large_files_adapt_and_download_the_table(notebook, domains, tmp_
     pd.DataFrame({"text": [f"{row} {'long ' * 2120}" for row in range(1000)]}).to_csv(tmp_path / "large.csv")
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(LIMIT + 1)
-    page = notebook("14_your_data")
+    page = notebook("uploads", "importer(picker, 'target')", "adapter(picker)", "kept_domains(picker)")
     expect(page.get_by_role("button", name="Remove")).to_be_visible()
 
     def shown(text):

@@ -2,7 +2,6 @@
 
 import re
 
-import nbformat
 import pandas as pd
 import pytest
 from browser import expect, needs_chromium, save
@@ -93,13 +92,8 @@ def test_the_checker_reads_the_targets_labels_only_when_asked(picker):
 
 
 @needs_chromium
-def test_search_click_brush_save_and_edit_in_a_browser(notebook, lab_folder):
-    cells = ["import workbench as wb\npicker = wb.widgets.pair_picker()"]
-    cells += ["wb.widgets.word_explorer(picker)", "wb.widgets.pivot_editor(picker)"]
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    content = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)), metadata=kernel)
-    nbformat.write(content, lab_folder / "words.ipynb")
-    page = notebook("words")
+def test_search_click_brush_save_and_edit_in_a_browser(notebook):
+    page = notebook("words", "word_explorer(picker)", "pivot_editor(picker)")
     expect(page.get_by_role("button", name="Retrain")).to_be_visible()
     cell = page.locator(".jp-Cell", has=page.get_by_label("Find a word"))
     cell.get_by_label("Find a word").fill("Gripping")
