@@ -326,3 +326,8 @@ def test_after_random_changes_an_explorer_shows_what_its_code_computes_afresh(pi
             assert any(frame.equals(expected.reset_index(drop=True)) for frame in shown), code.text
             compared += 1
     assert compared >= 2
+
+
+def test_a_widget_takes_a_pair_on_every_use_and_not_only_on_the_first(pair):
+    for _ in range(2):
+        assert not problems(widgets.source_ranker(pair))

@@ -16,4 +16,9 @@ def __getattr__(name: str) -> Any:
         return make
     from workbench.widgets.picker import as_picker
 
-    return functools.wraps(make)(lambda picker, *more, **options: make(as_picker(picker), *more, **options))
+    @functools.wraps(make)
+    def taking_a_pair(picker: Any, *more: Any, **options: Any) -> Any:
+        return make(as_picker(picker), *more, **options)
+
+    globals()[name] = taking_a_pair  # in place of the bare function, which `_find` has just put there
+    return taking_a_pair
