@@ -34,6 +34,7 @@ from workbench.methods.pretrained import draw_pool
 from workbench.methods.pseudo_labels import bias_for_shares
 from workbench.methods.share_guesses import doubted_classes
 from workbench.methods.shares import share_vector
+from workbench.pair.models import ModelLike
 from workbench.pair.pair import Pair
 from workbench.reading.joining import free_suffix, predict_table
 from workbench.results import stored
@@ -302,7 +303,7 @@ def advise(
     return Advice(domains, ranking, shares, warnings, pair, model, verdict, wanted)
 
 
-def rank_sources(sources: Sequence[Domain], target: Domain, method: Any = "tfidf") -> pd.DataFrame:
+def rank_sources(sources: Sequence[Domain], target: Domain, method: ModelLike = "tfidf") -> pd.DataFrame:
     """Candidate sources for a target, the nearest first, with the accuracy to expect of `method` from each.
 
     A source with other classes than the target's, or than the first source's, is listed last and not ranked.

@@ -72,7 +72,7 @@ def _separability(pair: Pair, pool: list[str]) -> float:
     return np.nan
 
 
-def _on_source(pair: Pair, model: Any, classes: list[Any]) -> tuple[dict[str, float], np.ndarray]:
+def _on_source(pair: Pair, model: Classifier, classes: list[Label]) -> tuple[dict[str, float], np.ndarray]:
     """Scores on the held-out source texts, and each class's recall there."""
     names = ("source accuracy", "source macro-F1", "source majority baseline")
     texts, labels = pair.development
@@ -85,7 +85,7 @@ def _on_source(pair: Pair, model: Any, classes: list[Any]) -> tuple[dict[str, fl
     return dict(zip(names, scores, strict=True)), counts.diagonal() / counts.sum(axis=1)
 
 
-def under_shares(model: Any, pool: list[str], shares: Shares) -> Any:
+def under_shares(model: Classifier, pool: list[str], shares: Shares) -> Classifier:
     """The model with the known class shares built in, if there are any and it is one of ours."""
     return with_shares(model, pool, shares) if shares is not None and isinstance(model, Method) else model
 
@@ -198,7 +198,7 @@ def assess(pair: Pair, models: Mapping[str, Classifier], class_shares: Shares = 
     return Assessment(table, recalls, called, shares / shares.sum(), has_encoder)
 
 
-def on_all_labels(pair: Pair, model: Any) -> Any:
+def on_all_labels(pair: Pair, model: Classifier) -> Classifier:
     """A model of the same settings, fitted on the whole source."""
     source = pair.source
     return pools.fit(clone(model), source.texts, source.labels, source.unlabeled, pair.target.unlabeled)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import normalize
 
-from workbench.analysis.word_space import WORD2VEC, WordSpace, word_space
+from workbench.analysis.word_space import WORD2VEC, WordSource, WordSpace, word_space
 from workbench.pair.pair import Pair
 
 RESAMPLES = 40
@@ -160,13 +160,13 @@ def word_neighbours(
 
 def counterparts(
     pair: Pair,
-    model: Any,
+    model: WordSource,
     word: Words,
     top: int = 10,
     by: str = "role",
     bigrams: bool = False,
     seeds: int = 1,
-    **parameters: Any,
+    **parameters: object,
 ) -> pd.DataFrame:
     """The other domain's own words that do the job of `word`. A word that both domains use gets the target's.
 

@@ -1,12 +1,11 @@
 """Table 2 of Ziser & Reichart: do texts with similar but different pivots get closer representations?"""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
+from workbench.aliases import Matrix
 from workbench.analysis.explain import inferred_pivots
 from workbench.analysis.pivots import pivot_table
 from workbench.features.ngrams import ngrams
@@ -26,7 +25,7 @@ GROUPS = ("same class, similar pivots", "opposite class, similar pivots", "same 
 AS_TEXTS = {"first": "text A", "second": "text B", "first pivots": "pivots of A", "second pivots": "pivots of B"}
 
 
-def pair_ranks(vectors: Any, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def pair_ranks(vectors: Matrix, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The exact rank of each pair (first[i], second[i]) among all pairs of rows, by cosine.
 
     The most similar pair is 1, and tied pairs share their mean rank. A row of zeros has cosine 0 with every other.

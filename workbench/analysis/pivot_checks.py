@@ -4,12 +4,12 @@ import itertools
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
+from workbench.aliases import Classifier
 from workbench.analysis.significance import accuracy_interval, paired_difference
 from workbench.analysis.word_rows import word_step
 from workbench.analysis.word_use import log_rates
@@ -20,7 +20,7 @@ from workbench.features.pivots import RULES, candidates, split_features
 from workbench.features.problem import encode_labels, label_array
 from workbench.methods import estimators
 from workbench.methods.base import tokenizer_of
-from workbench.pair.models import NamedModel
+from workbench.pair.models import ModelLike, NamedModel
 from workbench.pair.pair import Pair
 
 LOOKS_AT_ANSWERS = "Uses the target's labels: for analysis only"
@@ -28,7 +28,7 @@ FALSE_DISCOVERIES = 0.05
 VERDICTS = ("no clear change", "differs", "flips")
 
 
-def with_pivots(pair: Pair, model: Any, **parameters: Any) -> NamedModel:
+def with_pivots(pair: Pair, model: ModelLike, **parameters: object) -> NamedModel:
     fitted = pair.models.get(model, **parameters)
     fitted = replace(fitted, model=estimators.chosen(fitted.model))
     if not hasattr(fitted.model, "pivots_"):
@@ -48,18 +48,18 @@ def _about(pair: Pair, fitted: NamedModel, table: pd.DataFrame, what: str, note:
     return table
 
 
-def _seed(model: Any) -> int:
+def _seed(model: Classifier) -> int:
     seed = getattr(model, "random_state", 0)
     return seed if isinstance(seed, int) else 0
 
 
-def by_rule(pair: Pair, model: Any, rule: str, n_pivots: int) -> list[str]:
+def by_rule(pair: Pair, model: Classifier, rule: str, n_pivots: int) -> list[str]:
     """The pivots that one of `RULES` would pick, with a fitted model's tokeniser, floor and seed."""
     return candidates(pair.problem(tokenizer_of(model)), getattr(model, "floor", 10), rule, _seed(model))[:n_pivots]
 
 
 def try_pivots(
-    pair: Pair, lists: Mapping[str, Sequence[str]], model: Any = "ae-scl", **parameters: Any
+    pair: Pair, lists: Mapping[str, Sequence[str]], model: ModelLike = "ae-scl", **parameters: object
 ) -> pd.DataFrame:
     """The model trained with each list of pivots: its accuracy, and its change from the first list.
 
@@ -117,7 +117,7 @@ def _q_values(z: np.ndarray) -> np.ndarray:
     return stats.false_discovery_control(2 * stats.norm.sf(abs(z)))
 
 
-def pivot_polarity(pair: Pair, model: Any = "ae-scl", **parameters: Any) -> pd.DataFrame:
+def pivot_polarity(pair: Pair, model: ModelLike = "ae-scl", **parameters: object) -> pd.DataFrame:
     """Does each pivot mean in the target what it means in the source? The surest difference comes first.
 
     This reads the target's labels, so it explains a result and must never choose pivots.
@@ -170,7 +170,7 @@ def pivot_polarity(pair: Pair, model: Any = "ae-scl", **parameters: Any) -> pd.D
     return _about(pair, fitted, table, "The polarity of the pivots", LOOKS_AT_ANSWERS)
 
 
-def rule_overlap(pair: Pair, model: Any = "ae-scl", **parameters: Any) -> pd.DataFrame:
+def rule_overlap(pair: Pair, model: ModelLike = "ae-scl", **parameters: object) -> pd.DataFrame:
     """How many pivots each two rules share, when each picks as many as the model has. Its own list is among them.
 
     The columns are the `rule`, the `other` rule, the number `shared`, and those `n-grams`.
@@ -188,7 +188,7 @@ def rule_overlap(pair: Pair, model: Any = "ae-scl", **parameters: Any) -> pd.Dat
     return _about(pair, fitted, table, "Rules for the pivots", f"Each rule picks {len(own):,}")
 
 
-def pivot_stability(pair: Pair, model: Any = "ae-scl", **parameters: Any) -> pd.DataFrame:
+def pivot_stability(pair: Pair, model: ModelLike = "ae-scl", **parameters: object) -> pd.DataFrame:
     """Every n-gram that the model's rule picks on some fold of the source: on how many, and its best and worst rank.
 
     The columns are `n-gram`, `folds`, `best rank`, `worst rank`, and whether it is `in this model`.

@@ -9,6 +9,7 @@ import pandas as pd
 import regex
 from sklearn.preprocessing import normalize
 
+from workbench.aliases import Classifier
 from workbench.analysis import leaning
 from workbench.analysis.correspondences import Words, by_mean, for_each, over_seeds
 from workbench.analysis.word_space import WordSpace, word_space
@@ -37,7 +38,7 @@ def _describe(pair: Pair, problem: Problem, names: list[str]) -> pd.DataFrame:
     )
 
 
-def _with_pivots(pair: Pair, model: ModelLike, **parameters: Any) -> tuple[NamedModel, Any]:
+def _with_pivots(pair: Pair, model: ModelLike, **parameters: object) -> tuple[NamedModel, Any]:
     named = pair.models.get(model, **parameters)
     inner = estimators.chosen(named.model)
     if not hasattr(inner, "pivots_"):
@@ -157,7 +158,7 @@ def in_use(
     return pair.about(pd.DataFrame(rows, columns=["domain", "before", "n-gram", "after"]), f"Uses of “{ngram}”")
 
 
-def neighbours(model: Any, pivot: str, top: int = 8) -> pd.DataFrame:
+def neighbours(model: Classifier, pivot: str, top: int = 8) -> pd.DataFrame:
     """Each `pivot` nearest to one in a fitted model's decoder, with its `cosine`. AE-SCL-SR's rows are word vectors."""
     model = estimators.chosen(model)
     if "decoder" not in getattr(model, "weights_", {}):
@@ -173,7 +174,7 @@ def neighbours(model: Any, pivot: str, top: int = 8) -> pd.DataFrame:
 
 
 def predictors(
-    pair: Pair, model: Any, pivot: Words, top: int = 10, giveaways: bool = False, seeds: int = 1
+    pair: Pair, model: ModelLike, pivot: Words, top: int = 10, giveaways: bool = False, seeds: int = 1
 ) -> pd.DataFrame:
     """Each domain's own words in whose texts a pivot's logit is highest, with the hidden units at their steepest.
 
@@ -200,7 +201,7 @@ def predictors(
     return space.about(over_seeds(space, seeds, listing), f"Words that predict “{pivot}”")
 
 
-def telling_word(pair: Pair, model: Any) -> str:
+def telling_word(pair: Pair, model: ModelLike) -> str:
     """The source's own word that says most about the label, among the words of `model` on `pair`.
 
     It is a good one to find `counterparts` for.

@@ -11,6 +11,7 @@ from sklearn.manifold import trustworthiness
 from sklearn.metrics.pairwise import cosine_distances
 from sklearn.preprocessing import normalize
 
+from workbench.aliases import Matrix
 from workbench.analysis.compiled import umap
 from workbench.corpora.duplicates import exact_groups, first_copies
 from workbench.features.problem import as_texts
@@ -33,7 +34,7 @@ FORMULAS = {  # of the measures, from each text's ten nearest neighbours by cosi
 
 
 @stage
-def project(vectors: Any, seed: int = 0, neighbours: int = 15, min_distance: float = 0.1) -> np.ndarray:
+def project(vectors: Matrix, seed: int = 0, neighbours: int = 15, min_distance: float = 0.1) -> np.ndarray:
     """Rows × 2, by cosine distance."""
     distances = cosine_distances(vectors).astype(np.float32)
     if len(distances) < 5:  # too few for a graph of neighbours: each point stands at its distances from the first two
@@ -41,7 +42,7 @@ def project(vectors: Any, seed: int = 0, neighbours: int = 15, min_distance: flo
     return umap(distances, seed, neighbours, min_distance)
 
 
-def _principal(vectors: Any) -> np.ndarray:
+def _principal(vectors: Matrix) -> np.ndarray:
     unit = normalize(vectors.astype(float))
     if min(unit.shape) < 3:
         return np.pad(unit.toarray() if sparse.issparse(unit) else unit, ((0, 0), (0, 1)))[:, :2]
@@ -61,7 +62,7 @@ def _sample(pair: Pair, points: int) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _measure(vectors: Any, places: np.ndarray, table: pd.DataFrame) -> dict[str, float]:
+def _measure(vectors: Matrix, places: np.ndarray, table: pd.DataFrame) -> dict[str, float]:
     distances = cosine_distances(vectors)
     k = min(NEAREST, (len(table) - 1) // 2)
     others = distances + np.diag(np.full(len(table), np.inf))

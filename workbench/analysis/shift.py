@@ -1,7 +1,6 @@
 """Estimators that need no target labels. Classes are numbered; probabilities are texts × classes."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy import optimize
@@ -9,6 +8,7 @@ from scipy.special import log_softmax, softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
+from workbench.aliases import Matrix
 from workbench.features.ngrams import inverse_frequencies, ngrams, tfidf
 
 SAMPLE = 2000
@@ -22,7 +22,7 @@ def sample(texts: Sequence[str], size: int = SAMPLE) -> list[str]:
     return [texts[row] for row in np.sort(np.random.default_rng(0).permutation(len(texts))[:size])]
 
 
-def separability(features: Any, n_source: int) -> float:
+def separability(features: Matrix, n_source: int) -> float:
     """The cross-validated error of a classifier that tells the first `n_source` rows from the rest."""
     domain = np.arange(features.shape[0]) >= n_source
     if min(n_source, domain.sum()) < 3:

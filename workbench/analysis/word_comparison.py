@@ -1,14 +1,12 @@
 """Two models' words side by side: whose neighbours changed, and whether similar pivots draw their words together."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy import stats
 from sklearn.preprocessing import normalize
 
 from workbench.analysis.significance import mean_interval
-from workbench.analysis.word_space import WordSpace, word_space
+from workbench.analysis.word_space import WordSource, WordSpace, word_space
 from workbench.analysis.word_use import beyond_length
 from workbench.analysis.words import MAX_WORDS, commonest
 from workbench.features.text import tokenize
@@ -18,7 +16,7 @@ from workbench.pair.pair import Pair
 GROUPS = ("most similar pivot", "least similar pivot")
 
 
-def _spaces(pair: Pair, first: Any, second: Any, **parameters: Any) -> dict[str, WordSpace]:
+def _spaces(pair: Pair, first: WordSource, second: WordSource, **parameters: object) -> dict[str, WordSpace]:
     one, other = (word_space(pair, model, **parameters) for model in (first, second))
     if one is other:
         raise ValueError("Pick two different models to compare.")
@@ -31,12 +29,12 @@ def _unit(space: WordSpace, names: list[str], by: str) -> np.ndarray:
 
 def word_overlap(
     pair: Pair,
-    first: Any = "ae-scl",
-    second: Any = "ae-scl-sr",
+    first: WordSource = "ae-scl",
+    second: WordSource = "ae-scl-sr",
     top: int = 10,
     words: int = 1000,
     by: str = "usage",
-    **parameters: Any,
+    **parameters: object,
 ) -> pd.DataFrame:
     """For the commonest words that both models have, the share of its `top` nearest that they agree on.
 
@@ -79,7 +77,7 @@ def _followers(space: WordSpace, pivots: list[str], names: list[str], size: int)
 
 
 def pivot_gathering(
-    pair: Pair, first: Any = "ae-scl", second: Any = "ae-scl-sr", size: int = 5, **parameters: Any
+    pair: Pair, first: WordSource = "ae-scl", second: WordSource = "ae-scl-sr", size: int = 5, **parameters: object
 ) -> pd.DataFrame:
     """Do the non-pivots of similar pivots come together (Ziser & Reichart 2017, section 3.3)?
 

@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import Pipeline
 
+from workbench.aliases import Classifier
 from workbench.analysis.shift import sample
 from workbench.features import contexts, sentences
 from workbench.features.ngrams import ngrams
@@ -32,7 +33,7 @@ class WordRows(NamedTuple):
     counter: Counter
 
 
-def word_step(model: Any) -> tuple[Any, Any]:
+def word_step(model: Classifier) -> tuple[Any, Any]:
     """The part of a search or a pipeline that knows the words, and any steps that the texts pass before it."""
     model = estimators.chosen(model)
     for position, (_, step) in enumerate(model.steps if isinstance(model, Pipeline) else []):
@@ -63,7 +64,7 @@ def words_and_rows(vectors: Any, among: set[str] | None = None) -> tuple[list[st
     return list(map(str, names)), np.array(rows)
 
 
-def rows_of_model(pair: Pair, model: Any, before: Any) -> WordRows | None:
+def rows_of_model(pair: Pair, model: Classifier, before: Any) -> WordRows | None:
     """None for a model that has no rows for words. `model` and `before` come from `word_step`."""
     weights = getattr(model, "weights_", None)
     if not isinstance(weights, dict):

@@ -7,7 +7,7 @@ that noise cancels in the sum over a text. So its *usage* is the mean of those s
 import difflib
 import functools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -20,10 +20,14 @@ from workbench.features.pivots import candidates
 from workbench.features.text import Tokenizer, split_text, tokenize
 from workbench.features.vectors import word2vec
 from workbench.methods import estimators
-from workbench.pair.models import NamedModel
+from workbench.pair.models import ModelLike, NamedModel
 from workbench.pair.pair import Pair
 from workbench.storage.identity import fingerprint
 
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors, Word2Vec
+
+WordSource: TypeAlias = "ModelLike | WordSpace | Word2Vec | KeyedVectors | dict[str, np.ndarray]"
 WORD2VEC = "word2vec"
 VECTORS = ("weights", "usage")
 PRIOR = 100  # a mean over this many texts is half signal and half noise
@@ -233,7 +237,7 @@ def word2vec_space(pair: Pair, dim: int = 100, random_state: int = 0, tokenizer:
     return space
 
 
-def word_space(pair: Pair, model: Any, **parameters: Any) -> WordSpace:
+def word_space(pair: Pair, model: WordSource, **parameters: Any) -> WordSpace:
     """`model` is whatever `pair.model` takes, "word2vec", or your own KeyedVectors or dictionary of vectors."""
     if isinstance(model, WordSpace):
         return model
@@ -241,7 +245,7 @@ def word_space(pair: Pair, model: Any, **parameters: Any) -> WordSpace:
         raise ValueError(f"{pair.target.name} has no unlabeled texts, and its words are counted in those. Add some.")
     if isinstance(model, str) and model == WORD2VEC and model not in pair.own_names():
         return word2vec_space(pair, **parameters)
-    vectors = getattr(model, "wv", model)
+    vectors: Any = getattr(model, "wv", model)
     if isinstance(vectors, dict) or hasattr(vectors, "index_to_key"):
         tokenizer = parameters.get("tokenizer")
         problem = pair.problem(tokenizer)
@@ -249,4 +253,4 @@ def word_space(pair: Pair, model: Any, **parameters: Any) -> WordSpace:
         space = WordSpace(pair, "the given vectors", *words_and_rows(vectors, used), ngram_counter(pair, tokenizer))
         space.settings = {"tokenizer": tokenizer}
         return space
-    return _of_model(pair, pair.models.get(model, **parameters))
+    return _of_model(pair, pair.models.get(cast(ModelLike, model), **parameters))

@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.decomposition import PCA, TruncatedSVD
 
 from workbench.analysis.projection import project
-from workbench.analysis.word_space import NO_CLASS, WordSpace, word_space
+from workbench.analysis.word_space import NO_CLASS, WordSource, WordSpace, word_space
 from workbench.features.text import excerpt
 from workbench.pair.pair import Pair
 from workbench.storage.writing import write_atomically
@@ -37,7 +37,9 @@ def _keyed(keys: Sequence[str], rows: np.ndarray, about: pd.DataFrame) -> "Keyed
     return vectors
 
 
-def word_vectors(pair: Pair, model: Any = "ae-scl-sr", by: str = "weights", **parameters: Any) -> "KeyedVectors":
+def word_vectors(
+    pair: Pair, model: WordSource = "ae-scl-sr", by: str = "weights", **parameters: object
+) -> "KeyedVectors":
     """The model's own rows or, `by="usage"`, the mean over each word's texts, which the pivots have too.
 
     `get_vecattr(word, name)` gives a word's "domain", "source texts", "target texts" and their sum, "count".
@@ -133,7 +135,7 @@ def _direction(unit: np.ndarray, terms: list[tuple[int, int]]) -> np.ndarray:
     return total / length
 
 
-def usual_axes(pair: Pair, model: Any) -> tuple[str, str]:
+def usual_axes(pair: Pair, model: WordSource) -> tuple[str, str]:
     """Axes to start from: one class's most telling words against another's, and a second that is unlike the first.
 
     No axis of words separates the domains, because a word's usage is taken without its domain's mean. So the second
@@ -166,7 +168,7 @@ def commonest(space: WordSpace, n: int, bigrams: bool = False) -> np.ndarray:
 
 def word_map(
     pair: Pair,
-    model: Any = "ae-scl-sr",
+    model: WordSource = "ae-scl-sr",
     projection: str | Sequence[str] = "umap",
     words: int = 800,
     by: str = "usage",
@@ -176,7 +178,7 @@ def word_map(
     seed: int = 0,
     neighbours: int = 15,
     min_distance: float = 0.1,
-    **parameters: Any,
+    **parameters: object,
 ) -> pd.DataFrame:
     """Each domain's own words, the pivots and the shared words at `x` and `y`, the most telling of each kind first.
 

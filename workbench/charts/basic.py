@@ -1,7 +1,6 @@
 """The few kinds of chart that all the figures are made of."""
 
 import re
-from typing import Any
 
 import altair as alt
 import pandas as pd
@@ -22,7 +21,7 @@ def titled(table: pd.DataFrame) -> pd.DataFrame:
     return table.astype(dict.fromkeys({"class", "leans"} & set(table), str))
 
 
-def plain_fields(table: pd.DataFrame, *names: Any) -> tuple[pd.DataFrame, list[str]]:
+def plain_fields(table: pd.DataFrame, *names: object) -> tuple[pd.DataFrame, list[str]]:
     """The table with only such column names as Vega takes literally, and what each of `names` is now called.
 
     Vega reads a dot or a bracket in a name as a path, and Altair a colon as a type.

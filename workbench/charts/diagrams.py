@@ -1,17 +1,15 @@
 """The two models as boxes and arrows, three boxes across, so that they fit a paper's column."""
 
-from typing import Any
-
 import altair as alt
 import pandas as pd
 
-from workbench.charts.theme import WIDTH, finish
+from workbench.charts.theme import WIDTH, Chart, finish
 
 Box = tuple[int, int, int, str]  # its column, its first and last row, its text
 BOX_WIDTH, ROW, BOX_HEIGHT = 0.72, 66, 42  # the first in columns, the others in pixels
 
 
-def _diagram(title: str, boxes: dict[str, Box], arrows: list[tuple[str, str, str]]) -> Any:
+def _diagram(title: str, boxes: dict[str, Box], arrows: list[tuple[str, str, str]]) -> Chart:
     """An arrow points right, or down within a column."""
     nodes = pd.DataFrame(boxes.values(), index=list(boxes), columns=["x0", "y0", "y1", "text"])
     nodes = nodes.assign(x1=nodes.x0 + BOX_WIDTH, y0=nodes.y0 * ROW, y1=nodes.y1 * ROW + BOX_HEIGHT)
@@ -43,7 +41,7 @@ def _diagram(title: str, boxes: dict[str, Box], arrows: list[tuple[str, str, str
     return finish(chart.properties(width=WIDTH, height=height), title)
 
 
-def autoencoder() -> Any:
+def autoencoder() -> Chart:
     boxes = {
         "x": (0, 0, 0, "non-pivots\nxⁿᵖ"),
         "code": (1, 0, 0, "representation\nh̃"),
@@ -56,7 +54,7 @@ def autoencoder() -> Any:
     return _diagram("AE-SCL learns both layers; in AE-SCL-SR, the second is fixed word vectors", boxes, arrows)
 
 
-def prediction_propagation() -> Any:
+def prediction_propagation() -> Chart:
     boxes = {
         "e": (0, 0, 2, "embedded\nwords, τ"),
         "c": (1, 0, 0, "neighbours c,\ncentre masked\nφ"),

@@ -16,7 +16,7 @@ import vl_convert
 
 from workbench.methods import METHODS
 
-Chart: TypeAlias = Any  # any of Altair's kinds: one view, layers, or views side by side
+Chart: TypeAlias = alt.TopLevelMixin  # any of Altair's kinds: one view, layers, or views side by side
 WIDTH = 440
 HEIGHT = 260
 FONTS = {
@@ -129,7 +129,7 @@ def in_order(names: Iterable[str]) -> list[str]:
     return sorted(set(names), key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name))
 
 
-def titles(names: Iterable[Any]) -> list[str]:
+def titles(names: Iterable[object]) -> list[str]:
     """Methods by their printed names, unless that would make two models one.
 
     >>> titles(["tfidf", "no-da", "No-DA"])
@@ -140,7 +140,7 @@ def titles(names: Iterable[Any]) -> list[str]:
     return [name if TITLES[name] in taken else TITLES[name] for name in written]
 
 
-def printable(thing: Any) -> Any:
+def printable(thing: object) -> Any:
     """Text, or a table or JSON, with spaces for the characters that XML forbids, on which the renderer aborts."""
     if isinstance(thing, pd.DataFrame):
         table = thing.copy()
@@ -158,19 +158,19 @@ def printable(thing: Any) -> Any:
     return UNPRINTABLE.sub(" ", thing)
 
 
-def colour(field: str, values: Iterable[Any], legend: bool = True) -> alt.Color:
+def colour(field: str, values: Iterable[object], legend: bool = True) -> alt.Color:
     """The legend keeps the order of the values. An empty one is left out, because Vega draws it infinitely wide."""
     names = list(dict.fromkeys(printable(str(value)) for value in values))
     scale = alt.Scale(domain=names, range=shades(names))
     return alt.Color(f"{field}:N", scale=scale, legend=alt.Legend(title=None) if legend and names else None)
 
 
-def shape(field: str, values: Iterable[Any]) -> alt.Shape:
+def shape(field: str, values: Iterable[object]) -> alt.Shape:
     """To go with `colour`, because nobody can match more than a few colours to a legend."""
     return alt.Shape(f"{field}:N", title=None).scale(domain=printable(list(dict.fromkeys(values))), range=SHAPES)
 
 
-def look(size: int = 11) -> dict[str, Any]:
+def look(size: int = 11) -> dict[str, object]:
     """Vega-Lite's configuration, for text of `size` pixels. White whatever the notebook's theme, as on paper."""
     guide = {"labelFontSize": size, "titleFontSize": size, "titleFontWeight": "normal"}
     symbols = {"symbolSize": 64, "symbolLimit": 0, "symbolOpacity": 1}
@@ -205,7 +205,7 @@ def configuration(spec: dict[str, Any], size: int = 11) -> dict[str, Any]:
     return merged(look(size), vl_convert.get_themes().get(named, {}) if named else {}, spec.get("config", {}))
 
 
-def styled(chart: Any) -> Any:
+def styled(chart: Chart) -> Chart:
     """The chart with its look built in, for `alt.JupyterChart` and Altair's own `save`. It can no longer be joined."""
     own = {"config": chart.config.to_dict()} if chart.config is not alt.Undefined else {}
     chart = chart.copy(deep=False)
@@ -217,7 +217,7 @@ class Usual(int):
     """A width or height that we chose. Export changes it freely, and respects one that the user set."""
 
 
-def _loosen(chart: Any) -> None:
+def _loosen(chart: Chart) -> None:
     for side in ("width", "height"):
         if isinstance(getattr(chart, side, None), int | float):
             chart[side] = Usual(chart[side])
@@ -228,7 +228,7 @@ def _loosen(chart: Any) -> None:
         _loosen(chart.spec)
 
 
-def finish(chart: Any, title: str, subtitle: str = "") -> Any:
+def finish(chart: Chart, title: str, subtitle: str = "") -> Chart:
     """The last step of every chart of ours."""
     heading = alt.Title([printable(title)], subtitle=[printable(subtitle)] if subtitle else alt.Undefined)
     chart = chart.copy().properties(title=heading)

@@ -53,14 +53,14 @@ def remove_domain(name: str) -> list[Path]:
     return label_files
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     for name, kind in MOMENTS.items():
         if isinstance(value, kind) and value is not pd.NaT:
             return {name: value.isoformat()}
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else cell(value)
 
 
-def _restored(value: Any) -> Any:
+def _restored(value: object) -> object:
     """A cell as `_plain` wrote it. Dates stay dates, so that a workbook comes back with them."""
     if isinstance(value, dict) and len(value) == 1 and set(value) <= set(MOMENTS):
         [(name, written)] = value.items()

@@ -1,7 +1,6 @@
 """Things to move and watch. They only wire controls to `plane`, `measures` and `drawing`."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import pandas as pd
 from sklearn.base import clone
@@ -15,7 +14,7 @@ from workbench.widgets.parts import Code
 from workbench.widgets.picker import PairPicker
 
 
-def _scene(function: Callable[..., plane.Scene], **settings: Any) -> Iterator[Any]:
+def _scene(function: Callable[..., plane.Scene], **settings: object) -> Iterator[object]:
     scene, arguments = function(**settings), ", ".join(f"{name}={value!r}" for name, value in settings.items())
     yield scene_chart(scene)
     yield scene.accuracies()
@@ -24,14 +23,14 @@ def _scene(function: Callable[..., plane.Scene], **settings: Any) -> Iterator[An
 
 
 def shift_demo() -> Panel:
-    def draw(kind: str, amount: float) -> Iterator[Any]:
+    def draw(kind: str, amount: float) -> Iterator[object]:
         return _scene(plane.shifted, kind=kind, amount=round(amount, 1))
 
     return Panel(draw, {"kind": choice("Shift", plane.KINDS, "label"), "amount": slider("Amount", 0.7, 0.0, 1.0, 0.1)})
 
 
 def weighting_demo() -> Panel:
-    def draw(amount: float, power: float, seed: int) -> Iterator[Any]:
+    def draw(amount: float, power: float, seed: int) -> Iterator[object]:
         return _scene(plane.weighted, amount=round(amount, 1), power=round(power, 1), seed=seed)
 
     controls = {"amount": slider("Amount", 0.7, 0.0, 1.0, 0.1), "power": slider("Power", 0.5, 0.0, 1.0, 0.1)}
@@ -39,7 +38,7 @@ def weighting_demo() -> Panel:
 
 
 def alignment_demo() -> Panel:
-    def draw(move: float, share: float, turn: int, align: bool) -> Iterator[Any]:
+    def draw(move: float, share: float, turn: int, align: bool) -> Iterator[object]:
         yield bound_chart(plane.alignment_terms(move, share := round(share, 1), turn))
         yield from _scene(plane.aligned, move=move, share=share, turn=turn, align=align)
 
@@ -53,7 +52,7 @@ def alignment_demo() -> Panel:
 
 
 def bound_explorer(picker: PairPicker) -> Panel:
-    def draw(pair: Pair, model: str, every_pair: bool) -> Iterator[Any]:
+    def draw(pair: Pair, model: str, every_pair: bool) -> Iterator[object]:
         fitted = pair.models.get(model)
         own = {side.name: side for side in pair.domains}
         others = (Pair(own.get(a, a), own.get(b, b)) for a, b in _other_pairs(pair) if every_pair)

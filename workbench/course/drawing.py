@@ -1,13 +1,12 @@
 """The course's own charts."""
 
 import itertools
-from typing import Any
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
-from workbench.charts.theme import WIDTH, colour, finish
+from workbench.charts.theme import WIDTH, Chart, colour, finish
 from workbench.course.plane import REMEDIES, Scene
 
 SHOWN, REACH, SIDE = 400, 5, 280  # points of each domain; the end of each axis; a panel's pixels
@@ -23,7 +22,7 @@ def _ends(line: np.ndarray) -> np.ndarray:
     return -line[2] * normal / length**2 + np.outer([-3, 3], [-normal[1], normal[0]]) * REACH / length
 
 
-def scene_chart(scene: Scene) -> Any:
+def scene_chart(scene: Scene) -> Chart:
     """The source beside the target, with the same lines in both. A point's area is its weight."""
     x, y = (alt.X("x1:Q", title="x₁"), alt.Y("x2:Q", title="x₂"))
     x, y = (axis.scale(domain=[-REACH, REACH]).axis(grid=False, tickCount=5) for axis in (x, y))
@@ -66,7 +65,7 @@ def scene_chart(scene: Scene) -> Any:
     return finish(alt.hconcat(*panels), scene.title, note)
 
 
-def bound_chart(table: pd.DataFrame) -> Any:
+def bound_chart(table: pd.DataFrame) -> Chart:
     """The three terms end to end for each `case`, and a mark at the target's true error."""
     y = alt.Y("case:N", sort=None, title=None)
     parts = table.melt("case", TERMS, "term").assign(order=lambda rows: rows.term.map(TERMS.index))

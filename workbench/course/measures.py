@@ -10,10 +10,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import cosine_distances
 from sklearn.preprocessing import normalize
 
+from workbench.aliases import Matrix
 from workbench.analysis import cosine, gains, shift
 from workbench.course.desk import answer
 from workbench.course.plane import bound_row
 from workbench.methods import supported
+from workbench.pair.models import ModelLike
 from workbench.pair.pair import Pair
 from workbench.results import stored
 
@@ -32,7 +34,7 @@ def seed_table(
     return pair.about(pd.DataFrame(rows, columns=["seed", *titles, "p (McNemar)"]), "The same comparison, seed by seed")
 
 
-def rank_medians(pair: Pair, first: Any, *others: Any) -> pd.DataFrame:
+def rank_medians(pair: Pair, first: ModelLike, *others: ModelLike) -> pd.DataFrame:
     """For each other model: the median rank difference against `first`, in each group of pairs of texts."""
     rows = []
     for model in pair.models.get_all(others):
@@ -44,7 +46,7 @@ def rank_medians(pair: Pair, first: Any, *others: Any) -> pd.DataFrame:
     )
 
 
-def neighbourhoods(pair: Pair, nearest: Callable, agreement: Callable, *models: Any) -> pd.DataFrame:
+def neighbourhoods(pair: Pair, nearest: Callable, agreement: Callable, *models: ModelLike) -> pd.DataFrame:
     """How often a text's neighbours share its domain and its class, by your functions, in equal held-out samples."""
     nearest, agreement = answer(nearest, agreement)
     sides = [pair.development, (pair.target.texts or pair.target.unlabeled, pair.target.labels)]
@@ -61,7 +63,7 @@ def neighbourhoods(pair: Pair, nearest: Callable, agreement: Callable, *models: 
     return pair.about(table, f"Share of the nearest neighbours, among {size} texts of each domain")
 
 
-def _stacked(*parts: Any) -> Any:
+def _stacked(*parts: Any) -> Matrix:
     return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.vstack(parts)
 
 
@@ -76,7 +78,7 @@ def _terms(pair: Pair, represent: Callable) -> dict[str, float]:
     evenly = np.repeat([1, len(y) / len(learn)], [len(y), len(learn)])
     joint = LogisticRegression(C=10, max_iter=1000).fit(_stacked(x, target[learn]), [*y, *answers[learn]], evenly)
 
-    def measured(features: Any, truth: np.ndarray) -> tuple[float, float, float]:
+    def measured(features: Matrix, truth: np.ndarray) -> tuple[float, float, float]:
         """The error of each classifier, and how often the two disagree."""
         by_source = source_only.predict(features)
         by_joint = joint.predict(features)
@@ -90,7 +92,7 @@ def _terms(pair: Pair, represent: Callable) -> dict[str, float]:
     return bound_row(source_error, distance, joint_on_source + joint_on_target, target_error)
 
 
-def bound(pair: Pair, *models: Any) -> pd.DataFrame:
+def bound(pair: Pair, *models: ModelLike) -> pd.DataFrame:
     """Ben-David's terms for a linear classifier on each model's representation alone, in rows of unit length.
 
     λ needs the target's labels: half of them train a joint classifier, and the other half score. It chooses nothing.

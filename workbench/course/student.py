@@ -9,6 +9,7 @@ from scipy import sparse
 from torch.nn import functional as F
 
 from workbench import progress
+from workbench.aliases import Matrix
 from workbench.course.desk import answer
 from workbench.features.pivots import class_counts, split_features
 from workbench.features.problem import Problem
@@ -115,7 +116,7 @@ class YourSelfTraining(Method):
     def _probabilities(self, texts: list[str]) -> np.ndarray:
         return self.student_.predict_proba(texts)
 
-    def _represent(self, texts: list[str]) -> Any:
+    def _represent(self, texts: list[str]) -> Matrix:
         return self.student_.transform(texts)
 
 

@@ -8,7 +8,7 @@ MOST_ITEMS = 40  # of a list, when it is printed
 MOST_CHARACTERS = 400
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> Any:
     """Tensors as arrays, tuples as lists, and NumPy's scalars as Python's, at any depth."""
     if hasattr(value, "detach"):
         value = value.detach().cpu().numpy()

@@ -18,7 +18,7 @@ Grid = list[dict[str, Any]]
 Tables = dict[str, pd.DataFrame]
 
 
-def grid(**options: Sequence[Any]) -> Grid:
+def grid(**options: Sequence[object]) -> Grid:
     return [dict(zip(options, values, strict=True)) for values in itertools.product(*options.values())]
 
 
@@ -84,7 +84,7 @@ class Study:
     ) -> list[Job]:
         """Its jobs. Methods and pairs that it has select among its blocks; anything else given replaces its own."""
 
-        def choose(wanted: Sequence[Any] | None, own: Sequence[Any], part: str) -> Sequence[Any]:
+        def choose(wanted: Sequence[object] | None, own: Sequence[object], part: str) -> Sequence[Any]:
             known = [item for block in self.blocks for item in getattr(block, part)]
             return [item for item in wanted if item in own or item not in known] if wanted else own
 

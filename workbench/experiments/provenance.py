@@ -54,7 +54,7 @@ def summarised(provenance: dict[str, Any]) -> str:
     return "; ".join(parts)
 
 
-def _distinct(values: Iterable[Any]) -> list[Any]:
+def _distinct(values: Iterable[object]) -> list[Any]:
     return list({json.dumps(value): value for value in values}.values())
 
 

@@ -4,7 +4,6 @@ import itertools
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,7 +31,7 @@ def scores(results: Sequence[Result]) -> pd.DataFrame:
     return pd.DataFrame(map(_row, results)).sort_values(CELL, ignore_index=True)
 
 
-def _row(result: Result) -> dict[str, Any]:
+def _row(result: Result) -> dict[str, object]:
     table = result.predictions
     trial = result.record["trials"][result.record["chosen"]]
     classes = list(_class_columns(table))
@@ -151,7 +150,7 @@ def comparisons(results: Sequence[Result]) -> pd.DataFrame:
     return summary.join(groups[["texts", *wins]].mean()).reset_index()
 
 
-def _compared(first: Result, second: Result) -> dict[str, Any]:
+def _compared(first: Result, second: Result) -> dict[str, object]:
     is_distinct = _is_first_copy(first)
     first_right = first.right[is_distinct]
     second_right = second.right[is_distinct]

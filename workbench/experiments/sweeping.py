@@ -102,7 +102,7 @@ class Sweep:
 
 def sweep(
     model: ModelLike,
-    grid: Mapping[str, Iterable[Any]],
+    grid: Mapping[str, Iterable[object]],
     pairs: Iterable[PairLike],
     seeds: Iterable[int] | None = None,
     folds: Iterable[int | None] | None = None,
@@ -145,7 +145,7 @@ def sweep(
     return Sweep(title, settings, setup.run(models, command, name, workers, scheduler))
 
 
-def _checked_grid(grid: Mapping[str, Iterable[Any]], own: dict[str, Any], has_seeds: bool) -> dict[str, list[Any]]:
+def _checked_grid(grid: Mapping[str, Iterable[object]], own: dict[str, Any], has_seeds: bool) -> dict[str, list[Any]]:
     if not isinstance(grid, Mapping) or len(grid) not in (1, 2):
         raise ValueError('grid names one or two parameters with their values, such as {"n_pivots": [20, 100, 500]}.')
     values = {}

@@ -18,7 +18,7 @@ PATTERNS = "".join(
 )
 
 
-def _tell_apart(layer: Layer, name: str, domain: list[Any]) -> None:
+def _tell_apart(layer: Layer, name: str, domain: list[object]) -> None:
     channel, kind = layer.channel(name), layer.mark["type"]
 
     def scale(options: list[Any]) -> Spec:

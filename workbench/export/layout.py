@@ -37,7 +37,7 @@ def wrapped(text: str | list[str], room: float, size: float) -> list[str]:
     return lines
 
 
-def _wrap_labels(guide: Spec, values: list[Any], room: float, size: float) -> list[list[str]]:
+def _wrap_labels(guide: Spec, values: list[object], room: float, size: float) -> list[list[str]]:
     """Make an axis or a legend break its long labels, instead of cutting them off. Returns each label's lines."""
     labels = [wrapped(str(value), room, size) for value in values]
     broken = {str(value): lines for value, lines in zip(values, labels, strict=True) if len(lines) > 1}
@@ -71,7 +71,7 @@ class Attempt:
     stretch: float = 1.0
     trust: float = 1.0  # in `text_width`, which knows no other font
 
-    def _height(self, plot: Spec, rows: int, lines: int, series: int) -> Any:
+    def _height(self, plot: Spec, rows: int, lines: int, series: int) -> object:
         """For a plot with so many labeled `rows`, each of so many `lines` of text and so many `series`."""
         width = plot.get("width")
         height = plot.get("height")

@@ -13,6 +13,7 @@ import pandas as pd
 import vl_convert
 
 from workbench.charts import theme
+from workbench.charts.theme import Chart
 from workbench.export import greyscale as grey
 from workbench.export import layout, specs, spreadsheets
 from workbench.export.sizes import POINTS_PER_PIXEL, SIZES, points
@@ -26,7 +27,7 @@ SMALLEST = 7  # points: no text in a saved chart is smaller
 SLIDE_ZOOM, SLIDE_PLOT = 2.0, 200  # a slide has type of 15 points, and room for a plot of this many pixels in height
 
 
-def _specification(chart: Any) -> specs.Spec:
+def _specification(chart: Chart) -> specs.Spec:
     if not isinstance(chart, alt.TopLevelMixin | dict):
         raise TypeError(f"This is a {type(chart).__name__}, not an Altair chart. For a table, use save_table.")
     with alt.data_transformers.enable("default", max_rows=None):
@@ -45,7 +46,7 @@ def _rows(layers: list[specs.Layer]) -> list[specs.Spec]:
     return rows + list({repr(row): row for row in alike if repr(row) not in known}.values())
 
 
-def chart_data(chart: Any) -> pd.DataFrame:
+def chart_data(chart: Chart) -> pd.DataFrame:
     """The rows that a chart draws. If its plots draw different ones, the column `plot` numbers them."""
     spec = _specification(chart)
     found = [_rows(specs.layers(plot, spec.get("datasets", {}))) for plot in specs.plots(spec)]
@@ -107,7 +108,7 @@ def _framed(svg: str, view: float, width: float, background: str) -> str:
 
 
 def chart_bytes(
-    chart: Any,
+    chart: Chart,
     kind: str,
     size: str | float | None = "column",
     *,
@@ -158,7 +159,7 @@ def _without_fonts(config: specs.Spec) -> specs.Spec:
 
 
 def save_chart(
-    chart: Any,
+    chart: Chart,
     path: str | os.PathLike,
     size: str | float | None = None,
     *,

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from numbers import Real
 from types import SimpleNamespace
-from typing import Any
 
 import pandas as pd
 
@@ -20,13 +19,13 @@ CELL_LIMIT, ROW_LIMIT = 32_767, 1_048_575  # Excel's, in UTF-16 units and below 
 ESCAPED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def _is_formula(value: Any) -> bool:
+def _is_formula(value: object) -> bool:
     """A spreadsheet runs a CSV cell that starts like a formula, unless an apostrophe stands first."""
     text = value.strip() if isinstance(value, str) else ""
     return text.startswith(("=", "+", "-", "@")) and not NUMBER.fullmatch(text)
 
 
-def _is_too_long(value: Any) -> bool:
+def _is_too_long(value: object) -> bool:
     return isinstance(value, str) and len(value.encode("utf-16-le", "replace")) > 2 * CELL_LIMIT
 
 
@@ -57,7 +56,7 @@ def excel_bytes(table: pd.DataFrame) -> bytes:
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Sheet1")
 
-    def cell(value: Any) -> Any:
+    def cell(value: object) -> object:
         if pd.isna(value) is True:
             return None
         is_exact = isinstance(value, Real) and -1e15 < float(value) < 1e15  # Excel would round a longer id
@@ -77,7 +76,7 @@ def excel_bytes(table: pd.DataFrame) -> bytes:
 def csv_bytes(table: pd.DataFrame, exact: bool = False) -> bytes:
     """UTF-8 with the mark that Excel needs. Only `exact` leaves cells that a spreadsheet would run as they are."""
 
-    def cell(value: Any) -> Any:
+    def cell(value: object) -> object:
         if pd.isna(value) is True:
             return ""
         if isinstance(value, datetime):

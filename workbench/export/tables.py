@@ -4,7 +4,6 @@ import itertools
 import re
 import textwrap
 import unicodedata
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,7 +54,7 @@ def flat(table: pd.DataFrame) -> pd.DataFrame:
     return table.rename_axis(columns=None)
 
 
-def shown(value: Any) -> str:
+def shown(value: object) -> str:
     if pd.isna(value) is True:
         return ""
     if isinstance(value, float):
@@ -80,7 +79,7 @@ def _titles(text: str) -> str:
     return re.sub(r"[\w-]+", lambda name: TITLES[name[0]], text)
 
 
-def _words(value: Any) -> str:
+def _words(value: object) -> str:
     return " ".join(printable(shown(value)).split())
 
 

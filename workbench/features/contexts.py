@@ -1,7 +1,7 @@
 """A word's vector under a pretrained encoder: the mean of the encoder's last states wherever the word stands."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,10 +9,15 @@ from workbench import progress
 from workbench.features import encoders
 from workbench.features.text import WORD, lower_case
 
+if TYPE_CHECKING:
+    from sentence_transformers import SentenceTransformer
+
 CHUNK = 64
 
 
-def in_context(encoder: Any, texts: Sequence[str], words: Sequence[str], prefix: str, max_tokens: int) -> np.ndarray:
+def in_context(
+    encoder: "SentenceTransformer", texts: Sequence[str], words: Sequence[str], prefix: str, max_tokens: int
+) -> np.ndarray:
     """Words × width, less the mean of all these words' uses. A word that the texts lack gets zeros."""
     row_of = {word: row for row, word in enumerate(words)}
     sums = np.zeros((len(words), encoder[0].auto_model.config.hidden_size))

@@ -6,13 +6,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from workbench.features import hub
 from workbench.storage.cache import stage
 from workbench.storage.identity import content_digest, fingerprint
+
+if TYPE_CHECKING:
+    from sentence_transformers import SentenceTransformer
 
 TOKENS_IN_BATCH = {"cpu": 1536, "cuda": 65_536, "mps": 8192}  # on a processor, a batch should fit its cache
 
@@ -43,13 +46,13 @@ def best_device(device: str) -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
-def load(folder: Path, device: str = "cpu") -> Any:
+def load(folder: Path, device: str = "cpu") -> "SentenceTransformer":
     """The SentenceTransformer in a folder. It is shared, so it must not be changed."""
     return _load(str(folder), content_digest(folder), best_device(device))
 
 
 @functools.lru_cache(maxsize=2)
-def _load(folder: str, digest: str, device: str) -> Any:
+def _load(folder: str, digest: str, device: str) -> "SentenceTransformer":
     from sentence_transformers import SentenceTransformer
     from transformers.utils import logging
 
@@ -62,7 +65,7 @@ def _load(folder: str, digest: str, device: str) -> Any:
             logging.enable_progress_bar()
 
 
-def facts_of(encoder: Any) -> Facts:
+def facts_of(encoder: "SentenceTransformer") -> Facts:
     """Of a SentenceTransformer, or of a name or a folder."""
     if not is_loaded(encoder):
         return _facts_of_folder(hub.folder(str(encoder)))
@@ -80,7 +83,7 @@ def _facts_of_folder(folder: Path) -> Facts:
     return facts_of(load(folder))
 
 
-def _prefix(encoder: Any) -> str:
+def _prefix(encoder: "SentenceTransformer") -> str:
     """The prompt that the encoder declares for classifying, or by default. E5 declares its own only in its card."""
     for name in ("classification", "Classification", encoder.default_prompt_name):
         if encoder.prompts.get(name):
@@ -92,7 +95,7 @@ def _prefix(encoder: Any) -> str:
 
 
 @contextmanager
-def _reading(encoder: Any, max_tokens: float) -> Iterator[None]:
+def _reading(encoder: "SentenceTransformer", max_tokens: float) -> Iterator[None]:
     """Set how many tokens the encoder reads, and leave it afterwards as it was."""
     usual = encoder.max_seq_length
     was_training = encoder.training
@@ -107,7 +110,7 @@ def _reading(encoder: Any, max_tokens: float) -> Iterator[None]:
             encoder.max_seq_length = usual
 
 
-def _lengths(encoder: Any, texts: Sequence[str], max_tokens: float) -> np.ndarray:
+def _lengths(encoder: "SentenceTransformer", texts: Sequence[str], max_tokens: float) -> np.ndarray:
     if not math.isfinite(max_tokens) or not callable(encoder.tokenizer):  # static embeddings need no padding
         return np.ones(len(texts), int)
     ids = encoder.tokenizer(list(texts), truncation=True, max_length=int(max_tokens))["input_ids"]
@@ -136,7 +139,7 @@ def has_fast_bfloat16(device: str) -> bool:
     return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def encode(encoder: Any, texts: Sequence[str], max_tokens: float) -> np.ndarray:
+def encode(encoder: "SentenceTransformer", texts: Sequence[str], max_tokens: float) -> np.ndarray:
     """Texts × width: unit vectors. Texts of equal length share a batch, so next to no padding is computed."""
     import torch
 
@@ -152,7 +155,7 @@ def encode(encoder: Any, texts: Sequence[str], max_tokens: float) -> np.ndarray:
 
 
 def token_states(
-    encoder: Any, texts: list[str], max_tokens: int
+    encoder: "SentenceTransformer", texts: list[str], max_tokens: int
 ) -> tuple[list[list[tuple[int, int]]], list[np.ndarray]]:
     """For each text, where each token starts and ends, and tokens × width: the encoder's last states."""
     max_tokens = min(max_tokens, encoder.max_seq_length)

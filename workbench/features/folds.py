@@ -2,10 +2,10 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from workbench.aliases import Label
 from workbench.corpora.domain import Domain
 from workbench.corpora.duplicates import copy_groups, exact_groups
 from workbench.features.problem import encode_labels
@@ -42,7 +42,7 @@ def split(domain: Domain, fold: int) -> tuple[np.ndarray, np.ndarray]:
     return np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
 
-def take(domain: Domain, rows: Sequence[int] | np.ndarray) -> tuple[list[str], list[Any]]:
+def take(domain: Domain, rows: Sequence[int] | np.ndarray) -> tuple[list[str], list[Label]]:
     return [domain.texts[row] for row in rows], [domain.labels[row] for row in rows]
 
 

@@ -40,18 +40,22 @@ def mutual_information(features: sparse.csr_array, labels: np.ndarray) -> np.nda
     return np.maximum(information, 0).round(12)  # rounded, so that equal scores tie
 
 
-def frequency(features: Any, labels: Any, source: sparse.csr_array, target: sparse.csr_array) -> np.ndarray:
+def frequency(
+    features: sparse.csr_array, labels: np.ndarray, source: sparse.csr_array, target: sparse.csr_array
+) -> np.ndarray:
     """The share of texts that hold it, in the domain that uses it less (Blitzer, McDonald & Pereira 2006)."""
     return np.minimum(source.mean(axis=0), target.mean(axis=0))
 
 
-def domain_independence(features: Any, labels: Any, source: sparse.csr_array, target: sparse.csr_array) -> np.ndarray:
+def domain_independence(
+    features: sparse.csr_array, labels: np.ndarray, source: sparse.csr_array, target: sparse.csr_array
+) -> np.ndarray:
     """The less it tells which domain a text is from, the better (after Pan, Ni, Sun, Yang & Chen 2010)."""
     domains = np.repeat([0, 1], [source.shape[0], target.shape[0]])
     return -mutual_information(sparse.vstack([source, target], format="csr"), domains)
 
 
-def at_random(features: sparse.csr_array, labels: Any, seed: int) -> np.ndarray:
+def at_random(features: sparse.csr_array, labels: np.ndarray, seed: int) -> np.ndarray:
     """The control: any n-gram that is frequent in both domains."""
     return np.random.default_rng(seed).random(features.shape[1])
 

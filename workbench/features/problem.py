@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from workbench.aliases import Label
 from workbench.corpora.domain import MAX_CHARACTERS
 from workbench.features.ngrams import NGrams, ngrams
 from workbench.features.text import Tokenizer
@@ -27,7 +28,7 @@ def as_texts(texts: Iterable[str] | None, what: str = "texts") -> list[str]:
     return checked
 
 
-def as_labels(labels: Iterable[Any]) -> list[Any]:
+def as_labels(labels: Iterable[Label]) -> list[Label]:
     """One label a text. A table of one column, or a list of one label for each text, is unwrapped."""
     rows = list(labels.to_numpy(object) if isinstance(labels, pd.DataFrame) else labels)
     for number, label in enumerate(rows):
@@ -41,7 +42,7 @@ def as_labels(labels: Iterable[Any]) -> list[Any]:
     return rows
 
 
-def check_spelling(known: Iterable[Any], new: Iterable[Any]) -> None:
+def check_spelling(known: Iterable[Label], new: Iterable[Label]) -> None:
     """A target example may bring a class that the source lacks, but not a source class spelled another way."""
     spelled = {str(label).strip().casefold(): label for label in set(known)}
     unknown = sorted(set(new) - set(known), key=str)
@@ -55,7 +56,7 @@ def check_spelling(known: Iterable[Any], new: Iterable[Any]) -> None:
         warnings.warn(f"target_examples adds classes that the source lacks: {unknown}.", stacklevel=3)
 
 
-def label_array(labels: Sequence[Any]) -> np.ndarray:
+def label_array(labels: Sequence[Label]) -> np.ndarray:
     """Labels in an array that leaves them as they were given, even tuples and mixed types."""
     plain = [label.item() if isinstance(label, np.generic) else label for label in labels]
     if {type(label) for label in plain} in ({str}, {int}, {float}, {bool}):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +12,9 @@ from workbench.features import encoders, hub, languages, vector_store
 from workbench.features.text import excerpt
 from workbench.storage.cache import lock
 from workbench.storage.identity import fingerprint, identity
+
+if TYPE_CHECKING:
+    from sentence_transformers import SentenceTransformer
 
 # A name on Hugging Face, a folder, a SentenceTransformer, a function from texts to a matrix, or {text: vector}.
 Encoder: TypeAlias = str | os.PathLike | Callable[..., Any] | Mapping[str, Any]
@@ -32,7 +35,7 @@ def resolved(encoder: Encoder) -> Any:
     return NICKNAMES.get(encoder, encoder) if isinstance(encoder, str) else encoder
 
 
-def loaded(encoder: Encoder, device: str) -> Any:
+def loaded(encoder: Encoder, device: str) -> "SentenceTransformer":
     """A pretrained encoder as a SentenceTransformer. It is shared, so it must not be changed."""
     if encoders.is_loaded(encoder):
         return encoder

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from workbench.aliases import Label
+
 TAILS = (0.025, 0.975)
 
 
@@ -22,7 +24,7 @@ def proportion(hits: int, trials: int) -> tuple[float, float, float]:
     return float(hits / trials), float(interval.low), float(interval.high)
 
 
-def confusions(truth: Sequence[Any], predicted: Sequence[Any], classes: list[Any]) -> np.ndarray:
+def confusions(truth: Sequence[Label], predicted: Sequence[Label], classes: list[Label]) -> np.ndarray:
     """True classes × predicted classes: the number of texts."""
     counts = np.zeros((len(classes), len(classes)), int)
     for answer, guess in zip(truth, predicted, strict=True):
@@ -37,7 +39,7 @@ def macro_f1(counts: np.ndarray) -> Any:
     return per_class.sum(axis=-1) / (either > 0).sum(axis=-1)
 
 
-def estimates(truth: Sequence[Any], predicted: Sequence[Any], classes: list[Any]) -> pd.DataFrame:
+def estimates(truth: Sequence[Label], predicted: Sequence[Label], classes: list[Label]) -> pd.DataFrame:
     """Accuracy, macro-F1, the majority baseline, and each class's share, recall and precision."""
     n = len(truth)
     counts = confusions(truth, predicted, classes)

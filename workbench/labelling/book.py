@@ -17,11 +17,11 @@ FORMAT = 2  # format 1 tied a label to its row in one pool
 REMEDY = "It may hold no labels. Restore it, or use another name."
 
 
-def _digest(value: Any) -> str:
+def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
-def _hashable(label: Any) -> Label:
+def _hashable(label: object) -> Label:
     return tuple(map(_hashable, label)) if isinstance(label, list) else label
 
 

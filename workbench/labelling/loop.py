@@ -9,7 +9,6 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from numbers import Integral
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,7 +33,7 @@ FIRST = 10  # labels, each of which explores a new group of texts
 EVERY = 5  # after those, every fifth does
 
 
-def _plain(label: Any) -> str:
+def _plain(label: object) -> str:
     return unicodedata.normalize("NFKC", str(label)).casefold()
 
 
@@ -156,7 +155,7 @@ class LabelLoop:
 
     # Answering
 
-    def label(self, labels: Mapping[int, Any] | pd.Series) -> None:
+    def label(self, labels: Mapping[int, Label] | pd.Series) -> None:
         """Take {row: label}. A label may be a new class, or correct an earlier one. None skips the row."""
         step = {}
         classes = self.classes
@@ -166,7 +165,7 @@ class LabelLoop:
             step[self._pool[int(row)]] = self._as_class(label, classes)
         self._book.add(step)
 
-    def _as_class(self, label: Any, classes: list[Any]) -> Any:
+    def _as_class(self, label: object, classes: list[Label]) -> Label:
         """The class that a label means, in whatever case it was typed. A new one is added to `classes`."""
         if isinstance(label, np.generic):
             label = label.item()
@@ -233,7 +232,7 @@ class LabelLoop:
         return pd.DataFrame(rows, self._rows(answers), ["text", "label", "audit"], object).astype({"audit": bool})
 
     @property
-    def classes(self) -> list[Any]:
+    def classes(self) -> list[Label]:
         """The source's classes, then any new ones in the order in which they were given."""
         given = [label for label in self._answers().values() if label is not None]
         return list(dict.fromkeys([*sorted(set(self.source.labels), key=str), *given]))

@@ -3,12 +3,12 @@
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workbench import progress
+from workbench.aliases import Label
 from workbench.corpora.domain import Domain
 from workbench.corpora.duplicates import exact_groups, first_copies
 from workbench.features.folds import take
@@ -25,7 +25,7 @@ STRATEGIES = {  # (whether the loop chooses the texts, whether it has the source
 }
 
 
-def play(loop: LabelLoop, answers: Sequence[Any], budgets: Sequence[int], chosen: bool = True) -> Iterator[int]:
+def play(loop: LabelLoop, answers: Sequence[Label], budgets: Sequence[int], chosen: bool = True) -> Iterator[int]:
     """Label in batches of ten, larger after the first hundred, and pause at each budget that the pool allows."""
     order = np.random.default_rng([loop.seed, 1]).permutation(len(answers))
     done = 0
@@ -42,7 +42,7 @@ def simulate_labels(
     target: Domain,
     budgets: Sequence[int] = BUDGETS,
     seeds: Sequence[int] = (0, 1),
-    answers: Sequence[Any] | None = None,
+    answers: Sequence[Label] | None = None,
     *,
     encoder: Encoder | None = "auto",
 ) -> pd.DataFrame:

@@ -12,7 +12,7 @@ the encoder's own pretraining (Gururangan et al. 2020).
 
 import copy
 import math
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -29,6 +29,9 @@ from workbench.methods.pretrained import Pretrained, draw_pool
 from workbench.methods.training import History, Weights, seeded
 from workbench.storage.cache import remember
 from workbench.storage.identity import identity
+
+if TYPE_CHECKING:
+    from sentence_transformers import SentenceTransformer
 
 WARM_UP = 0.1  # the share of the steps in which the learning rate rises. It then falls to zero.
 
@@ -136,7 +139,7 @@ class AdaptedEncoder(Pretrained):
             self.layers_, self.history_ = remember("encoder", key, lambda: self._adapt(texts, pivots, seed, device))
         self._fit_on_source(problem)
 
-    def _copy_of_encoder(self, device: str) -> Any:
+    def _copy_of_encoder(self, device: str) -> "SentenceTransformer":
         encoder = copy.deepcopy(sentences.loaded(self.model, "cpu")).to(device)
         if getattr(encoder[0], "auto_model", None) is None or encoder.tokenizer.mask_token_id is None:
             raise ValueError("This encoder is no transformer with a mask token, so it cannot be adapted.")
@@ -167,7 +170,7 @@ class AdaptedEncoder(Pretrained):
                 history.append({"epoch": epoch, "training": float(np.mean(losses))})
         return {name: tensor.cpu().numpy() for name, tensor in layers.state_dict().items()}, history
 
-    def encoder(self) -> Any:
+    def encoder(self) -> "SentenceTransformer":
         """The adapted encoder, as a new SentenceTransformer that you may save or use elsewhere."""
         encoder = self._copy_of_encoder(encoders.best_device(self.device))
         weights = {name: torch.tensor(array) for name, array in self.layers_.items()}

@@ -1,7 +1,6 @@
 """Features that hide the domain. An adversary enforces that in DANN and AAN, and a penalty in Deep CORAL."""
 
 import math
-from typing import Any
 
 import numpy as np
 import torch
@@ -69,7 +68,7 @@ class DANN(SourceOnly):
     gamma: float = 10.0
     max_epochs: int = 8
 
-    def _build(self) -> Any:
+    def _build(self) -> nn.Module:
         size = SIZES[self.size]
         reader = Reader(size.m, size.lstm, size.dense, nn.Tanh())
         reader.dense.extend([nn.Linear(size.dense, size.dann_features), nn.Tanh()])
@@ -81,7 +80,7 @@ class DANN(SourceOnly):
         )
         return network
 
-    def _train(self, network: Any, data: WordIds, rng: np.random.Generator) -> History:
+    def _train(self, network: nn.Module, data: WordIds, rng: np.random.Generator) -> History:
         def objective(source: Tensor, y: Tensor, target: Tensor, epochs: float) -> Tensor:
             features, strength = network.features(source), self.adaptation * ramp(self.gamma * epochs / self.max_epochs)
             confusion = domain_loss(network.adversary, features, network.features(target), strength)
@@ -105,7 +104,7 @@ class DeepCORAL(SourceOnly):
 
     adaptation: float = 100.0
 
-    def _train(self, network: Any, data: WordIds, rng: np.random.Generator) -> History:
+    def _train(self, network: nn.Module, data: WordIds, rng: np.random.Generator) -> History:
         def objective(source: Tensor, y: Tensor, target: Tensor, epochs: float) -> Tensor:
             features = network.features(source)
             alignment = coral_loss(features, network.features(target))
@@ -193,12 +192,12 @@ class AAN(SourceOnly):
     adaptation: float = 0.4
     start: str = "short-word2vec"
 
-    def _build(self) -> Any:
+    def _build(self) -> nn.Module:
         size = SIZES[self.size]
         ends = [not word.strip(".!?。") for word in self.vocabulary_]
         return AspectNetwork(ends, size.aan_embedding, size.aan_filters, len(self.classes_))
 
-    def _train(self, network: Any, data: WordIds, rng: np.random.Generator) -> History:
+    def _train(self, network: nn.Module, data: WordIds, rng: np.random.Generator) -> History:
         if self.start == "short-word2vec":
             n_words, width = network.embedding.weight.shape
             corpora = [as_tokens(ids, n_words) for ids in (data.source, data.target)]

@@ -59,7 +59,7 @@ class Method(ClassifierMixin, BaseEstimator):
     # With scikit-learn's metadata routing switched on, any wrapper hands the pools to `fit`.
     __metadata_request__fit = {"source_unlabeled": True, "target_unlabeled": True}
 
-    def __init_subclass__(cls, **options: Any) -> None:
+    def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
         cls.title = vars(cls).get("title", cls.__name__)
         # `dim = 50` in a subclass is a new default, as `dim: int = 50` is.

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 
-from workbench.aliases import Matrix
+from workbench.aliases import Classifier, Matrix
 from workbench.features.problem import label_array
 
 
-def check(model: Any) -> None:
+def check(model: object) -> None:
     if isinstance(model, type):
         raise TypeError(f"{model.__name__} is a class. Give a model made from it: {model.__name__}().")
     missing = [name for name in ("fit", "predict", "get_params") if not hasattr(model, name)]
@@ -30,11 +30,11 @@ def chosen(model: Any) -> Any:
     return chosen(model.best_estimator_) if hasattr(model, "best_estimator_") else model
 
 
-def predict(model: Any, texts: Sequence[str]) -> np.ndarray:
+def predict(model: Classifier, texts: Sequence[str]) -> np.ndarray:
     return label_array(list(model.predict(list(texts))))
 
 
-def scores(model: Any, texts: Sequence[str]) -> np.ndarray:
+def scores(model: Classifier, texts: Sequence[str]) -> np.ndarray:
     """Texts × `classes_`: log-probabilities or, for a model without them, its decision function."""
     if hasattr(model, "predict_proba"):
         return np.log(np.asarray(model.predict_proba(list(texts)), float) + 1e-12)
@@ -48,7 +48,7 @@ def _as_array(vectors: Any) -> Matrix:
     return sparse.csr_array(vectors) if sparse.issparse(vectors) else np.asarray(vectors)
 
 
-def represent(model: Any, texts: Sequence[str]) -> Matrix | None:
+def represent(model: Classifier, texts: Sequence[str]) -> Matrix | None:
     """Texts × dimensions: the model's `transform`, or what a pipeline hands to its last step. Otherwise None."""
     model = chosen(model)
     inputs = list(texts)
@@ -66,7 +66,7 @@ def represent(model: Any, texts: Sequence[str]) -> Matrix | None:
         return None
 
 
-def changed(model: Any) -> dict[str, Any]:
+def changed(model: Classifier) -> dict[str, object]:
     """The parameters that are not at their defaults. As in scikit-learn, 1 is another setting than 1.0."""
     fields = inspect.signature(type(model).__init__).parameters
     parameters = model.get_params(deep=False)

@@ -47,7 +47,7 @@ def fit(
     return model
 
 
-def _fit(model: Any, inputs: Any, labels: np.ndarray, pools: Pools) -> None:
+def _fit(model: Classifier, inputs: Any, labels: np.ndarray, pools: Pools) -> None:
     if _wanted_by(model):
         model.fit(inputs, labels, **{name: pools[name] for name in _wanted_by(model)})
     elif not any(map(_wanted_by, _parts(model))):
@@ -58,7 +58,7 @@ def _fit(model: Any, inputs: Any, labels: np.ndarray, pools: Pools) -> None:
         _fit_wrapper(model, inputs, labels, pools)
 
 
-def _wanted_by(model: Any) -> list[str]:
+def _wanted_by(model: Classifier) -> list[str]:
     """The pools that this model's own `fit` asks for."""
     if isinstance(model, type) or not hasattr(model, "fit"):
         return []
@@ -69,7 +69,7 @@ def _wanted_by(model: Any) -> list[str]:
     return [name for name in POOLS if name in arguments]
 
 
-def _parts(model: Any) -> list[Any]:
+def _parts(model: Classifier) -> list[Any]:
     return list(model.get_params().values()) if hasattr(model, "get_params") else []
 
 
@@ -133,7 +133,7 @@ def _transforming(pipeline: Pipeline, pools: Pools) -> Iterator[None]:
 class _WithoutPools(ClassifierMixin, BaseEstimator):
     """Fits a classifier, and drops the pools."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Classifier) -> None:
         self.model = model
 
     def fit(self, inputs: Any, labels: np.ndarray, **pools: Any) -> "_WithoutPools":

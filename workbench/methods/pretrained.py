@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from workbench.methods import pseudo_labels
 from workbench.methods.base import Method
 from workbench.methods.logistic import fit_logistic, probabilities
 from workbench.methods.shares import ClassShares, check_shares, hold_shares
+
+if TYPE_CHECKING:
+    from sentence_transformers import SentenceTransformer
 
 SOURCE_WEIGHT = 0.2  # of a source text, beside a pseudo-labeled target text
 
@@ -125,7 +128,7 @@ class Pretrained(Method):
         usual = encoders.facts_of(sentences.resolved(self.model)).usual_tokens
         return min(self.encoder_["at most"], usual)  # as a model that was saved in format 1 read its texts
 
-    def encoder(self) -> Any:
+    def encoder(self) -> "SentenceTransformer":
         """The SentenceTransformer that gives the vectors. It is shared, so it must not be changed."""
         return sentences.loaded(self.model, self.device)
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -207,7 +206,7 @@ class PredictionPropagation(SourceOnly):
     stop_gradient: bool = False
     keep_labels: bool = True
 
-    def _build(self) -> Any:
+    def _build(self) -> nn.Module:
         size = SIZES[self.size]
         shape = (len(self.vocabulary_), len(self.classes_))
         return Propagator(*shape, self.k, size.m, self.global_dim, size.lstm, size.dense, size.filters)

@@ -14,6 +14,7 @@ import numpy as np
 import safetensors.numpy
 from sklearn.utils.validation import check_is_fitted
 
+from workbench.aliases import Classifier
 from workbench.features import hub, sentences
 from workbench.features.given_vectors import are_given
 from workbench.features.problem import label_array
@@ -38,7 +39,7 @@ class _Unregistered(Exception):
     """The file names a method that is not in METHODS."""
 
 
-def _parameters(model: Method) -> dict[str, Any]:
+def _parameters(model: Method) -> dict[str, object]:
     """In place of a pivot rule, the pivots that it chose; in place of given vectors, the pivots' own."""
     parameters = model.get_params(deep=False)
     if callable(tokenizer_of(model)):
@@ -55,14 +56,14 @@ def _parameters(model: Method) -> dict[str, Any]:
     return parameters
 
 
-def _encode_parameter(value: Any, arrays: dict[int, np.ndarray]) -> Any:
+def _encode_parameter(value: object, arrays: dict[int, np.ndarray]) -> object:
     try:
         return _encode(value, arrays)
     except TypeError:
         return NOT_SAVED
 
 
-def _encode(value: Any, arrays: dict[int, np.ndarray]) -> Any:
+def _encode(value: object, arrays: dict[int, np.ndarray]) -> object:
     if isinstance(value, Method):
         name = BLEND if type(value) is Blend else registered_name(value)
         if not name:
@@ -90,7 +91,7 @@ def _encode(value: Any, arrays: dict[int, np.ndarray]) -> Any:
     raise TypeError(f"{value!r} cannot be saved. Labels and parameters must be strings, numbers or tuples of those.")
 
 
-def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+def _decode(value: object, arrays: dict[str, np.ndarray]) -> Any:
     if isinstance(value, list):
         return [_decode(part, arrays) for part in value]
     if not isinstance(value, dict):
@@ -110,7 +111,7 @@ def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     return containers[kind](content)
 
 
-def save(model: Any, path: str | os.PathLike) -> None:
+def save(model: Classifier, path: str | os.PathLike) -> None:
     """Write a fitted model to one file, which holds no code and no text.
 
     It does hold the words and n-grams that the model reads. By default, each of those occurs in two or more texts.

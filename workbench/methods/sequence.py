@@ -249,13 +249,13 @@ class SourceOnly(Method):
     tokenizer: Tokenizer = None
     random_state: int | None = 0
 
-    def _build(self) -> Any:
+    def _build(self) -> nn.Module:
         size = SIZES[self.size]
         width = size.m + len(self.classes_) + GLOBAL_DIM
         reader = Reader(width, size.lstm, size.dense, nn.ReLU())
         return SequenceClassifier(len(self.vocabulary_), width, reader, size.dense, len(self.classes_))
 
-    def _untrained(self, data: WordIds) -> Any:
+    def _untrained(self, data: WordIds) -> nn.Module:
         network = self._build().to(data.device)
         if self.start == "word2vec":
             n_words, width = network.embedding.weight.shape
@@ -263,7 +263,7 @@ class SourceOnly(Method):
             network.embedding.weight.data.copy_(torch.tensor(START_SPREAD * vectors))
         return network
 
-    def _train(self, network: Any, data: WordIds, rng: np.random.Generator) -> History:
+    def _train(self, network: nn.Module, data: WordIds, rng: np.random.Generator) -> History:
         return fit_classifier("Source classifier", network, data, rng)
 
     def _word_ids(self, problem: Problem, seed: int) -> WordIds:

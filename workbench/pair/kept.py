@@ -38,7 +38,7 @@ def change(pair_name: str, name: str, settings: Settings | None) -> None:
         write_atomically(path, content.encode())
 
 
-def _as_json(value: Any) -> Any:
+def _as_json(value: object) -> object:
     if not hasattr(value, "tolist"):
         raise TypeError(f"Only numbers, texts and lists can be kept, not {estimators.brief(value)}. Use add.")
     return value.tolist()

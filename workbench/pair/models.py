@@ -68,7 +68,7 @@ class Models:
         self._fit = fit
         self._held: OrderedDict[str, Classifier] = OrderedDict()
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_held": OrderedDict()}
 
     def own_names(self) -> list[str]:
@@ -101,7 +101,7 @@ class Models:
             self._held.popitem(last=False)
         return blank
 
-    def get(self, model: ModelLike, /, **parameters: Any) -> NamedModel:
+    def get(self, model: ModelLike, /, **parameters: object) -> NamedModel:
         """The fitted model that a name or an estimator stands for, with any changed `parameters`."""
         if isinstance(model, str):
             return self._by_name(model, parameters)

@@ -64,7 +64,7 @@ class Pair:
         self.watchers: list[Callable[[str], None]] = []  # each is told the name of a model that came, changed or went
         self._problems: dict[str, Problem] = {}
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"watchers": [], "_problems": {}}
 
     def __repr__(self) -> str:
@@ -122,7 +122,7 @@ class Pair:
         self._announce(name)
         return self.model(name)
 
-    def keep(self, name: str, method: str, **parameters: Any) -> Classifier:
+    def keep(self, name: str, method: str, **parameters: object) -> Classifier:
         """As `add`, for a method and plain settings. Those are stored, so later notebooks on this pair have it too.
 
         `method` may be a kept name. It may be an added one, but such a model lasts only as long as this Pair.
@@ -161,7 +161,7 @@ class Pair:
 
     # Getting models
 
-    def model(self, method: ModelLike, **parameters: Any) -> Any:
+    def model(self, method: ModelLike, **parameters: object) -> Any:
         """A fitted model, from an added name, a method's name or an estimator, with any changed `parameters`.
 
         Nothing is fitted twice. What you get is a copy, so changing it changes no view.

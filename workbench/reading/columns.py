@@ -4,7 +4,6 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable
-from typing import Any
 
 import pandas as pd
 import regex
@@ -34,7 +33,7 @@ PHRASE = regex.compile(r"\p{L}\S*\s+\S*\p{L}|[\p{Han}\p{Hiragana}\p{Katakana}\p{
 WORD = regex.compile(r"[^\d@/_]*\p{L}[^\d@/_]*")
 
 
-def canonical(name: Any) -> str:
+def canonical(name: object) -> str:
     return re.sub(r"[\W_]", "", str(name).casefold())
 
 
@@ -80,7 +79,7 @@ def _is_language(values: list[str]) -> bool:
     return (phrases > 0.2 * len(values) or len(words) > 0.7 * len(values)) and not _are_dates(values)
 
 
-def _filled(values: Iterable[Any]) -> list[str]:
+def _filled(values: Iterable[object]) -> list[str]:
     return [value for value in cells(values) if value]
 
 

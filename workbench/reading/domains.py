@@ -70,7 +70,7 @@ def _no_documents(name: str) -> ValueError:
     return ValueError(f"{name} holds no documents. Check that it is the right file and that its texts are filled in.")
 
 
-def _listed(value: Any) -> list[Any]:
+def _listed(value: object) -> list[Any]:
     if value is None:
         return []
     return list(value) if isinstance(value, list | tuple | set) else [value]
@@ -124,7 +124,7 @@ def _benchmark_domains(source: Source) -> list[str]:
     return [] if isinstance(source, pd.DataFrame) else list(folders.benchmark_domains(Path(source).expanduser()))
 
 
-def _matching(table: _Table, column: str, wanted: Any) -> list[bool]:
+def _matching(table: _Table, column: str, wanted: object) -> list[bool]:
     values = [value.lower() for value in table.values(column)]
     names = [str(name).lower() for name in _listed(wanted)]
     missing = [name for name in names if name not in values]

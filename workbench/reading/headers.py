@@ -40,7 +40,7 @@ class Layout:
     row_numbers: list[int] | None = None  # in the file, of the rows of the table that was read last
 
 
-def width(row: Sequence[Any]) -> int:
+def width(row: Sequence[object]) -> int:
     return next((i + 1 for i in reversed(range(len(row))) if row[i] is not None and str(row[i]).strip()), 0)
 
 

@@ -27,7 +27,7 @@ RATINGS = (  # a rating, and the top of its scale if that is not 5
 REGIONS = {"EMEA", "APAC", "LATAM"}
 
 
-def _multi_label(example: Any) -> ValueError:
+def _multi_label(example: object) -> ValueError:
     return ValueError(
         f"This data is multi-label: a row has the labels {example!r}, and every method needs one class for each text. "
         "Keep one label a row, or join them with + to make a class of each combination; label=False for none."
@@ -40,7 +40,7 @@ def chosen_in(result: dict[str, Any]) -> list[Any]:
     return [*result.get("choices", []), *paths, *([result["rating"]] if "rating" in result else [])]
 
 
-def _is_result(value: Any) -> bool:
+def _is_result(value: object) -> bool:
     return isinstance(value, dict) and not {"choices", "taxonomy", "rating"}.isdisjoint(value)
 
 
@@ -86,7 +86,7 @@ def as_written(table: pd.DataFrame, column: int, notes: Counter[str]) -> list[st
     return written
 
 
-def _plain(value: Any) -> str:
+def _plain(value: object) -> str:
     return " ".join(cell(value).lower().replace("−", "-").split())
 
 
@@ -160,7 +160,7 @@ def _check_mixture(given: dict[str, str], words: list[str], counts: Counter[str]
             raise ValueError(f"The label {word!r} is a spreadsheet's error. {remedy}")
 
 
-def meanings(written: list[str], stars: bool, unlabeled: list[Any], notes: Counter[str]) -> dict[str, Any]:
+def meanings(written: list[str], stars: bool, unlabeled: list[object], notes: Counter[str]) -> dict[str, Any]:
     """Each spelling's label: lower-cased, or a number if all are; "" for no label, and None for three stars."""
     counts = Counter(written)
     empty = _marks_of_no_label(counts) | set(map(_plain, unlabeled))

@@ -56,7 +56,7 @@ def one_row_a_task(table: pd.DataFrame, notes: Counter[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, dtype=object)
 
 
-def _is_said(value: Any) -> bool:
+def _is_said(value: object) -> bool:
     return pd.isna(value) is not True and not (isinstance(value, str) and not value)
 
 
@@ -68,7 +68,7 @@ def _from_lists(rows: list[list[Any]]) -> list[Record]:
     return [dict(zip(names, row, strict=False)) for row in rows]
 
 
-def _holds_rows(part: Any) -> bool:
+def _holds_rows(part: object) -> bool:
     return isinstance(part, list) and bool(part) and isinstance(part[0], dict | list)
 
 

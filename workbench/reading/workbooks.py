@@ -50,7 +50,7 @@ def _cells(sheet: Any, results: bool) -> Iterator[Any]:
             yield from (ReadOnlyCell(sheet, **fields) for fields in row)
 
 
-def _value(written: Any, result: Any) -> Any:
+def _value(written: Any, result: Any) -> object:
     from openpyxl.utils.escape import unescape
 
     if written.data_type == "f" and result.value is None and result.data_type == "n":

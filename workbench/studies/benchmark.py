@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -209,7 +208,7 @@ _PAPER = {
 }
 
 
-def _pools(size: int, share: float) -> dict[str, Any]:
+def _pools(size: int, share: float) -> dict[str, object]:
     return {"pool_size": size, "source_share": share, "target_share": share}
 
 

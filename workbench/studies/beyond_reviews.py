@@ -16,6 +16,7 @@ from workbench.advice import advising as advice
 from workbench.advice.encoder import choose_encoder
 from workbench.advice.evidence import assess, on_all_labels
 from workbench.advice.ranges import STORED, Calibration, risk
+from workbench.aliases import Classifier
 from workbench.corpora.domain import Domain
 from workbench.labelling import audit
 from workbench.labelling.loop import LabelLoop
@@ -77,7 +78,7 @@ def _pool_labels(name: str) -> pd.Series:
     return table.label[table.in_pool]
 
 
-def _scores(model: Any, target: Domain) -> dict[str, float]:
+def _scores(model: Classifier, target: Domain) -> dict[str, float]:
     counts = audit.confusions(target.labels, model.predict(target.texts).tolist(), model.classes_.tolist())
     return {"accuracy": counts.trace() / counts.sum(), "macro-F1": audit.macro_f1(counts)}
 

@@ -28,7 +28,12 @@ CONTRASTS = [("word2vec", "shuffled"), ("word2vec", "random"), ("word2vec", "lea
 
 
 def _blocks(
-    setting: str, pairs: Sequence[Names], runs: int, tuning: Grid = TUNING, pool_size: int | None = None, **fixed: Any
+    setting: str,
+    pairs: Sequence[Names],
+    runs: int,
+    tuning: Grid = TUNING,
+    pool_size: int | None = None,
+    **fixed: object,
 ) -> list[Block]:
     """Run n has fold n and seed n, so that the runs differ in both."""
     blocks = []

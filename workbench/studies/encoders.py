@@ -17,7 +17,9 @@ from workbench.studies.controls import contrasts
 N_TELLING = 500  # n-grams that say so much about the label that they are no controls
 
 
-def like_frequency(features: sparse.csr_array, labels: np.ndarray, source: Any, target: Any) -> np.ndarray:
+def like_frequency(
+    features: sparse.csr_array, labels: np.ndarray, source: sparse.csr_array, target: sparse.csr_array
+) -> np.ndarray:
     """A pivot rule that picks, for each of the usual pivots, an n-gram as frequent that says little about the label."""
     by_information = np.argsort(-mutual_information(features, labels), kind="stable")
     frequency = np.log(source.sum(axis=0) + target.sum(axis=0))

@@ -6,6 +6,7 @@ from typing import Any
 from workbench.advice.advising import ESTIMATOR
 from workbench.analysis import cosine, explain, explained_gain, gains, lexicon, paths, pivots, projection, slices
 from workbench.charts import diagrams, figures
+from workbench.charts.theme import Chart
 from workbench.pair.pair import Pair
 from workbench.results import stored
 from workbench.studies import benchmark, beyond, thesis
@@ -16,10 +17,10 @@ EXAMPLE = "The lid cracked and the motor died within a month, so I returned it f
 
 
 def from_stored_scores() -> Gallery:
-    def headline() -> Any:
+    def headline() -> Chart:
         return benchmark.headline(stored("standard"), stored("standard", "intervals"))
 
-    def curve(preset: str, setting: str) -> Any:
+    def curve(preset: str, setting: str) -> Chart:
         return figures.gain_curve(benchmark.gain_curve(stored(preset), setting, stored("defaults")), setting)
 
     return {
@@ -45,23 +46,23 @@ def from_stored_scores() -> Gallery:
 
 
 def from_models(pair: Pair) -> Gallery:
-    def correspondence() -> Any:
+    def correspondence() -> Chart:
         model = pair.model("ae-scl-sr")
         pivot = model.pivots_[0]
         return figures.predictors(pivots.predictors(pair, model, pivot), pivot)
 
-    def word_paths() -> Any:
+    def word_paths() -> Chart:
         words = lexicon.lexicon(pair).query("domain == 'target'")["n-gram"].head(6)
         return figures.paths(paths.word_paths(pair, "ae-scl-sr", list(words)))
 
-    def umap(method: str, by: str) -> Any:
+    def umap(method: str, by: str) -> Chart:
         return figures.umap(projection.text_map(pair, pair.model(method, **LIVE.get(method, {}))), by)
 
-    def polarity() -> Any:
+    def polarity() -> Chart:
         table = thesis.target_only_polarity(pair, pair.model(thesis.OURS, **LIVE[thesis.OURS]))
         return figures.polar_words(table, "The polarity learned for words that only the target has")
 
-    def learned() -> Any:
+    def learned() -> Chart:
         model = pair.model("self-training")
         table = beyond.learned_words(model, model.rounds)
         return figures.polar_words(table, "What self-training learned that the source could not teach")

@@ -154,7 +154,7 @@ def origin(preset: str) -> str:
     return f"Stored scores of {record['fits']:,} fits, made by release {' and '.join(releases)} with: {commands}"
 
 
-def recompute(preset: str, method: str, pair: tuple[str, str], **conditions: Any) -> pd.DataFrame:
+def recompute(preset: str, method: str, pair: tuple[str, str], **conditions: object) -> pd.DataFrame:
     """Do one stored job again, here and now, and give both scores. `conditions` pick the fold, seed or share."""
     jobs = study(preset).plan([method], [pair])
     job = next(job for job in jobs if all(getattr(job, name) == value for name, value in conditions.items()))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workbench.aliases import Classifier
 from workbench.analysis import shift
 from workbench.analysis.correspondences import by_mean
 from workbench.analysis.significance import mean_interval
@@ -175,7 +176,7 @@ def _target_only(source: list[str], pool: list[str], max_length: int) -> set[str
     return pool_words - source_words
 
 
-def target_only_polarity(pair: Pair, model: Any, top: int = 12) -> pd.DataFrame:
+def target_only_polarity(pair: Pair, model: Classifier, top: int = 12) -> pd.DataFrame:
     """For each class, the words that no labeled source text has and that Prediction Propagation ties to it.
 
     `polarity` is what the embedding's ŷ columns say: for two classes, the last less the first, and for more, the

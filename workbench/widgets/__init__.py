@@ -17,7 +17,7 @@ def __getattr__(name: str) -> Any:
     from workbench.widgets.picker import as_picker
 
     @functools.wraps(make)
-    def taking_a_pair(picker: Any, *more: Any, **options: Any) -> Any:
+    def taking_a_pair(picker: Any, *more: Any, **options: object) -> Any:
         return make(as_picker(picker), *more, **options)
 
     globals()[name] = taking_a_pair  # in place of the bare function, which `_find` has just put there

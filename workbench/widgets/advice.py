@@ -3,12 +3,12 @@
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import ipywidgets as w
 import pandas as pd
 
 from workbench.advice.advising import ESTIMATE, SHARE, advise, is_vague, rank_sources
+from workbench.aliases import Classifier
 from workbench.charts.theme import TITLES
 from workbench.corpora.catalogue import load_domain
 from workbench.features.languages import ENGLISH
@@ -32,10 +32,10 @@ ENCODERS = [
 ]
 
 
-def model_download(model: Any, pair: Pair) -> Iterator[Save]:
+def model_download(model: Classifier, pair: Pair) -> Iterator[Save]:
     """A button, if the model is one that can be saved."""
 
-    def file(*_: Any) -> bytes:
+    def file(*_: object) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
             save(with_spellings(model, pair.source), Path(folder) / "model")
             return (Path(folder) / "model").read_bytes()
@@ -58,7 +58,7 @@ def _without_false_precision(table: pd.DataFrame, estimate: str) -> pd.DataFrame
 def adapter(picker: PairPicker) -> Panel:
     """Ranks the usual methods and every model of yours without target labels, and gives the best one's predictions."""
 
-    def draw(pair: Pair, shares: str, encoder: str) -> Iterator[Any]:
+    def draw(pair: Pair, shares: str, encoder: str) -> Iterator[object]:
         told = parse_shares(shares) or None
         advice = advise(pair, class_shares=told, encoder=encoder or None)
         yield advice.verdict
@@ -67,7 +67,7 @@ def adapter(picker: PairPicker) -> Panel:
         yield advice.domains, _without_false_precision(advice.shares, SHARE)
         lines = f"advice = wb.advise(pair, class_shares={told}, encoder={encoder or None!r})"
 
-        def predict(correct: bool = False) -> Iterator[Any]:
+        def predict(correct: bool = False) -> Iterator[object]:
             what = f"Predictions of {TITLES[advice.ranking.method[0]]}"
             if correct:
                 what += ", corrected for the class shares"
@@ -92,7 +92,7 @@ def adapter(picker: PairPicker) -> Panel:
 def source_ranker(picker: PairPicker) -> Panel:
     """Other domains as the source for the picker's target, the nearest first."""
 
-    def draw(pair: Pair, others: tuple[str, ...], model: str) -> Iterator[Any]:
+    def draw(pair: Pair, others: tuple[str, ...], model: str) -> Iterator[object]:
         names = [name for name in others if name not in (pair.source.name, pair.target.name)]
         named = pair.models.get(model)
         table = rank_sources([pair.source, *map(load_domain, names)], pair.target, named.model)
@@ -103,7 +103,7 @@ def source_ranker(picker: PairPicker) -> Panel:
 
     others = w.SelectMultiple(description="Compare with", rows=6, style=WIDE)
 
-    def offer(*_: Any) -> None:
+    def offer(*_: object) -> None:
         """A domain that was just kept is among them, and the choice stays."""
         chosen = others.value
         others.options = picker.source.options

@@ -1,7 +1,6 @@
 """The stored scores of the paper's benchmark, and a way to compute one again."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from workbench.charts import figures
 from workbench.pair.pair import Pair
@@ -22,7 +21,7 @@ def benchmark_explorer() -> Panel:
     """One method's stored scores on each pair, beside the paper's."""
     scores = stored("standard")
 
-    def draw(method: str) -> Iterator[Any]:
+    def draw(method: str) -> Iterator[object]:
         yield figures.against_published(benchmark.against_published(scores), method)
         if method != "no-da":
             yield figures.gain_matrix(benchmark.gains(scores, method), method)
@@ -36,7 +35,7 @@ def benchmark_explorer() -> Panel:
 def cell_recomputer(picker: PairPicker) -> Panel:
     """Compute one stored score of the benchmark again, on the picker's pair."""
 
-    def draw(pair: Pair, method: str, fold: int) -> Iterator[Any]:
+    def draw(pair: Pair, method: str, fold: int) -> Iterator[object]:
         yield recompute("standard", method, names := (pair.source.name, pair.target.name), fold=fold)
         yield Code(None, f"{RECOMPUTE}table = recompute('standard', {method!r}, {names}, fold={fold})")
 

@@ -15,13 +15,13 @@ from workbench.widgets.picker import PairPicker
 def cosine_explorer(picker: PairPicker) -> Panel:
     """The cosine ranks of pairs of texts under two models. Click a pair to read it, with its words highlighted."""
 
-    def draw(pair: Pair, first: str, second: str, dim: int) -> Iterator[Any]:
-        def read(row: dict[str, Any]) -> Iterator[Any]:
+    def draw(pair: Pair, first: str, second: str, dim: int) -> Iterator[object]:
+        def read(row: dict[str, Any]) -> Iterator[object]:
             texts = [pair.target.texts[row[name]] for name in ("text A", "text B")]
             yield cosine.in_common(pair, models, *texts)
             yield from reasons(pair, models, texts)
 
-        def examples(group: str) -> Iterator[Any]:
+        def examples(group: str) -> Iterator[object]:
             shown = cosine.examples(table, 30, group).rename(columns=cosine.AS_TEXTS)
             yield drill_down(shown, read, "Click a pair to read its two texts.")
 

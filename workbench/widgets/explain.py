@@ -24,7 +24,7 @@ LISTED = 2000  # n-grams in the table of a lexicon
 def explainer(picker: PairPicker) -> Panel:
     """A text that you type or pick, with its words highlighted under two models."""
 
-    def draw(pair: Pair, text: str, number: int, first: str, second: str) -> Iterator[Any]:
+    def draw(pair: Pair, text: str, number: int, first: str, second: str) -> Iterator[object]:
         texts = pair.target.texts + pair.target.unlabeled
         if number > len(texts):
             raise ValueError(f"{pair.target.name} has only {len(texts):,} texts. Pick a lower number.")
@@ -60,8 +60,8 @@ def explainer(picker: PairPicker) -> Panel:
 def lexicon_explorer(picker: PairPicker) -> Panel:
     """What a model believes of each domain's n-grams. Click one for its pivots and its uses."""
 
-    def draw(pair: Pair, model: str, domain: str) -> Iterator[Any]:
-        def about(row: dict[str, Any]) -> Iterator[Any]:
+    def draw(pair: Pair, model: str, domain: str) -> Iterator[object]:
+        def about(row: dict[str, Any]) -> Iterator[object]:
             if row["through"]:
                 yield figures.paths(word_paths(pair, named, row["n-gram"]))
             yield in_use(pair, row["n-gram"], 3, 50, model=named)

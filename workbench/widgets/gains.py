@@ -35,13 +35,13 @@ def class_gain_explorer(picker: PairPicker, second: str = "ae-scl") -> Panel:
     `second` is the model that AE-SCL-SR is compared with at first.
     """
 
-    def draw(pair: Pair, first: str, second: str, pooled: bool) -> Iterator[Any]:
-        def explained(row: dict[str, Any]) -> Iterator[Any]:
+    def draw(pair: Pair, first: str, second: str, pooled: bool) -> Iterator[object]:
+        def explained(row: dict[str, Any]) -> Iterator[object]:
             home = pairs[row["pair"]]
             own = models if home is pair else home.models.get_all(clone(named.model) for named in models)
             yield editable_text(home, own, row["text"])
 
-        def texts(row: dict[str, Any]) -> Iterator[Any]:
+        def texts(row: dict[str, Any]) -> Iterator[object]:
             cell = gains.cell_texts(table, row["only right"], row["class"])
             yield drill_down(cell if pooled else pair.with_columns(cell), explained, "Click a text to see why.")
 
@@ -66,7 +66,7 @@ def class_gain_explorer(picker: PairPicker, second: str = "ae-scl") -> Panel:
 def gain_explainer(picker: PairPicker) -> Panel:
     """The words behind one model's gain over another, and the check by intervention."""
 
-    def draw(pair: Pair, first: str, second: str) -> Iterator[Any]:
+    def draw(pair: Pair, first: str, second: str) -> Iterator[object]:
         gain = explain_gain(pair, first, second)
         yield str(gain)
         lines = f"gain = wb.explain_gain(pair, {first!r}, {second!r})\ngain.chart"
@@ -83,8 +83,8 @@ def gain_explainer(picker: PairPicker) -> Panel:
 def slice_explorer(picker: PairPicker) -> Panel:
     """Two models' accuracies on slices of the test texts, by a measure or by a column of your file."""
 
-    def draw(pair: Pair, first: str, second: str) -> Iterator[Any]:
-        def sliced(by: str) -> Iterator[Any]:
+    def draw(pair: Pair, first: str, second: str) -> Iterator[object]:
+        def sliced(by: str) -> Iterator[object]:
             table = slices(pair, first, second, by)
             yield figures.slices(table), table
             lines = f"table = wb.slices(pair, {first!r}, {second!r}, by={by!r})\nwb.figures.slices(table)"

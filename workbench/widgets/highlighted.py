@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path
-from typing import Any
 
 import anywidget
 import ipywidgets as w
@@ -57,7 +56,7 @@ class Highlighted(anywidget.AnyWidget):
         return f"<p><b>{escape(self.verdict)}</b></p><p>{'' if privacy.is_on() else ''.join(words)}</p>"
 
 
-def _about_word(pair: Pair, models: Sequence[NamedModel], word: str) -> Iterator[Any]:
+def _about_word(pair: Pair, models: Sequence[NamedModel], word: str) -> Iterator[object]:
     """Its weight under each linear model, the pivots that it came through, and its uses in both domains."""
     beliefs = {}
     for named in models:
@@ -77,10 +76,10 @@ def _about_word(pair: Pair, models: Sequence[NamedModel], word: str) -> Iterator
     yield in_use(pair, " ".join(split_text(word)), 3, 50)
 
 
-def reasons(pair: Pair, models: Sequence[NamedModel], texts: Sequence[str]) -> Iterator[Any]:
+def reasons(pair: Pair, models: Sequence[NamedModel], texts: Sequence[str]) -> Iterator[object]:
     """Each text under each model, side by side, and below them whatever word is clicked or typed."""
 
-    def about(word: str) -> Iterator[Any]:
+    def about(word: str) -> Iterator[object]:
         if word.strip():
             yield from _about_word(pair, models, word.strip())
 
@@ -104,7 +103,7 @@ def reasons(pair: Pair, models: Sequence[NamedModel], texts: Sequence[str]) -> I
 def editable_text(pair: Pair, models: Sequence[NamedModel], text: str) -> Panel:
     """`reasons` for one text, under a box in which it can be changed."""
 
-    def draw(text: str) -> Iterator[Any]:
+    def draw(text: str) -> Iterator[object]:
         if text.strip():
             yield from reasons(pair, models, [text])
             calls = "\n".join(f"wb.figures.highlighted_text(wb.explain_text(pair, {one.code}, text))" for one in models)

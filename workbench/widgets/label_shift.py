@@ -1,7 +1,6 @@
 """Alignment under label shift: the stored scores, and a live demonstration."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import ipywidgets as w
 
@@ -27,8 +26,8 @@ def shift_explorer() -> Panel:
     scores = stored("label-shift")
     shares = [(f"{share:.0%}", share) for share in sorted(set(scores.target_share))]
 
-    def draw(share: float) -> Iterator[Any]:
-        def again(method: str) -> Iterator[Any]:
+    def draw(share: float) -> Iterator[object]:
+        def again(method: str) -> Iterator[object]:
             yield recompute("label-shift", method, SHIFT_PAIR, target_share=share, seed=0)
             call = f"recompute('label-shift', {method!r}, {SHIFT_PAIR}, target_share={share}, seed=0)"
             yield Code(None, f"{RECOMPUTE}table = {call}")
@@ -44,7 +43,7 @@ def shift_explorer() -> Panel:
 
 
 def erasure_demo(picker: PairPicker) -> Panel:
-    def draw(pair: Pair, share: float) -> Iterator[Any]:
+    def draw(pair: Pair, share: float) -> Iterator[object]:
         yield thesis.erasure(pair, share)
         yield Code(pair, f"{THESIS}table = thesis.erasure(pair, {share})")
 

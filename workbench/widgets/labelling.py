@@ -49,7 +49,7 @@ class Card(anywidget.AnyWidget):
         self.queue = []
         self._advance(status)
 
-    def act(self, turn: int, action: str, value: Any = None) -> None:
+    def act(self, turn: int, action: str, value: object = None) -> None:
         try:
             if turn != self.turn:
                 raise ValueError("The text changed just before that key, so it was not taken.")
@@ -109,7 +109,7 @@ class Card(anywidget.AnyWidget):
         }
 
 
-def _card(card: Card) -> Iterator[Any]:
+def _card(card: Card) -> Iterator[object]:
     """Which kind of text to ask for, the card, and the same by spreadsheet."""
 
     def kind(audit: bool) -> Iterator[str]:
@@ -117,7 +117,7 @@ def _card(card: Card) -> Iterator[Any]:
         yield "Audit labels measure the model, and never train it." if audit else "Chosen labels train the model."
 
     def batch(size: int) -> Iterator[Save]:
-        def file(kind: str, _: Any) -> bytes:
+        def file(kind: str, _: object) -> bytes:
             return export.table_bytes(card.loop.sheet(size, card.audit), kind)
 
         yield Save("batch", file, ["xlsx", "csv"], label="Download them, to fill in the column “label”, as")
@@ -145,12 +145,12 @@ def _card(card: Card) -> Iterator[Any]:
 def labeller(picker: PairPicker) -> Panel:
     """Label the picker's target. The labels are kept under the target's name, or under another that you type."""
 
-    def draw(pair: Pair, name: str) -> Iterator[Any]:
+    def draw(pair: Pair, name: str) -> Iterator[object]:
         name = name.strip() or pair.target.name
         loop = LabelLoop(pair.source, pair.target, name=name)
         card = Card(loop)
 
-        def results() -> Iterator[Any]:
+        def results() -> Iterator[object]:
             labels = loop.labels
             by_file_row = labels.set_axis(pd.Index(loop.file_rows(labels.index), name="row"))
             yield pair.about(by_file_row.iloc[::-1], "Your labels")
@@ -177,12 +177,12 @@ def labeller(picker: PairPicker) -> Panel:
 def label_simulator(picker: PairPicker) -> Panel:
     """What labels would be worth on the picker's pair, played against the target's known labels."""
 
-    def draw(pair: Pair, most: int, seeds: int) -> Iterator[Any]:
+    def draw(pair: Pair, most: int, seeds: int) -> Iterator[object]:
         budgets = [budget for budget in BUDGETS if budget <= most]
         curves = simulate_labels(pair.source, pair.target, budgets, range(seeds))
         call = f"table = wb.simulate_labels(pair.source, pair.target, {budgets}, seeds=range({seeds}))"
 
-        def plot(measure: str) -> Iterator[Any]:
+        def plot(measure: str) -> Iterator[object]:
             yield from (label_curves(curves, measure), worth(curves, measure), curves)
             chart = f"wb.figures.label_curves(table, {measure!r})"
             yield Code(pair, f"{call}\n{chart}")

@@ -6,6 +6,7 @@ from typing import Any
 import altair as alt
 import ipywidgets as w
 import pandas as pd
+from traitlets.utils.bunch import Bunch
 
 from workbench.analysis import projection
 from workbench.charts import figures, theme
@@ -65,7 +66,7 @@ class UmapExplorer(Live):
         self.panel = picker.follow(self._draw, controls, main=("before", "method", "by"))
         super().__init__([self.panel])
 
-    def _draw(self, pair: Pair, before: str, method: str, by: str, typed: str, **options: Any) -> Iterator[Any]:
+    def _draw(self, pair: Pair, before: str, method: str, by: str, typed: str, **options: Any) -> Iterator[object]:
         self.selection = pd.DataFrame()
         options |= {"before": before} | ({"typed": typed} if typed.strip() else {})
         table = projection.text_map(pair, method, **options)
@@ -77,7 +78,7 @@ class UmapExplorer(Live):
         plot = Brushable(figures.umap(table, by, self.box))
         models = pair.models.get_all([before, method])
 
-        def read() -> Iterator[Any]:
+        def read() -> Iterator[object]:
             self.selection = pair.with_columns(projection.within(table, self.box))
             if not self.box:
                 yield "Drag a box in either panel to read its texts. Shift and the wheel zoom."
@@ -86,7 +87,7 @@ class UmapExplorer(Live):
             selected = pair.about(self.selection, "Selected texts")
             yield drill_down(selected, lambda row: reasons(pair, models, [row["text"]]), "Click a text to see why.")
 
-        def brushed(change: Any) -> None:
+        def brushed(change: Bunch) -> None:
             columns = ("x0", "y0") if change.name == "left" else ("x", "y")
             self.box = {column: ends for column, ends in self.box.items() if column not in columns} | change.new.value
             plot.stands_for(figures.umap(table, by, self.box))

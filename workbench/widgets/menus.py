@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import ipywidgets as w
+from traitlets.utils.bunch import Bunch
 
 from workbench.charts.theme import TITLES
 from workbench.methods import available_methods, create
@@ -13,13 +14,14 @@ from workbench.widgets.panel import WIDE
 
 class Menu(w.Dropdown):
     options: Any
+    value: Any
     is_harmless = False  # whether its entries may be saved beside the user's own data: see `savable_reading`
     is_refilling = False  # a Dropdown jumps to its first entry on the way, which is no choice of the user's
 
     def __init__(self, description: str) -> None:
         super().__init__(description=description, style=WIDE, layout={"width": "auto"})
 
-    def refill(self, options: Iterable[Any], value: Any) -> None:
+    def refill(self, options: Iterable[object], value: object) -> None:
         self.is_refilling = True
         try:
             options = tuple(options)
@@ -39,7 +41,9 @@ class ModelMenu(Menu):
     is_always_named = True
     is_harmless = True
 
-    def __init__(self, description: str, value: Any, needs: Callable[[Any], bool] | None, extra: Iterable[Any]) -> None:
+    def __init__(
+        self, description: str, value: object, needs: Callable[[Any], bool] | None, extra: Iterable[Any]
+    ) -> None:
         super().__init__(description)
         self.usual = self.wanted = value
         self.needs = needs
@@ -47,7 +51,7 @@ class ModelMenu(Menu):
         self.extra = [entry if isinstance(entry, tuple) else (TITLES[entry], entry) for entry in extra]
         self.observe(self._chosen, "value")
 
-    def _chosen(self, change: Any) -> None:
+    def _chosen(self, change: Bunch) -> None:
         if not self.is_refilling:
             self.wanted = change.new
             self.remark = ""

@@ -173,7 +173,7 @@ class Importer(Panel):
             options["name"] = next(name for name in names if name not in (*BUILT_IN, self.other.value))
         return replace(domain, name=options["name"]), options, why
 
-    def _draw(self, upload: tuple, path: str, **_: Any) -> Iterator[Any]:
+    def _draw(self, upload: tuple, path: str, **_: object) -> Iterator[object]:
         has_file = bool(upload or path.strip())
         self.more.layout.display = None if has_file else "none"
         if not has_file:
@@ -228,7 +228,7 @@ def importer(picker: PairPicker, side: str) -> Panel:
 def kept_domains(picker: PairPicker) -> Panel:
     """The domains that were kept, and a button that removes the chosen one."""
 
-    def offer(*_: Any) -> None:
+    def offer(*_: object) -> None:
         menu.refill([("choose one", ""), *((name, name) for name in shelf.names())], "")
 
     def remove(name: str) -> Iterator[str]:

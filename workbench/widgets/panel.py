@@ -12,6 +12,7 @@ from typing import Any
 import ipywidgets as w
 import pandas as pd
 import traitlets as t
+from traitlets.utils.bunch import Bunch
 
 from workbench import progress
 from workbench.charts.theme import TITLES
@@ -28,7 +29,7 @@ WIDE = {"description_width": "initial"}
 Draw = Callable[..., Iterable[Any]]
 
 
-def choice(description: str, options: Iterable[Any], value: Any = None) -> w.Dropdown:
+def choice(description: str, options: Iterable[object], value: object = None) -> w.Dropdown:
     chosen = {} if value is None else {"value": value}
     return w.Dropdown(description=description, options=list(options), style=WIDE, layout={"width": "auto"}, **chosen)
 
@@ -126,7 +127,7 @@ class Panel(Live):
     def values(self) -> dict[str, Any]:
         return {name: control.value for name, control in self.controls.items()}
 
-    def _moved(self, name: str, change: Any) -> None:
+    def _moved(self, name: str, change: Bunch) -> None:
         if getattr(change.owner, "is_refilling", False):
             return
         if change.new is None or isinstance(change.new, str | int | float) or reading(change.owner):  # so, no upload
@@ -142,7 +143,7 @@ class Panel(Live):
         else:
             self.refresh()
 
-    def reset(self, *_: Any, why: str = "") -> None:
+    def reset(self, *_: object, why: str = "") -> None:
         """What is shown no longer holds: draw again or, if that is for the button to do, clear it."""
         if not self.button.description:
             self.refresh()
@@ -190,10 +191,10 @@ class Panel(Live):
                 part.observe(self._table_changed, "view")
         self._head()
 
-    def _table_changed(self, _: Any) -> None:
+    def _table_changed(self, _: object) -> None:
         self.update_stills()
 
-    def refresh(self, *_: Any) -> None:
+    def refresh(self, *_: object) -> None:
         if self.is_drawing:
             return
         drawn: list[w.Widget] = []
@@ -225,7 +226,7 @@ class Panel(Live):
 def drill_down(frame: pd.DataFrame, detail: Callable[[dict[str, Any]], Iterable[Any]], hint: str) -> w.VBox:
     """A table, and under it whatever `detail` yields for the row that was clicked."""
 
-    def draw() -> Iterable[Any]:
+    def draw() -> Iterable[object]:
         if table.lost:
             return [Unsaved(f"The row that you had selected ({table.lost}) is not in this table. {hint}")]
         if table.selected < 0:

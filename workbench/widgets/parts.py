@@ -8,6 +8,7 @@ from typing import Any
 import ipywidgets as w
 import pandas as pd
 
+from workbench.charts.theme import Chart
 from workbench.export import saving as export
 from workbench.pair.models import NamedModel
 from workbench.pair.pair import Pair
@@ -90,18 +91,18 @@ class Code(w.HTML):
         return f"# pair is your {pair}"
 
 
-def png(chart: Any) -> tuple[bytes, int]:
+def png(chart: Chart) -> tuple[bytes, int]:
     """A sharp picture of a chart, and the width to show it at."""
     content = export.chart_bytes(chart, "png", size=None)
     return content, struct.unpack(">I", content[16:20])[0] // 2
 
 
-def picture(chart: Any) -> w.Image:
+def picture(chart: Chart) -> w.Image:
     content, width = png(chart)
     return w.Image(value=content, width=width, layout={"max_width": "100%", "object_fit": "contain"})
 
 
-def as_widget(thing: Any) -> w.Widget:
+def as_widget(thing: object) -> w.Widget:
     """A sentence, a data frame, a chart, a widget, or a tuple of those to stand side by side."""
     if isinstance(thing, w.Widget):
         return thing
@@ -128,7 +129,7 @@ def static_table(frame: pd.DataFrame, rows: int) -> str:
         wrapping = ";white-space:nowrap" if tag == "td" and len(text) < 24 else ""
         return f'<{tag} style="text-align:{side}{wrapping}">{html.escape(text[:MAX_CELL])}</{tag}>'
 
-    def line(tag: str, values: Iterable[Any]) -> str:
+    def line(tag: str, values: Iterable[object]) -> str:
         return f"<tr>{''.join(cell(tag, side, export.shown(v)) for side, v in zip(sides, values, strict=True))}</tr>"
 
     body = "".join(line("td", values) for values in table.head(rows).itertuples(index=False))

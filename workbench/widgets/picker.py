@@ -8,6 +8,7 @@ from typing import Any
 import ipywidgets as w
 from IPython import get_ipython
 from IPython.display import HTML, display
+from traitlets.utils.bunch import Bunch
 
 from workbench.corpora import shelf
 from workbench.corpora.catalogue import available_domains, is_here, load_domain
@@ -91,7 +92,7 @@ class PairPicker(Live):
         for menu, name, other in zip((self.source, self.target), wanted, otherwise, strict=True):
             menu.refill(names, name if name in names else other)
 
-    def _remember(self, change: Any) -> None:
+    def _remember(self, change: Bunch) -> None:
         """The next notebook opens on the menus' pair even if the button is not pressed, but only if it is a pair."""
         if change.owner.is_refilling:
             return
@@ -168,12 +169,12 @@ class PairPicker(Live):
 
     # What follows the pair
 
-    def follow(self, draw: Draw, controls: dict[str, Any] | None = None, **options: Any) -> Follower:
+    def follow(self, draw: Draw, controls: dict[str, Any] | None = None, **options: object) -> Follower:
         """A panel whose `draw` gets the pair first, and that follows the picker until its cell is run again."""
         return Follower(self, draw, controls, **options)
 
     def models(
-        self, description: str, value: Any, needs: Callable[[Any], bool] | None = None, extra: Iterable[Any] = ()
+        self, description: str, value: object, needs: Callable[[Any], bool] | None = None, extra: Iterable[object] = ()
     ) -> ModelMenu:
         """A menu for a panel that follows. `needs(unfitted method)` leaves out methods, never the user's own models."""
         self.catch_up()
@@ -181,7 +182,7 @@ class PairPicker(Live):
         menu.offer(self.chosen)
         return menu
 
-    def offer_models(self, *_: Any) -> None:
+    def offer_models(self, *_: object) -> None:
         for menu in (menu for panel in self.followers for menu in panel.model_menus()):
             menu.offer(self.chosen)
 

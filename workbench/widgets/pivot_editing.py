@@ -74,7 +74,7 @@ class PivotEditor(Live):
         self.panel = picker.follow(self._draw, self.controls)
         super().__init__([self.panel, self.trainer, self.keeper])
 
-    def _draw(self, pair: Pair, model: str, tokenizer: str, rule: str, n_pivots: int) -> Iterator[Any]:
+    def _draw(self, pair: Pair, model: str, tokenizer: str, rule: str, n_pivots: int) -> Iterator[object]:
         self.base, self.pivots = None, []
         self.controls["n_pivots"].layout.display = None if rule in RULES else "none"
         self.trainer.revise("the model or its list has changed")
@@ -86,7 +86,7 @@ class PivotEditor(Live):
         def edited() -> list[str]:
             return list(dict.fromkeys([*(name for name in start if name not in self.edits.struck), *self.edits.added]))
 
-        def describe() -> Iterator[Any]:
+        def describe() -> Iterator[object]:
             struck = [name for name in start if name not in self.pivots]
             added = [name for name in self.pivots if name not in start]
             edits = {"struck out": struck, "added": added}
@@ -96,7 +96,7 @@ class PivotEditor(Live):
             if self.pivots:
                 yield _readable(pair, pivots.pivot_table(pair, pivots=self.pivots, tokenizer=base.tokenizer), base)
 
-        def changed(_: Any) -> None:
+        def changed(_: object) -> None:
             names = list(self.tags.value)
             self.pivots = names
             self.edits.struck = self.edits.struck.union(start).difference(names)
@@ -104,12 +104,12 @@ class PivotEditor(Live):
             self.trainer.revise("the list has changed")
             summary.refresh()
 
-        def add(_: Any) -> None:
+        def add(_: object) -> None:
             typed, self.adder.value = [name.strip() for name in self.adder.value.split(",")], ""
             spelled = (" ".join(split_text(name, base.tokenizer)) or name for name in typed if name)
             self.tags.value = list(dict.fromkeys([*self.pivots, *spelled]))
 
-        def undo(_: Any) -> None:
+        def undo(_: object) -> None:
             self.edits.struck = set()
             self.edits.added = []
             self.tags.value = edited()
@@ -129,7 +129,7 @@ class PivotEditor(Live):
             raise ValueError("There is no list to train with. Choose a model that has pivots, and list at least one.")
         return self.base
 
-    def _retrain(self, pair: Pair) -> Iterator[Any]:
+    def _retrain(self, pair: Pair) -> Iterator[object]:
         base, model = self._ready(), self.controls["model"].value
         tried = self.tried.setdefault((str(pair), base.title), {})
         name = next((name for name, old in tried.items() if old == self.pivots), f"{len(tried) + 1}: {self.label}")
@@ -170,7 +170,7 @@ pivot_editor = PivotEditor
 def pivot_checker(picker: PairPicker | Pair) -> Panel:
     """A model's pivots against other rules, other folds, and the target's labels."""
 
-    def draw(pair: Pair, model: str, tokenizer: str, check: str) -> Iterator[Any]:
+    def draw(pair: Pair, model: str, tokenizer: str, check: str) -> Iterator[object]:
         settings = retokenised(pair, tokenizer, model)
         named = pivot_checks.with_pivots(pair, model, **settings)
         table = getattr(pivot_checks, check)(pair, named)

@@ -33,7 +33,7 @@ def _pivot_choice(pair: Pair, model: NamedModel) -> w.Dropdown:
 def pivot_explorer(picker: PairPicker) -> Panel:
     """The pivots that a rule would choose, or those of a model."""
 
-    def draw(pair: Pair, model: str, n_pivots: int, floor: int, rule: str, tokenizer: Any) -> Iterator[Any]:
+    def draw(pair: Pair, model: str, n_pivots: int, floor: int, rule: str, tokenizer: Any) -> Iterator[object]:
         for name in ("n_pivots", "floor", "rule", "tokenizer"):
             controls[name].layout.display = "none" if model else None
         models = [pair.models.get(model)] if model else []
@@ -73,8 +73,8 @@ def pivot_explorer(picker: PairPicker) -> Panel:
 def neighbour_explorer(picker: PairPicker) -> Panel:
     """The pivots whose rows in the decoder are nearest to a chosen pivot's."""
 
-    def draw(pair: Pair, model: str) -> Iterator[Any]:
-        def nearest(pivot: str) -> Iterator[Any]:
+    def draw(pair: Pair, model: str) -> Iterator[object]:
+        def nearest(pivot: str) -> Iterator[object]:
             yield pair.about(pivots.neighbours(named.model, pivot), f"Pivots nearest to “{pivot}”", named)
             yield Code(pair, f"{IMPORT}table = pivots.neighbours(pair.model({model!r}), {pivot!r})", named)
 
@@ -87,14 +87,14 @@ def neighbour_explorer(picker: PairPicker) -> Panel:
 def correspondences(picker: PairPicker) -> Panel:
     """Each domain's own words that predict a pivot, and a word's counterparts in the other domain."""
 
-    def draw(pair: Pair, method: str) -> Iterator[Any]:
-        def predictors(pivot: str, giveaways: bool) -> Iterator[Any]:
+    def draw(pair: Pair, method: str) -> Iterator[object]:
+        def predictors(pivot: str, giveaways: bool) -> Iterator[object]:
             table = pivots.predictors(pair, named, pivot, 8, giveaways)
             yield figures.predictors(table, pivot), table
             call = f"pivots.predictors(pair, {named.code}, {pivot!r}, 8, giveaways={giveaways})"
             yield Code(pair, f"{IMPORT}table = {call}", named)
 
-        def counterparts(word: str) -> Iterator[Any]:
+        def counterparts(word: str) -> Iterator[object]:
             yield counterparts_of(pair, named, word)
             yield Code(pair, f"table = wb.counterparts(pair, {named.code}, {word!r})", named)
 

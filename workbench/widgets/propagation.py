@@ -1,7 +1,6 @@
 """Prediction Propagation: its phases, and the words that it puts in a blank."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import ipywidgets as w
 
@@ -22,7 +21,7 @@ def phase_trainer(picker: PairPicker) -> Live:
     """Train Prediction Propagation, and watch its scores after each phase."""
     so_far = w.VBox()
 
-    def draw(pair: Pair, **settings: Any) -> Iterator[Any]:
+    def draw(pair: Pair, **settings: object) -> Iterator[object]:
         def after_phase(step: progress.Step) -> None:
             if step.task == "Phases":
                 so_far.children = [Table(thesis.phases(pair, step.values["model"]))]
@@ -50,7 +49,7 @@ def phase_trainer(picker: PairPicker) -> Live:
 def blank_filler(picker: PairPicker) -> Panel:
     """The words that Prediction Propagation puts in a blank, as the predicted class changes."""
 
-    def draw(pair: Pair, model: str, sentence: str, y_hat: float) -> Iterator[Any]:
+    def draw(pair: Pair, model: str, sentence: str, y_hat: float) -> Iterator[object]:
         named = pair.models.get(model, **LIVE.get(model, {}))
         if not isinstance(named.model, PredictionPropagation):
             raise ValueError(f"{named.title} fills no blanks. Prediction Propagation and models made from it do.")

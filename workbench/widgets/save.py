@@ -60,7 +60,7 @@ class Save(anywidget.AnyWidget):
     ) -> None:
         super().__init__(kinds=list(kinds), sizes=list(sizes), label=label)
 
-        def answer(_: Any, request: dict[str, Any], buffers: Any) -> None:
+        def answer(_: object, request: dict[str, Any], buffers: object) -> None:
             try:
                 content = make(request["kind"], request["options"])
                 file = _unused_name(name, request["kind"].split()[-1], content)
@@ -85,7 +85,7 @@ def file_name(thing: Any) -> str:
 def _table_buttons(current: Callable[[], pd.DataFrame], first: pd.DataFrame, name: str, label: str) -> Save:
     """Where the CSV would differ from the table, a sentence says so, and one more button gives it unchanged."""
 
-    def make(kind: str, _: Any) -> bytes:
+    def make(kind: str, _: object) -> bytes:
         return export.table_bytes(current(), kind.split()[-1], exact=kind == "exact csv")
 
     caveats = [spreadsheets.caveat(export.flat(first), kind) for kind in ("csv", "xlsx")]
@@ -95,7 +95,7 @@ def _table_buttons(current: Callable[[], pd.DataFrame], first: pd.DataFrame, nam
     return buttons
 
 
-def save_buttons(thing: Any, name: str | None = None, label: str = "") -> Save:
+def save_buttons(thing: object, name: str | None = None, label: str = "") -> Save:
     """`thing` is a table or a chart, or a function that gives it as it is at the click, with its brush."""
     current = thing if callable(thing) else lambda: thing
     first = current()

@@ -1,7 +1,6 @@
 """What self-training learns, round by round."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from workbench.charts import figures
 from workbench.methods.self_training import SelfTraining
@@ -13,8 +12,8 @@ from workbench.widgets.picker import PairPicker
 
 
 def round_explorer(picker: PairPicker) -> Panel:
-    def draw(pair: Pair, model: str) -> Iterator[Any]:
-        def words(number: int) -> Iterator[Any]:
+    def draw(pair: Pair, model: str) -> Iterator[object]:
+        def words(number: int) -> Iterator[object]:
             title = f"What the student knows after round {number} that the source could not teach, {pair}"
             yield figures.polar_words(beyond.learned_words(found.model, number), title)
             call = f"beyond.learned_words(pair.model({model!r}), {number})"

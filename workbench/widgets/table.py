@@ -3,12 +3,12 @@
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import anywidget
 import numpy as np
 import pandas as pd
 import traitlets as t
+from traitlets.utils.bunch import Bunch
 
 from workbench.export import saving as export
 from workbench.widgets.memory import recall
@@ -84,7 +84,7 @@ class Table(anywidget.AnyWidget):
             rows = keys.sort_values(ascending=self.order[1], kind="stable").index.to_numpy()
         return rows
 
-    def _changed(self, change: Any) -> None:
+    def _changed(self, change: Bunch) -> None:
         if change.name == "selected":
             self.memory["selected"] = self._identity(change.new) if change.new >= 0 else {}
             return

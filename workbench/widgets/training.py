@@ -6,6 +6,7 @@ from typing import Any
 import ipywidgets as w
 from sklearn.pipeline import Pipeline
 
+from workbench.aliases import Classifier
 from workbench.charts import figures
 from workbench.charts.theme import TITLES
 from workbench.features.pivots import RULES
@@ -32,7 +33,7 @@ def check_free(pair: Pair, name: str, replace: bool) -> str:
     return ", in place of the earlier one"
 
 
-def _entries(name: str, model: Any) -> list[tuple[str, Any]]:
+def _entries(name: str, model: Classifier) -> list[tuple[str, Any]]:
     """For a parameter that takes one of a few names. The first of each of these is what None stands for."""
     named: dict[str, Any] = {"tokenizer": TOKENIZERS, "pivots": RULES, "vectors": ("word2vec", "shuffled", "random")}
     if name in named:
@@ -41,7 +42,7 @@ def _entries(name: str, model: Any) -> list[tuple[str, Any]]:
     return [(TITLES[value] if name == "teacher" else LABELS.get(value, str(value)), value) for value in values]
 
 
-def _control(name: str, value: Any, model: Any) -> Any:
+def _control(name: str, value: object, model: Classifier) -> Any:
     """One that starts at `value`. There is none for a list, a function or another such thing."""
     label = NAMES.get(name) or name.replace("_", " ").capitalize()
     if not isinstance(value, str | int | float | None) or name == "device":
@@ -60,7 +61,7 @@ def _control(name: str, value: Any, model: Any) -> Any:
     return None if value is None else text_box(label, value, f"{len(label) + len(value) + 12}ch")
 
 
-def settings_of(model: Any) -> dict[str, Any]:
+def settings_of(model: Classifier) -> dict[str, Any]:
     """A control for each plain parameter of an estimator or, in a pipeline, of its last step."""
     prefix = ""
     if isinstance(model, Pipeline):
@@ -118,12 +119,12 @@ class Trainer(Follower):
         self.carried = []
         super().revise(lapsed)
 
-    def reset(self, *_: Any, why: str = "") -> None:
+    def reset(self, *_: object, why: str = "") -> None:
         self.trained = []
         self._adjust()
         super().reset(why=why)
 
-    def _train(self, pair: Pair, method: str, name: str, replace: bool, **values: Any) -> Iterator[Any]:
+    def _train(self, pair: Pair, method: str, name: str, replace: bool, **values: Any) -> Iterator[object]:
         self.shown = None
         own = pair.models.blank(method).get_params()
         values = {key: None if value == USUAL else value for key, value in values.items()}

@@ -5,6 +5,7 @@ from typing import Any
 
 import ipywidgets as w
 import pandas as pd
+from traitlets.utils.bunch import Bunch
 
 from workbench.analysis import correspondences, word_comparison, words
 from workbench.analysis.pivots import in_use
@@ -37,7 +38,7 @@ def retokenised(pair: Pair, tokenizer: str, *models: str) -> dict[str, str]:
     return {"tokenizer": tokenizer} if tokenizer else {}
 
 
-def call(function: str, *arguments: Any, **options: Any) -> str:
+def call(function: str, *arguments: object, **options: object) -> str:
     written = [*map(repr, arguments), *(f"{name}={value!r}" for name, value in options.items())]
     return f"wb.{function}(pair, {', '.join(written)})"
 
@@ -89,7 +90,7 @@ class WordExplorer(Live):
 
     def _draw(
         self, pair: Pair, model: str, tokenizer: str, by: str, size: int, bigrams: bool, projection: Any, **more: Any
-    ) -> Iterator[Any]:
+    ) -> Iterator[object]:
         self.table = self.selection = self.neighbours = pd.DataFrame()
         for name in more:
             is_used = projection == ("axes" if name in ("x", "y") else "umap")
@@ -107,7 +108,7 @@ class WordExplorer(Live):
         plot = Brushable(charts.word_map(whole))
         drawn: dict[str, Any] = {}
 
-        def find(word: str, isolate: bool, colour: str) -> Iterator[Any]:
+        def find(word: str, isolate: bool, colour: str) -> Iterator[object]:
             name = space.spelling(word) if word.strip() else None
             self.neighbours = pd.DataFrame()
             self.table = whole
@@ -140,7 +141,7 @@ class WordExplorer(Live):
                 yield "Type a word or click one, for its neighbours in each domain and its uses."
             yield Code(pair, lines, *_fitted(space))
 
-        def read() -> Iterator[Any]:
+        def read() -> Iterator[object]:
             self.selection = space.about(words.in_box(self.table, self.box), "Selected words")
             yield (
                 f"{len(self.selection):,} words selected."
@@ -150,7 +151,7 @@ class WordExplorer(Live):
             if self.box:
                 yield self.selection
 
-        def selected(change: Any) -> None:
+        def selected(change: Bunch) -> None:
             if change.name == "brush":
                 self.box = change.new.value
                 reader.refresh()
@@ -183,7 +184,7 @@ word_explorer = WordExplorer
 def word_comparer(picker: PairPicker | Pair) -> Panel:
     """The words of two models side by side: whose neighbours changed, and how the pivots gather the non-pivots."""
 
-    def draw(pair: Pair, first: str, second: str, tokenizer: str, view: str, **options: Any) -> Iterator[Any]:
+    def draw(pair: Pair, first: str, second: str, tokenizer: str, view: str, **options: Any) -> Iterator[object]:
         for name in options:
             controls[name].layout.display = None if view == "word_overlap" else "none"
         settings = retokenised(pair, tokenizer, first, second)

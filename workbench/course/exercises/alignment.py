@@ -1,7 +1,6 @@
 """Exercises: two ways to make the domains' features alike."""
 
 from collections.abc import Callable
-from typing import Any
 
 from torch import Tensor
 
@@ -20,13 +19,13 @@ def coral_loss(source: Tensor, target: Tensor) -> Tensor:
     return difference.square().sum() / (4 * source.shape[1] ** 2)
 
 
-def _both_ways(function: Callable, features: Tensor, strength: float) -> dict[str, Any]:
+def _both_ways(function: Callable, features: Tensor, strength: float) -> dict[str, object]:
     output = function(features.requires_grad_(), strength)
     squares = output**2 if isinstance(output, Tensor) else None
     return {"output": output, "gradient of Σ output² for the features": gradient(squares, features)[0]}
 
 
-def _loss(function: Callable, source: Tensor, target: Tensor) -> dict[str, Any]:
+def _loss(function: Callable, source: Tensor, target: Tensor) -> dict[str, object]:
     loss = function(source.requires_grad_(), target.requires_grad_())
     reached = [
         name

@@ -63,7 +63,7 @@ def gradient(output: Any, *inputs: Tensor) -> list[Tensor | None]:
     return list(torch.autograd.grad(output.sum(), inputs, allow_unused=True))
 
 
-def _layers(function: Callable, **case: Tensor) -> dict[str, Any]:
+def _layers(function: Callable, **case: Tensor) -> dict[str, object]:
     names = ("w_h", "b_h", "w_r", "b_r")
     learned = [case[name].requires_grad_() for name in names]
     if not isinstance(result := function(*case.values()), tuple | list) or len(result) != 2:
@@ -72,12 +72,12 @@ def _layers(function: Callable, **case: Tensor) -> dict[str, Any]:
     return {"h̃": result[0], "r": result[1], "weights that r's gradient reaches": reached}
 
 
-def _loss(function: Callable, r: Tensor, pivots: Tensor) -> dict[str, Any]:
+def _loss(function: Callable, r: Tensor, pivots: Tensor) -> dict[str, object]:
     loss = function(r.requires_grad_(), pivots)
     return {"loss": loss, "its gradient for r": gradient(loss, r)[0]}
 
 
-def _decoder(function: Callable, vectors: Tensor) -> dict[str, Any]:
+def _decoder(function: Callable, vectors: Tensor) -> dict[str, object]:
     if not isinstance(layer := function(vectors), nn.Linear):
         return {"weight": None if layer is None else f"a {type(layer).__name__}, not an nn.Linear"}
     learns = [name for name, parameter in layer.named_parameters() if parameter.requires_grad]
@@ -100,7 +100,7 @@ class _Descent:
         return loss
 
 
-def _descend(function: Callable, batches: list[float]) -> dict[str, Any]:
+def _descend(function: Callable, batches: list[float]) -> dict[str, object]:
     weight = torch.zeros((), requires_grad=True)
     loss = function(batches, lambda batch: (weight - batch) ** 2, _Descent(weight))
     return {"mean loss": loss, "w afterwards": weight}

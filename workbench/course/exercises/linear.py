@@ -1,7 +1,6 @@
 """Exercises: the two rivals that need only linear algebra."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -25,7 +24,7 @@ def msda_weights(x: np.ndarray, noise: float) -> np.ndarray:
     return np.linalg.solve(q, scatter * keep)
 
 
-def _unsigned(function: Callable, **case: Any) -> dict[str, Any]:
+def _unsigned(function: Callable, **case: object) -> dict[str, object]:
     result = function(*case.values())
     if np.ndim(result) != 2:
         return {"result": result}

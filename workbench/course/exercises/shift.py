@@ -73,7 +73,7 @@ class _Classifier:
         return self.classes_[self.predict_proba(texts).argmax(axis=1)]
 
 
-def _lesson(function: Callable, texts: list[str], labels: list[str], pool: list[str], keep: int) -> dict[str, Any]:
+def _lesson(function: Callable, texts: list[str], labels: list[str], pool: list[str], keep: int) -> dict[str, object]:
     student = function(_Classifier, texts, labels, pool, keep)
     return {"the student's training set": getattr(student, "lesson", student)}
 
