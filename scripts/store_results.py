@@ -15,7 +15,11 @@ from workbench.studies import beyond, blog, canary, thesis
 from workbench.studies.reports import PRESETS
 
 PARTS: dict[str, dict[str, Any]] = {
-    "paper": {"pairs": ["electronics:kitchen", "kitchen:electronics"], "folds": [0]},
+    "paper": {
+        "methods": ["no-da", "tfidf", "scl-mi", "msda-dan", "ae-scl", "ae-scl-sr"],  # mSDA's grid takes hours
+        "pairs": ["electronics:kitchen", "kitchen:electronics"],
+        "folds": [0],
+    },
     "encoders": {"pairs": ["books:kitchen"]},
 }
 UNSTORED = ("quick", "thesis-scale")
