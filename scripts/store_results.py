@@ -15,8 +15,8 @@ from workbench.studies import beyond, blog, canary, thesis
 from workbench.studies.reports import PRESETS
 
 PARTS: dict[str, dict[str, Any]] = {
-    "paper": {
-        "methods": ["no-da", "tfidf", "scl-mi", "msda-dan", "ae-scl", "ae-scl-sr"],  # mSDA's grid takes hours
+    "paper": {  # without mSDA, whose grid takes hours
+        "methods": ["no-da", "tfidf", "scl-mi", "msda-dan", "ae-scl", "ae-scl-sr", "target-labels"],
         "pairs": ["electronics:kitchen", "kitchen:electronics"],
         "folds": [0],
     },
