@@ -34,7 +34,7 @@ def test_a_wrong_answer_is_explained_and_a_right_one_runs_on_the_picked_pair(not
 
     rerun(page, "def choose_pivots", solved)
     expect(page.get_by_text("choose_pivots: passed")).to_be_visible()
-    page.get_by_label("Source", exact=True).select_option("synthetic/gadgets")
+    page.get_by_role("combobox", name="Source", exact=True).select_option("synthetic/gadgets")
     page.get_by_label("Target", exact=True).select_option("synthetic/novels")
     rerun(page, "your_pivots(")
     expect(page.get_by_text("Running your choose_pivots")).to_be_visible()

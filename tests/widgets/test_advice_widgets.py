@@ -83,7 +83,7 @@ def test_the_simulator_draws_either_measure():
 @needs_chromium
 def test_label_with_the_keys_and_resume_after_the_kernel_is_gone(notebook):
     page = notebook("labelling", "labeller(picker)")
-    page.get_by_label("Source", exact=True).select_option("synthetic/gadgets")
+    page.get_by_role("combobox", name="Source", exact=True).select_option("synthetic/gadgets")
     page.get_by_label("Target", exact=True).select_option("synthetic/novels")
     page.get_by_label("Keep the labels as").fill("by keys")
     page.get_by_label("Keep the labels as").press("Enter")

@@ -31,7 +31,7 @@ def seen(page, text):
 
 
 def swap(page, press=True):
-    page.get_by_label("Source", exact=True).select_option("synthetic/gadgets")
+    page.get_by_role("combobox", name="Source", exact=True).select_option("synthetic/gadgets")
     page.get_by_label("Target", exact=True).select_option("synthetic/novels")
     if press:
         page.get_by_role("button", name="Use this pair").click()
