@@ -8,6 +8,8 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 
 import nbformat
 import pytest
@@ -19,6 +21,15 @@ needs_chromium = pytest.mark.skipif(
 )
 FLAGS = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 PATIENCE = int(os.environ.get("BROWSER_PATIENCE", 180_000))  # milliseconds
+
+
+def wait_for_an_answer(server, port):
+    while server.poll() is None:
+        with suppress(ConnectionRefusedError), closing(HTTPConnection("127.0.0.1", port, timeout=60)) as client:
+            client.request("GET", "/api")
+            assert client.getresponse().status == 200
+            return
+        time.sleep(0.2)
 
 
 @pytest.fixture(scope="session")
@@ -49,11 +60,7 @@ def lab(lab_folder):
     }
     command = [sys.executable, "-c", "from workbench.cli import main; main()", "lab", *options]
     server = subprocess.Popen(command, cwd=folder, env=os.environ | environment, start_new_session=True)
-    while server.poll() is None:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                break
-        time.sleep(0.2)
+    wait_for_an_answer(server, port)
     yield f"http://127.0.0.1:{port}", token
     os.killpg(server.pid, signal.SIGTERM)
 

@@ -6,7 +6,7 @@ import sys
 RINGS = ["reading", "advice", "labelling", "export", "experiments", "results", "studies", "widgets", "course", "cli"]
 SCRIPT = f"""
 import sys
-sys.modules.update(dict.fromkeys([f"workbench.{{ring}}" for ring in {RINGS}]))
+sys.modules.update(dict.fromkeys([f"workbench.{{ring}}" for ring in {RINGS}] + ["ipywidgets", "anywidget"]))
 import workbench as wb
 from workbench.analysis import cosine
 

@@ -10,8 +10,7 @@ import sys
 import pandas as pd
 import psutil
 import pytest
-import requests
-from requests.adapters import HTTPAdapter, Retry
+from browser import wait_for_an_answer
 
 import workbench as wb
 from workbench import cli
@@ -165,13 +164,6 @@ def test_a_full_disk_leaves_the_earlier_file_whole(workbench, pair, tmp_path, mo
     assert (tmp_path / "p.csv").read_text() == "earlier" and len(list(tmp_path.iterdir())) == 3
 
 
-def wait_for_an_answer(address):
-    with requests.Session() as client:
-        client.trust_env = False
-        client.mount("http://", HTTPAdapter(max_retries=Retry(connect=8, backoff_factor=0.1)))
-        client.get(address + "api", timeout=60).raise_for_status()
-
-
 @posix_only
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
 def test_lab_prints_the_first_notebooks_address_and_stops_its_server(tmp_path, stop, request):
@@ -181,7 +173,8 @@ def test_lab_prints_the_first_notebooks_address_and_stops_its_server(tmp_path, s
     request.addfinalizer(lab.terminate)
     address = next(line for line in lab.stderr if re.search(r"http://127.0.0.1:\d+/", line))
     next(line for line in lab.stderr if "Control-C" in line)
-    wait_for_an_answer(re.search(r"http://127.0.0.1:\d+/", address)[0])  # Jupyter may miss a signal while it starts
+    port = int(re.search(r"127.0.0.1:(\d+)", address)[1])
+    wait_for_an_answer(lab, port)  # Jupyter may miss a signal while it starts
     children = psutil.Process(lab.pid).children()
     lab.send_signal(stop)
     log = lab.communicate(timeout=60)[1]

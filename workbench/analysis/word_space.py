@@ -7,7 +7,7 @@ that noise cancels in the sum over a text. So its *usage* is the mean of those s
 import difflib
 import functools
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import Any, Protocol, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -24,10 +24,6 @@ from workbench.pair.models import ModelLike, NamedModel
 from workbench.pair.pair import Pair
 from workbench.storage.identity import fingerprint
 
-if TYPE_CHECKING:
-    from gensim.models import KeyedVectors, Word2Vec
-
-WordSource: TypeAlias = "ModelLike | WordSpace | Word2Vec | KeyedVectors | dict[str, np.ndarray]"
 WORD2VEC = "word2vec"
 VECTORS = ("weights", "usage")
 PRIOR = 100  # a mean over this many texts is half signal and half noise
@@ -235,6 +231,15 @@ def word2vec_space(pair: Pair, dim: int = 100, random_state: int = 0, tokenizer:
     space = WordSpace(pair, title, words, rows, ngram_counter(pair, tokenizer), pivots=pivots)
     space.settings = {name: value for name, (value, _) in given.items()}
     return space
+
+
+class GensimVectors(Protocol):
+    """Such as `KeyedVectors`, which is slow to import."""
+
+    index_to_key: list[str]
+
+
+WordSource: TypeAlias = ModelLike | WordSpace | GensimVectors | dict[str, np.ndarray]
 
 
 def word_space(pair: Pair, model: WordSource, **parameters: Any) -> WordSpace:
