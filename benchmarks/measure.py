@@ -21,10 +21,11 @@ def _timed(function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
     return {"result": result, "seconds": round(time.process_time() - started, 1), "peak GB": round(peak, 2)}
 
 
-def cold(function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
-    """Its result, its processor seconds on one thread (imports included), and the peak memory of the process."""
+def cold(function: Callable[..., Any], *arguments: Any, threads: int = 1) -> dict[str, Any]:
+    """Its result, its processor seconds (imports included), and the peak memory of the process."""
     home().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=home()) as folder:
         environment = WORKER_ENVIRONMENT | {"WORKBENCH_HOME": os.fspath(folder)}
+        environment |= {name: str(threads) for name in environment if name.endswith("NUM_THREADS")}
         with loky.ProcessPoolExecutor(1, env=environment) as pool:
             return pool.submit(_timed, function, *arguments).result()

@@ -1,7 +1,7 @@
 """Cold fits at default settings on books → kitchen, in units of scikit-learn's time to count the same texts.
 
-Each has a process of its own, one thread and an empty cache. Libraries are imported and compiled before the clock
-starts. `--vectors` instead compares each word2vec recipe's neighbours with those of gensim's defaults.
+Each has a process of its own, an empty cache and, but for the last, one thread. Libraries are imported and compiled
+before the clock starts. `--vectors` instead compares our word2vec's neighbours with those of gensim's defaults.
 """
 
 import sys
@@ -33,10 +33,23 @@ def yardstick(texts: list[str]) -> float:
     return seconds(CountVectorizer(ngram_range=(1, 2), binary=True, min_df=10).fit_transform, texts)
 
 
-def fits(method: str, *data: list) -> dict[str, float]:
+def warm_up(method: str) -> None:
     novels, gadgets = wb.synthetic_pair()
     create(method).fit(novels.texts, novels.labels, novels, gadgets)
-    times = {method: seconds((model := create(method)).fit, *data)}
+
+
+def wall_time(*data: list) -> tuple[float, np.ndarray]:
+    """Of a fit of AE-SCL-SR, and its classifier's weights."""
+    warm_up("ae-scl-sr")
+    started = time.perf_counter()
+    model = wb.AESCLSR().fit(*data)
+    return time.perf_counter() - started, model.coef_
+
+
+def fits(method: str, *data: list) -> dict[str, float]:
+    warm_up(method)
+    model = create(method)
+    times = {method: seconds(model.fit, *data)}
     if method == "ae-scl-sr":
         edited = create(method, pivots=[*model.pivots_[1:], "very good"])
         times[f"{method}, after an edit of the pivots"] = seconds(edited.fit, *data)
@@ -48,11 +61,14 @@ def compare_fits(pair: wb.Pair) -> None:
     count = partial(cold, yardstick, data[0] + data[2] + data[3])
     units = [count()["result"]]
     runs = [cold(fits, method, *data) for method in ("ae-scl", "ae-scl-sr", "self-training")]
+    (first, weights), (second, weights_again) = (cold(wall_time, *data, threads=2)["result"] for _ in range(2))
     units.append(count()["result"])
     print(f"CountVectorizer: {units[0]:.1f} s before and {units[1]:.1f} s after")
     for run in runs:
         for name, taken in run["result"].items():
             print(f"{name}: {taken / np.mean(units):.2f} times that, {taken:.1f} s, {run['peak GB']} GB")
+    print(f"ae-scl-sr, wall time on two threads: {np.mean([first, second]) / np.mean(units):.2f} times that")
+    print(f"Its two fits have the same weights: {np.array_equal(weights, weights_again)}")
 
 
 def compare_vectors(pair: wb.Pair) -> None:
@@ -65,8 +81,8 @@ def compare_vectors(pair: wb.Pair) -> None:
         return [set(order[1 : NEIGHBOURS + 1]) for order in np.argsort(-rows @ rows.T)]
 
     reference, words = nearest("paper", 7), [pivot for pivot in pivots if " " not in pivot]
-    recipes = {recipe: nearest(recipe, 0) for recipe in ("gensim-quick", "compiled")}
-    for name, found in (recipes | {"compiled, every bigram fitted afterwards": nearest("compiled", 0, words)}).items():
+    recipes = {"compiled": nearest("compiled", 0), "every bigram fitted afterwards": nearest("compiled", 0, words)}
+    for name, found in recipes.items():
         shared = np.mean([len(ours & theirs) for ours, theirs in zip(found, reference, strict=True)])
         print(f"{name}: {shared:.1f} of a pivot's {NEIGHBOURS} nearest pivots are also those of gensim's defaults")
 

@@ -6,6 +6,8 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import workbench as wb
 from workbench import progress
@@ -169,3 +171,9 @@ def test_kept_and_combined_domains(home):
         wb.keep_domain(wb.Domain("books", [], []))
     with pytest.raises(ValueError, match="name their classes differently"):
         wb.combine([mine, wb.Domain("c", ["z", "w"], ["no", "yes"])])
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.text(st.characters(max_codepoint=127) | st.sampled_from("éЖ中"), max_size=30))
+def test_a_texts_essence_is_its_letters_and_digits_in_any_script(text):
+    assert essence(text) == ("".join(filter(str.isalnum, text.lower())) or text.strip())

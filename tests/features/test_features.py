@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from gensim.models import Word2Vec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
@@ -110,10 +111,11 @@ def nearest_topics(names, words, vectors):
 
 def test_the_compiled_word2vec_finds_the_topics_at_the_scale_of_gensims(topics):
     names = ["t0w0", "t5w3", "t2w1 t2w2"]
-    ours, theirs = (word2vec(topics, names, 16, 0, recipe=recipe) for recipe in ("compiled", "gensim-quick"))
-    assert set(ours[0]) == set(theirs[0])
+    ours = word2vec(topics, names, 16, 0)
+    theirs = Word2Vec(rewrite(topics[0], names[2:]), vector_size=16, negative=3, alpha=0.05, epochs=5, workers=1).wv
+    assert set(ours[0]) == set(theirs.index_to_key)
     assert nearest_topics(names, *ours) == [{"t0"}, {"t5"}, {"t2"}]
-    assert np.linalg.norm(ours[1]) == pytest.approx(np.linalg.norm(theirs[1]), rel=0.1)
+    assert np.linalg.norm(ours[1]) == pytest.approx(np.linalg.norm(theirs.vectors), rel=0.1)
 
 
 def test_a_further_bigram_lands_in_its_topic_and_moves_no_other_vector(topics):

@@ -1,6 +1,5 @@
 """Find copies of a text, including those that lost a title or were re-punctuated."""
 
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,11 +10,20 @@ from scipy.sparse.csgraph import connected_components
 
 WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 MIN_SHARED = 6
+# For bytes.translate: letters become lower case, digits stay, and all else becomes a space.
+_ASCII_WORDS = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, range(128))).ljust(256)
+
+
+def _words(text: str) -> list[str]:
+    """The lower-cased runs of letters and digits."""
+    if text.isascii():  # the same words, several times sooner
+        return text.encode().translate(_ASCII_WORDS).decode().split()
+    return WORD.findall(text.lower())
 
 
 def essence(text: str) -> str:
     """A text's lower-cased letters and digits; the text itself if it has none."""
-    return "".join(WORD.findall(text.lower())) or text.strip()
+    return "".join(_words(text)) or text.strip()
 
 
 def exact_groups(texts: Sequence[str]) -> np.ndarray:
@@ -25,8 +33,8 @@ def exact_groups(texts: Sequence[str]) -> np.ndarray:
 
 def _four_grams(texts: Sequence[str]) -> sparse.csr_array:
     """Texts × word 4-grams, with the columns ordered from the rarest to the most common."""
-    words = [WORD.findall(text.lower()) for text in texts]
-    ids = pd.factorize(np.array(list(itertools.chain.from_iterable(words)), dtype=object))[0].astype(np.int64)
+    words = [np.fromiter(map(hash, _words(text)), np.int64) for text in texts]  # far smaller than the strings
+    ids = pd.factorize(np.concatenate([np.arange(0), *words]))[0].astype(np.int64)
     owner = np.repeat(np.arange(len(texts)), [len(text) for text in words])
     pairs = pd.factorize(ids[:-1] << 32 | ids[1:])[0].astype(np.int64)
     inside = owner[:-3] == owner[3:]

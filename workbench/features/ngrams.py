@@ -53,12 +53,13 @@ class NGrams:
             is_known[goes_on] = (digit > 0) & (base ** (place + 1) < 2**63)
             codes[goes_on] = codes[goes_on] * base + digit
         columns = np.searchsorted(self.codes, codes)
-        is_counted = np.append(self.codes, -1)[columns] == codes
+        is_counted = columns < len(self.codes)
+        is_counted[is_counted] = self.codes[columns[is_counted]] == codes[is_counted]
         return np.where(is_known & is_counted, columns, len(self.codes))
 
     def frequency(self, names: Sequence[str]) -> np.ndarray:
         """The number of texts that hold each n-gram."""
-        return self.frequencies[self._columns(names)]
+        return self.frequencies[self._columns(names)].astype(np.int64)
 
     def tally(self, names: Sequence[str]) -> sparse.csr_array:
         """Texts × `names`: how often each occurs."""
@@ -91,31 +92,44 @@ def _differs_from_previous(values: np.ndarray) -> np.ndarray:
     return differs
 
 
-def _count(tokens: Tokens, longest: int) -> NGrams:
-    """Write down every mention of an n-gram as (code, text), and sort them. Equal neighbours are then one cell."""
+def _cells(codes: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Sort the mentions of n-grams, each a code and a text's row. Equal neighbours are then one cell of a column.
+
+    Returns each column's code and number of cells, and each cell's row and count.
+    """
+    codes, rows = _in_order(codes, rows)
+    is_new_code = _differs_from_previous(codes)
+    cells = np.flatnonzero(is_new_code | _differs_from_previous(rows)).astype(np.int32)  # first mentions in a text
+    columns = np.flatnonzero(is_new_code[cells]).astype(np.int32)  # each n-gram's first cell
+    sizes = np.diff(columns, append=np.int32(len(cells)))
+    counts = np.diff(cells, append=np.int32(len(codes))).astype(np.float32)
+    return codes[is_new_code], sizes, rows[cells], counts
+
+
+def _mentions(tokens: Tokens, length: int) -> tuple[np.ndarray, np.ndarray]:
+    """The code of every run of `length` words that lies within one text, and that text's row."""
     base = len(tokens.vocabulary) + 1
-    n_texts = len(tokens.offsets) - 1
-    if base**longest >= 2**63:
-        raise ValueError(f"These texts have {base - 1:,} different words, which is too many to count. Use a sample.")
-    text_at = np.repeat(np.arange(n_texts, dtype=np.int32), np.diff(tokens.offsets))
-    code_at = np.zeros(len(text_at) + 1, np.int64)
-    column_codes, column_sizes, cell_rows, cell_counts = [], [], [], []
-    for n in range(longest):
-        code_at = code_at[:-1] * base + (tokens.ids[n:] + 1)  # of the n + 1 words from each position on
-        in_one_text = text_at[: len(code_at)] == text_at[n:]
-        codes, rows = _in_order(code_at[in_one_text], text_at[n:][in_one_text])
-        is_new_code = _differs_from_previous(codes)
-        cells = np.flatnonzero(is_new_code | _differs_from_previous(rows))  # an n-gram's first mention in a text
-        columns = np.flatnonzero(is_new_code[cells])  # an n-gram's first cell
-        column_codes.append(codes[cells[columns]])
-        column_sizes.append(np.diff(columns, append=len(cells)))
-        cell_rows.append(rows[cells])
-        cell_counts.append(np.diff(cells, append=len(codes)).astype(np.float32))
-    frequencies = np.concatenate([*column_sizes, [0]])
-    column_starts = np.append(0, frequencies.cumsum()).astype(np.int32)
-    layout = (np.concatenate(cell_counts), np.concatenate(cell_rows), column_starts)
-    counts = sparse.csc_array(layout, shape=(n_texts, len(frequencies)))
-    return NGrams(tokens.vocabulary, np.concatenate(column_codes), counts, frequencies)
+    text_at = np.repeat(np.arange(len(tokens.offsets) - 1, dtype=np.int32), np.diff(tokens.offsets))
+    n_runs = max(len(text_at) - length + 1, 0)
+    codes = np.zeros(n_runs, np.int64)
+    for place in range(length):
+        codes *= base
+        codes += tokens.ids[place : place + n_runs] + 1
+    rows = text_at[:n_runs]
+    in_one_text = rows == text_at[length - 1 :]
+    return codes[in_one_text], rows[in_one_text]
+
+
+def _count(tokens: Tokens, longest: int) -> NGrams:
+    n_words = len(tokens.vocabulary)
+    if (n_words + 1) ** longest >= 2**63:
+        raise ValueError(f"These texts have {n_words:,} different words, which is too many to count. Use a sample.")
+    by_length = [_cells(*_mentions(tokens, length)) for length in range(1, longest + 1)]
+    codes, sizes, rows, counts = map(np.concatenate, zip(*by_length, strict=True))
+    frequencies = np.append(sizes, np.int32(0))
+    column_starts = np.insert(frequencies.cumsum(dtype=np.int32), 0, 0)
+    table = sparse.csc_array((counts, rows, column_starts), shape=(len(tokens.offsets) - 1, len(frequencies)))
+    return NGrams(tokens.vocabulary, codes, table, frequencies)
 
 
 @stage

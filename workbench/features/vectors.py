@@ -13,7 +13,7 @@ from workbench.storage.cache import stage
 
 WORD_BUDGET = 5_000_000  # words that word2vec reads in all its passes
 START_BUDGET = 15_000_000  # the same, where it starts a network's embeddings
-RECIPES = ("compiled", "gensim-quick", "paper")
+RECIPES = ("compiled", "paper")
 
 
 def with_bigrams(tokens: Tokens, bigrams: Sequence[str]) -> Tokens:
@@ -109,21 +109,19 @@ def word2vec(
 ) -> tuple[list[str], np.ndarray]:
     """CBOW: the words and given bigrams seen five times, or `floor` if that is less, and a vector for each.
 
-    "paper"         gensim's default settings.
-    "gensim-quick"  Three negative samples instead of five, twice the learning rate, and between two and five passes:
-                    as many as come to five million words.
-    "compiled"      The same settings in `cbow`. If `usual` bigrams are given, it trains with those, and then fits any
-                    other bigram among the finished vectors. So one training serves every edit of a list.
+    "paper"     gensim's default settings.
+    "compiled"  `cbow`, with three negative samples instead of five, twice the learning rate, and between two and five
+                passes: as many as come to five million words. If `usual` bigrams are given, it trains with those, and
+                then fits any other bigram among the finished vectors. So one training serves every edit of a list.
     """
     if recipe not in RECIPES:
         raise ValueError(f"recipe must be one of {RECIPES}, not {recipe!r}.")
+    if recipe == "paper":
+        return _trained(corpora, bigrams, {"vector_size": dim, "min_count": min(floor, 5), "seed": seed})
     passes = min(max(round(WORD_BUDGET / sum(len(tokens.ids) for tokens in corpora)), 2), 5)
-    if recipe == "compiled":
-        trained = {name for name in usual or bigrams if " " in name}
-        wanted = {name for name in bigrams if " " in name}
-        return _compiled(corpora, sorted(trained), sorted(wanted - trained), dim, min(floor, 5), passes, seed)
-    quick = {"negative": 3, "alpha": 0.05, "epochs": passes} if recipe == "gensim-quick" else {}
-    return _trained(corpora, bigrams, {"vector_size": dim, "min_count": min(floor, 5), "seed": seed} | quick)
+    trained = {name for name in usual or bigrams if " " in name}
+    wanted = {name for name in bigrams if " " in name}
+    return _compiled(corpora, sorted(trained), sorted(wanted - trained), dim, min(floor, 5), passes, seed)
 
 
 def embedding_start(tokens: Tokens, dim: int, seed: int) -> np.ndarray:

@@ -201,7 +201,7 @@ class AAN(SourceOnly):
         if self.start == "short-word2vec":
             n_words, width = network.embedding.weight.shape
             corpora = [as_tokens(ids, n_words) for ids in (data.source, data.target)]
-            vectors = rows_for(corpora[0].vocabulary, *word2vec(corpora, [], width, data.seed, 1, "gensim-quick"))
+            vectors = rows_for(corpora[0].vocabulary, *word2vec(corpora, [], width, data.seed, floor=1))
             network.embedding.weight.data.copy_(torch.tensor(vectors))
         initial = network.embedding.weight.detach().clone()
 

@@ -5,6 +5,7 @@ The cache only saves time. Where it cannot be read or written, as in a read-only
 
 import functools
 import inspect
+import io
 import os
 import pickle
 import shutil
@@ -122,7 +123,7 @@ def remember(name: str, key: str | None, compute: Callable[[], R]) -> R:
 def _read(path: Path) -> _Entry | None:
     try:
         content = memoryview(path.read_bytes())
-        checksum, payload = content[:4], content[4:]
+        payload, checksum = content[:-4], content[-4:]
         if checksum != zlib.crc32(payload).to_bytes(4):
             return None
         entry = pickle.loads(payload)
@@ -134,9 +135,11 @@ def _read(path: Path) -> _Entry | None:
 
 
 def _write(path: Path, entry: _Entry) -> None:
-    payload = pickle.dumps(entry, protocol=5)
+    content = io.BytesIO()  # an entry may have a hundred megabytes, so it is not copied to add the checksum
+    pickle.dump(entry, content, protocol=5)
+    content.write(zlib.crc32(content.getbuffer()).to_bytes(4))
     with suppress(OSError):
-        write_atomically(path, zlib.crc32(payload).to_bytes(4) + payload, durable=False)
+        write_atomically(path, content.getvalue(), durable=False)
     trim_if_due()
 
 
