@@ -8,6 +8,7 @@ import pytest
 
 import workbench as wb
 from workbench.features import encoders, sentences
+from workbench.methods import migration
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 EXPECTED = json.loads((FIXTURES / "models-1" / "expected.json").read_text())
@@ -18,6 +19,12 @@ def letter_shares(texts, *_):
     assert all(text.startswith("query: ") for text in texts)
     texts = [text.removeprefix("query: ") for text in texts]
     return np.array([[text.count(letter) / max(len(text), 1) for letter in ascii_lowercase] for text in texts])
+
+
+def test_a_model_of_format_1_with_gensims_quick_recipe_names_one_that_exists():
+    model = wb.AESCLSR(word2vec="gensim-quick")
+    migration.from_format_1(model)
+    assert model.word2vec == wb.AESCLSR().word2vec
 
 
 def test_every_method_of_format_1_has_a_saved_model():

@@ -22,6 +22,7 @@ from workbench import widgets
 from workbench.analysis import gains, pivots, projection
 from workbench.features.pivots import RULES
 from workbench.features.text import split_text
+from workbench.pair import kept
 from workbench.storage.identity import fingerprint
 
 PACKAGE = Path(wb.__file__).parent
@@ -156,6 +157,13 @@ def test_a_kept_model_is_there_in_the_next_notebook_until_it_is_removed(pair):
     assert wb.Pair(*SYNTHETIC[::-1]).own_names() == []
     later.remove("weak")
     assert pair.own_names() == ["weaker"]
+
+
+def test_a_model_that_was_kept_with_gensims_quick_recipe_is_still_fitted(pair):
+    kept.change(
+        str(pair), "quick", kept.Settings(method="ae-scl-sr", parameters={"word2vec": "gensim-quick", "dim": 8})
+    )
+    assert np.array_equal(pair.model("quick").coef_, pair.model("ae-scl-sr", dim=8).coef_)
 
 
 def test_two_settings_of_one_method_and_a_subclass_are_told_apart(pair):

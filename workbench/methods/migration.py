@@ -13,6 +13,8 @@ def from_format_1(model: Method) -> None:
         model.tokenizer = f"{model.tokenizer or usual}-1"  # see `FORMAT_1_TOKENIZERS`
     if registered_name(model) == "aan" and model.start == "random":
         model.start = "short-word2vec"  # which is what "random" did
+    if parameters.get("word2vec") == "gensim-quick":
+        model.word2vec = "compiled"  # the same settings, should it be fitted again
     if parameters.get("keep_labels") is False and len(model.classes_) > 2:
         model.keep_labels = True  # with more than two classes they were always kept
     if isinstance(model, Pretrained):

@@ -22,7 +22,9 @@ def read(pair_name: str) -> dict[str, Settings]:
     if not path.exists():
         return {}
     remedy = "Mend or delete it, and keep the models again."
-    return read_versioned(path.read_bytes(), path, FORMAT, lambda fields: fields["models"], remedy)
+    # Release 0.2 also had gensim run the settings of the compiled word2vec.
+    content = path.read_bytes().replace(b'"word2vec": "gensim-quick"', b'"word2vec": "compiled"')
+    return read_versioned(content, path, FORMAT, lambda fields: fields["models"], remedy)
 
 
 def change(pair_name: str, name: str, settings: Settings | None) -> None:
