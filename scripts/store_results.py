@@ -11,7 +11,7 @@ import pandas as pd
 
 import workbench as wb
 from workbench.results import FOLDER
-from workbench.studies import beyond, blog, canary, thesis
+from workbench.studies import beyond, blog, canary, controls, thesis
 from workbench.studies.reports import PRESETS
 
 PARTS: dict[str, dict[str, Any]] = {
@@ -22,7 +22,6 @@ PARTS: dict[str, dict[str, Any]] = {
     },
     "encoders": {"pairs": ["books:kitchen"]},
 }
-UNSTORED = ("quick", "thesis-scale")
 DISTANCES = [("amazon", "twitter"), ("ag", "yahoo"), ("books", "kitchen"), ("books", "dvd"), ("electronics", "kitchen")]
 TABLES: dict[str, tuple[str, Callable[[], pd.DataFrame]]] = {
     "advice": ("estimates", beyond.check_advice),
@@ -33,7 +32,7 @@ TABLES: dict[str, tuple[str, Callable[[], pd.DataFrame]]] = {
 
 def main(arguments: list[str]) -> None:
     names = [name for name in arguments if not name.startswith("--")]
-    for name in names or [*(preset for preset in PRESETS if preset not in UNSTORED), *TABLES]:
+    for name in names or [*(preset for preset in PRESETS if preset != "quick"), *TABLES]:
         if name in TABLES:
             table, make = TABLES[name]
             wb.save_table(make().round(4), FOLDER / name / f"{table}.csv")
@@ -44,6 +43,8 @@ def main(arguments: list[str]) -> None:
         report = wb.report(name, cosine_pairs=name == "standard")
         if name == "label-shift":
             report.data["distances"] = thesis.domain_distances(DISTANCES)
+        if name == "controls":
+            report.data["moved-words"] = controls.moved_words()
         report.save(FOLDER / name)
 
 

@@ -1,6 +1,7 @@
 """The studies' tables and intervals, on made-up scores, and what their plans promise."""
 
 import itertools
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -69,11 +70,11 @@ def test_the_networks_of_the_scale_study_are_compared_seed_by_seed():
     scores = pd.DataFrame(cells, columns=["variant", "target", "pool_size", "seed"]).sample(frac=1, random_state=0)
     scores["auc"] = np.random.default_rng(0).uniform(0.6, 0.9, len(scores))
     part = scores.query("target == 'goods' and pool_size == 10_000").sort_values("seed")
-    started, baseline = (part.auc[part.variant == name].to_numpy() for name in (scale.STARTED, scale.BASELINE))
-    leads = scale.leads(scores).set_index(["AUC of", "target", "texts"])
-    assert agrees_with_scipy(leads.loc[f"{scale.STARTED} minus {scale.BASELINE}", "goods", 10_000], started, baseline)
-    curve = scale.curve(scores, "goods").query("model == @scale.STARTED and texts == 10_000")
-    assert sorted(curve.AUC) == sorted(started)
+    aan, baseline = (part.auc[part.variant == name].to_numpy() for name in ("AAN", scale.BASELINE))
+    leads = scale.leads(scores).set_index(["AUC of", "target", "size"])
+    assert agrees_with_scipy(leads.loc[f"AAN minus {scale.BASELINE}", "goods", "10,000 texts"], aan, baseline)
+    curve = scale.curve(scores, "goods").query("model == 'AAN' and texts == 10_000")
+    assert sorted(curve.AUC) == sorted(aan)
 
 
 def test_the_started_networks_are_compared_seed_by_seed_on_the_largest_pools():
@@ -90,9 +91,9 @@ def test_the_started_networks_are_compared_seed_by_seed_on_the_largest_pools():
     assert list(curve.gain) == pytest.approx(kept - base)
 
 
-def made_up(decoder, source, run, wrong):
+def made_up(decoder, source, run, wrong, setting="small"):
     """A result on 400 test texts, of which the first `wrong` are wrong."""
-    job = {"variant": f"small: {decoder}", "source": source, "target": "synthetic/gadgets", "fold": run, "seed": run}
+    job = {"variant": f"{setting}: {decoder}", "source": source, "target": "gadgets", "fold": run, "seed": run}
     predicted = ["b"] * wrong + ["a"] * (400 - wrong)
     return Result({"job": job}, pd.DataFrame({"label": "a", "predicted": predicted, "copy": range(400)}))
 
@@ -110,13 +111,30 @@ def test_the_decoders_are_compared_on_the_runs_that_both_finished():
     assert row["low"] <= expected[1] and expected[2] <= row["high"]  # it is adjusted for few disagreements
 
 
-def test_the_decoders_have_the_same_tuning_and_every_planned_job_is_stored():
-    jobs = PRESETS["controls"].plan()
-    tunings = {(job.variant.split(": ")[0], str([one.get("learning_rate") for one in job.grid])) for job in jobs}
-    assert len(tunings) == len({setting for setting, _ in tunings}) == 5
-    cell = ["variant", "source", "target", "fold", "seed"]
-    planned = {tuple(getattr(job, name) for name in cell) for job in jobs}
-    assert set(stored("controls")[cell].itertuples(index=False, name=None)) == planned
+def test_the_curve_has_each_frozen_decoders_mean_at_each_number_of_pivots():
+    wrong = {(100, "word2vec"): 40, (100, "shuffled"): 60, (500, "word2vec"): 80, (100, "learned"): 0}
+    results = [
+        made_up(decoder, "a", run, count + 8 * run, setting=f"{n_pivots} pivots")
+        for (n_pivots, decoder), count in wrong.items()
+        for run in (0, 1)
+    ]
+    curve = controls.curve(results).set_index(["n_pivots", "vectors"]).accuracy.to_dict()
+    assert curve == pytest.approx({(100, "word2vec"): 0.89, (100, "shuffled"): 0.84, (500, "word2vec"): 0.79})
+
+
+def test_the_frozen_decoders_differ_in_their_vectors_alone():
+    settings = defaultdict(set)
+    for job in PRESETS["controls"].plan(["ae-scl-sr"]):
+        [model] = job.candidates()
+        settings[job.variant.split(": ")[0], job.seed].add(repr(model.set_params(vectors=None).get_params()))
+    assert len(settings) == 10 and all(len(own) == 1 for own in settings.values())
+
+
+@pytest.mark.parametrize("preset", ["controls", "thesis-scale"])
+def test_every_planned_job_is_stored(preset):
+    cell = ["variant", "source", "target", "seed"]
+    planned = {tuple(getattr(job, name) for name in cell) for job in PRESETS[preset].plan()}
+    assert set(stored(preset)[cell].itertuples(index=False, name=None)) == planned
 
 
 def test_the_stored_figures_are_still_those_of_the_code():
@@ -126,7 +144,7 @@ def test_the_stored_figures_are_still_those_of_the_code():
 
 
 def test_stored_scores_say_what_made_them():
-    for preset in set(PRESETS) - {"quick", "thesis-scale"}:
+    for preset in set(PRESETS) - {"quick"}:
         provenance = stored_report(preset).provenance
         sentence = origin(preset)
         assert provenance["commands"][0] in sentence and provenance["versions"][0]["workbench"] in sentence

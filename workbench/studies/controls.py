@@ -1,46 +1,44 @@
 """Is it the similarity of the pivots' vectors that helps AE-SCL-SR? Its decoder against three that have none.
 
-Every decoder has the same batches, and the same choice of learning rates on the source's development texts.
+The frozen decoders differ in their vectors alone. The learned one is AE-SCL's, with the same batches.
 """
 
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from workbench import progress
+from workbench.analysis.explained_gain import explain_gain
 from workbench.analysis.significance import Outcomes, difference_over_runs
-from workbench.experiments.plans import Block, Grid, Names, Study, Tables, grid
+from workbench.experiments import scores as scoring
+from workbench.experiments.plans import Block, Names, Study, Tables
 from workbench.experiments.worker import Result
-from workbench.methods import supported
+from workbench.pair.pair import Pair
 from workbench.studies.benchmark import REVIEW_PAIRS, RING
 
 DECODERS: dict[str, tuple[str, dict[str, Any]]] = {
     "word2vec": ("ae-scl-sr", {}),
     "shuffled": ("ae-scl-sr", {"vectors": "shuffled"}),
     "random": ("ae-scl-sr", {"vectors": "random"}),
-    "learned": ("ae-scl", {}),
+    "learned": ("ae-scl", {"batch_size": 512}),
 }
-TUNING = grid(batch_size=[512], learning_rate=[2e-3, 1e-2])
+PIVOT_COUNTS = (100, 300, 500)
+N_RUNS = 3
+FROZEN = ("word2vec", "shuffled", "random")
 CONTRASTS = [("word2vec", "shuffled"), ("word2vec", "random"), ("word2vec", "learned"), ("random", "learned")]
 
 
-def _blocks(
-    setting: str,
-    pairs: Sequence[Names],
-    runs: int,
-    tuning: Grid = TUNING,
-    pool_size: int | None = None,
-    **fixed: object,
-) -> list[Block]:
+def _blocks(setting: str, decoders: Iterable[str], pairs: Sequence[Names], runs: int, **fixed: object) -> list[Block]:
     """Run n has fold n and seed n, so that the runs differ in both."""
     blocks = []
-    for decoder, (method, own) in DECODERS.items():
-        grids = {method: [own | supported(method, **fixed) | one for one in tuning]}
-        conditions = {"variant": f"{setting}: {decoder}", "pool_size": pool_size}
-        blocks += [Block([method], pairs, [run], [run], grids, conditions) for run in range(runs)]
+    for decoder in decoders:
+        method, own = DECODERS[decoder]
+        conditions = {"variant": f"{setting}: {decoder}"}
+        blocks += [Block([method], pairs, [run], [run], {method: [own | fixed]}, conditions) for run in range(runs)]
     return blocks
 
 
@@ -93,6 +91,39 @@ def leads(contrasts: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(against="against " + rows["second"])[["setting", "against", "difference", "low", "high"]]
 
 
+def curve(results: Sequence[Result]) -> pd.DataFrame:
+    """As `Sweep.curve`: the frozen decoders' mean `accuracy` with its interval, by `n_pivots` and `vectors`."""
+    rows = []
+    for n_pivots, decoder in itertools.product(PIVOT_COUNTS, FROZEN):
+        own = [result for result in results if result.job["variant"] == f"{n_pivots} pivots: {decoder}"]
+        if own:
+            rows.append((n_pivots, decoder, *scoring.mean_accuracy(own)[:3]))
+    return pd.DataFrame(rows, columns=["n_pivots", "vectors", "accuracy", "low", "high"])
+
+
+def moved_words(pairs: Sequence[Names] = RING, n_pivots: int = 500, top: int = 15) -> pd.DataFrame:
+    """The n-grams that help and harm most when word2vec's vectors replace shuffled ones, by `explain_gain`.
+
+    One fit's list is mostly the luck of its seed. So `credit`, `fixed` and `broken` are added up over the pairs and
+    runs, and `helps in` counts the fits in which the credit is positive.
+    """
+    tables = []
+    for done, (names, run) in enumerate(itertools.product(pairs, range(N_RUNS))):
+        progress.announce("Explaining the gains", done, len(pairs) * N_RUNS)
+        pair = Pair(*names, fold=run)
+        similar = pair.model("ae-scl-sr", n_pivots=n_pivots, random_state=run)
+        shuffled = pair.model("ae-scl-sr", n_pivots=n_pivots, random_state=run, vectors="shuffled")
+        tables.append(explain_gain(pair, similar, shuffled).words)
+    words = pd.concat(tables)
+    words["helps in"] = words.credit > 0
+    totals = words.groupby("n-gram", as_index=False).sum().sort_values("credit", ascending=False)
+    return pd.concat([totals.head(top), totals.iloc[top:].tail(top)], ignore_index=True)
+
+
+def _measure(results: list[Result]) -> Tables:
+    return {"contrasts": contrasts(results), "curve": curve(results)}
+
+
 def _tables(data: Tables) -> Tables:
     return {"Decoders": accuracies(data["scores"]), "Differences": data.get("contrasts", pd.DataFrame())}
 
@@ -100,14 +131,12 @@ def _tables(data: Tables) -> Tables:
 STUDIES = {
     "controls": Study(
         [
-            *_blocks("100 pivots", REVIEW_PAIRS, 3),
-            *_blocks("300 pivots", RING, 1, n_pivots=300),
-            *_blocks("500 pivots", RING, 1, n_pivots=500),
-            *_blocks("gensim's defaults", RING, 1, word2vec="paper"),
-            # One text a step takes half an hour a fit on the whole pools.
-            *_blocks("the paper's schedule, pools of 2,000", RING[::2], 1, [{}], 2000, schedule="paper"),
+            *_blocks("100 pivots", DECODERS, REVIEW_PAIRS, N_RUNS),
+            *_blocks("300 pivots", FROZEN, REVIEW_PAIRS, N_RUNS, n_pivots=300),
+            *_blocks("500 pivots", FROZEN, REVIEW_PAIRS, N_RUNS, n_pivots=500),
+            *_blocks("gensim's defaults", FROZEN, RING, 1, word2vec="paper"),
         ],
         _tables,
-        lambda results: {"contrasts": contrasts(results)},
+        _measure,
     )
 }

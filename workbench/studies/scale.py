@@ -21,20 +21,20 @@ MEDIA = ["amazon-instant-video", "apps-for-android", "books", "cds-and-vinyl", "
 MEDIA += ["movies-and-tv", "video-games"]
 SIZES = (2000, 10_000, 40_000)  # the most labeled texts, and the most texts of the target's pool
 N_TEST = 4000
+TARGETS = ("goods", "twitter")
+MAX_LENGTH = 30  # tokens, as in the thesis
+EPOCHS = {2000: 30, 10_000: 6, 40_000: 2}  # for each size, the most in a phase: about 2,000 steps
 OURS = "prediction-propagation"
 BASELINE = "Source only, word2vec start"
 THESIS = "Prediction Propagation, as in the thesis"
 KEPT = "Prediction Propagation, labels kept"
-STARTED = "Prediction Propagation, labels kept, word2vec start"
-_SHARED = {"max_length": 60, "batch_size": 128, "epoch_steps": 50, "max_epochs": 12}
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {
-    "Source only": ("source-only", _SHARED),
-    BASELINE: ("source-only", _SHARED | {"start": "word2vec"}),
-    "DANN": ("dann", _SHARED | {"max_epochs": 6}),
-    "AAN": ("aan", _SHARED | {"max_epochs": 6}),
-    THESIS: (OURS, _SHARED | {"keep_labels": False}),
-    KEPT: (OURS, _SHARED | {"keep_labels": True}),
-    STARTED: (OURS, _SHARED | {"keep_labels": True, "start": "word2vec"}),
+    "Source only": ("source-only", {}),
+    BASELINE: ("source-only", {"start": "word2vec"}),
+    "DANN": ("dann", {}),
+    "AAN": ("aan", {}),
+    THESIS: (OURS, {"keep_labels": False}),
+    KEPT: (OURS, {"keep_labels": True}),
     "tf-idf": ("tfidf", {}),
 }
 
@@ -78,22 +78,21 @@ def _intervals(differences: dict[str, pd.Series]) -> pd.DataFrame:
     rows = []
     for name, by_run in differences.items():
         for (target, size), runs in by_run.dropna().groupby(["target", "pool_size"]):
-            rows.append((name, target, int(size), *mean_interval(runs.to_numpy())))
-    return pd.DataFrame(rows, columns=["AUC of", "target", "texts", "difference", "low", "high"])
+            rows.append((name, target, f"{size:,.0f} texts", *mean_interval(runs.to_numpy())))
+    return pd.DataFrame(rows, columns=["AUC of", "target", "size", "difference", "low", "high"])
 
 
 def leads(scores: pd.DataFrame) -> pd.DataFrame:
     """Each adapting network against the source-only network with the same start, with 95% t-intervals over seeds."""
     aucs = _aucs(scores)
-    rivals = {BASELINE: "Source only", "DANN": "Source only", "AAN": BASELINE, THESIS: "Source only"}
-    rivals |= {KEPT: "Source only", STARTED: BASELINE}
+    rivals = dict.fromkeys([BASELINE, "DANN", THESIS, KEPT], "Source only") | {"AAN": BASELINE}
     return _intervals({f"{a} minus {b}": aucs[a] - aucs[b] for a, b in rivals.items() if {a, b} <= set(aucs)})
 
 
 def phase_gains(scores: pd.DataFrame) -> pd.DataFrame:
     """What each phase of Prediction Propagation adds, as `leads` gives it."""
     differences = {}
-    for variant in (THESIS, KEPT, STARTED):
+    for variant in (THESIS, KEPT):
         runs = scores[scores.variant == variant].set_index(["target", "pool_size", "seed"])
         for phase in (5,) if variant == KEPT else (3, 4, 5):  # its first four phases are those of the thesis
             gain = runs[f"auc after phase {phase}"] - runs[f"auc after phase {phase - 1}"]
@@ -114,7 +113,11 @@ def _tables(data: Tables) -> Tables:
 
 def _block(variant: str, size: int) -> Block:
     method, settings = MODELS[variant]
-    pairs = [(f"media-{size}", "goods"), (f"media-{size}", "twitter")]
+    if method != "tfidf":
+        settings = settings | {"max_length": MAX_LENGTH}
+    if method == OURS:
+        settings = settings | {"max_epochs": EPOCHS[size]}
+    pairs = [(f"media-{size}", target) for target in TARGETS]
     return Block([method], pairs, [None], range(3), {method: [settings]}, {"variant": variant, "pool_size": size})
 
 
