@@ -11,7 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
 
 import workbench as wb
-from workbench.features import encoders, hub, languages, masking
+from workbench.features import encoders, hub, languages, masking, vector_store
+from workbench.storage import cache
 
 
 @pytest.fixture
@@ -97,6 +98,25 @@ def test_each_text_is_encoded_once(encoder_folder, domains, monkeypatch):
     first = model.transform(["great word1", "awful"])
     monkeypatch.setattr(wb.Pretrained, "encoder", None)
     assert (model.transform(["awful", "great word1", "awful"]) == first[[1, 0, 1]]).all()
+
+
+def test_stored_vectors_count_once_towards_the_cost_of_a_fit():
+    vectors = {"first": np.ones(2), "second": np.zeros(2)}
+    with cache.ledger() as encoding:
+        vector_store.write("an encoder", vectors, seconds=200)
+        vector_store.read("an encoder", vectors)
+    with cache.ledger() as reusing:
+        vector_store.read("an encoder", ["first", "unknown"])
+        vector_store.read("an encoder", ["first"])
+    assert sum(encoding.saved.values()) == 0
+    assert sum(reusing.saved.values()) == 100
+
+
+def test_a_second_fit_is_charged_for_each_text_that_the_first_encoded(encoder_folder, domains):
+    fit(wb.Pretrained(model=encoder_folder), domains)
+    with cache.ledger() as second:
+        fit(wb.Pretrained(model=encoder_folder), domains)
+    assert np.count_nonzero(list(second.saved.values())) >= len(set(domains[0].texts[:120]))
 
 
 def test_without_the_extra_everything_says_so(domains, monkeypatch):

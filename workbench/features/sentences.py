@@ -1,6 +1,7 @@
 """A vector for each text, from any kind of encoder. A pretrained one encodes each text once."""
 
 import os
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -73,8 +74,9 @@ def _embed(texts: Sequence[str], key: str, max_tokens: float, open_encoder: Call
             for start in range(0, len(missing), CHUNK):
                 progress.announce("Encoding texts", start, len(missing))
                 chunk = missing[start : start + CHUNK]
+                started = time.process_time()
                 new = dict(zip(chunk, encoders.encode(encoder, chunk, max_tokens), strict=True))
-                vector_store.write(key, new)
+                vector_store.write(key, new, time.process_time() - started)
                 vectors |= new
     return np.stack([vectors[text] for text in texts])
 

@@ -33,16 +33,15 @@ PUBLIC = ("public-domain", "compiled", "locks")  # the folders that hold nothing
 
 @dataclass
 class Ledger:
-    """Which stages were computed inside a block, and the processor seconds that the reused ones first took."""
+    """Which stages were computed inside a block, and the processor seconds that the cache saved, by key."""
 
     computed: list[str] = field(default_factory=list)
-    reused: dict[str, float] = field(default_factory=dict)
-    seen: set[str] = field(default_factory=set)
+    saved: dict[str, float] = field(default_factory=dict)
     started: float = field(default_factory=time.process_time)
 
     def seconds(self) -> float:
         """What the block would have cost with an empty cache."""
-        return time.process_time() - self.started + sum(self.reused.values())
+        return time.process_time() - self.started + sum(self.saved.values())
 
 
 @dataclass
@@ -63,6 +62,12 @@ def ledger() -> Iterator[Ledger]:
         yield book
     finally:
         _ledgers.reset(token)
+
+
+def note_use(key: str, seconds_saved: float) -> None:
+    """Tell the open ledgers that a result was used. Only its first use counts, since any cache saves the later ones."""
+    for book in _ledgers.get():
+        book.saved.setdefault(key, seconds_saved)
 
 
 def is_on() -> bool:
@@ -111,12 +116,10 @@ def remember(name: str, key: str | None, compute: Callable[[], R]) -> R:
             with ledger() as own:
                 entry = _Entry(compute(), own.seconds())
             _write(path, entry)
-    for book in _ledgers.get():
-        if is_fresh:
+    if is_fresh:
+        for book in _ledgers.get():
             book.computed.append(name)
-        elif key not in book.seen:
-            book.reused[key] = entry.seconds
-        book.seen.add(key)
+    note_use(key, 0.0 if is_fresh else entry.seconds)
     return entry.result
 
 
