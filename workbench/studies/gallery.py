@@ -9,7 +9,7 @@ from workbench.charts import diagrams, figures
 from workbench.charts.theme import Chart
 from workbench.pair.pair import Pair
 from workbench.results import stored
-from workbench.studies import benchmark, beyond, thesis
+from workbench.studies import benchmark, beyond, controls, scale, thesis
 
 Gallery = dict[str, Callable[[], Any]]
 LIVE = {thesis.OURS: {"max_length": 30}}  # the small live run of the notebook on Prediction Propagation
@@ -25,6 +25,7 @@ def from_stored_scores() -> Gallery:
 
     return {
         "02-model": diagrams.autoencoder,
+        "02-decoders": lambda: figures.decoder_leads(controls.leads(stored("controls", "contrasts"))),
         "07-means": lambda: figures.headline(headline()),
         "07-published": lambda: figures.against_published(benchmark.against_published(stored("standard")), "ae-scl-sr"),
         "07-gains": lambda: figures.gain_matrix(benchmark.gains(stored("standard"), "ae-scl-sr"), "ae-scl-sr"),
@@ -34,6 +35,7 @@ def from_stored_scores() -> Gallery:
         "07-time": lambda: figures.accuracy_against_time(headline().query("method != 'target-labels'")),
         "10-model": diagrams.prediction_propagation,
         "10-gain": lambda: figures.paired_differences(thesis.paired_differences(stored("thesis"))),
+        "10-scale": lambda: figures.scale_curve(scale.curve(stored("thesis-scale"), "goods"), "goods"),
         "09-auc": lambda: figures.label_shift(stored("label-shift")),
         "09-accuracy": lambda: figures.label_shift(stored("label-shift"), "accuracy"),
         "09-bound": lambda: figures.error_floor(thesis.error_floor()),
