@@ -15,12 +15,7 @@ from workbench.studies import beyond, blog, canary, controls, thesis
 from workbench.studies.reports import PRESETS
 
 PARTS: dict[str, dict[str, Any]] = {
-    "paper": {  # without mSDA, whose grid takes hours
-        "methods": ["no-da", "tfidf", "scl-mi", "msda-dan", "ae-scl", "ae-scl-sr", "target-labels"],
-        "pairs": ["electronics:kitchen", "kitchen:electronics"],
-        "folds": [0],
-    },
-    "encoders": {"pairs": ["books:kitchen"]},
+    "paper": {"pairs": ["electronics:kitchen", "kitchen:electronics"], "folds": [0]},  # all of it would take days
 }
 DISTANCES = [("amazon", "twitter"), ("ag", "yahoo"), ("books", "kitchen"), ("books", "dvd"), ("electronics", "kitchen")]
 TABLES: dict[str, tuple[str, Callable[[], pd.DataFrame]]] = {
