@@ -148,6 +148,8 @@ class AdaptedEncoder(Pretrained):
     def _adapt(self, texts: list[str], pivots: list[str] | None, seed: int, device: str) -> tuple[Weights, History]:
         encoder = self._copy_of_encoder(device)
         network = encoder[0].auto_model.requires_grad_(False).eval()
+        if encoders.has_fast_bfloat16(device):
+            network.set_attn_implementation("eager")  # the gradient of PyTorch's fused attention is slow in 16 bits
         layers = top_layers(network, self.n_layers).requires_grad_(True)
         length = min(self.training_tokens, self.encoder_["max_tokens"])
         texts = [self.encoder_["prefix"] + text for text in texts]
@@ -195,8 +197,9 @@ def _step(
     is_token = _padded([np.ones_like(ids) for ids, _ in hidden], 0, device)
     answers = _padded([answers for _, answers in hidden], UNASKED, device)
     is_asked = answers != UNASKED
-    states = network(input_ids=ids, attention_mask=is_token).last_hidden_state  # texts × tokens × width
-    total = F.cross_entropy(head(states[is_asked]), answers[is_asked], reduction="sum")
+    with torch.autocast("cpu", enabled=encoders.has_fast_bfloat16(device.type)):  # the weights keep their 32 bits
+        states = network(input_ids=ids, attention_mask=is_token).last_hidden_state  # texts × tokens × width
+        total = F.cross_entropy(head(states[is_asked]), answers[is_asked], reduction="sum")
     loss = total / is_asked.sum().clamp(min=1)
     optimizer.zero_grad()
     loss.backward()
