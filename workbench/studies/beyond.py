@@ -29,7 +29,7 @@ def ladder(pretrained: bool = False) -> pd.DataFrame:
     """Stored means over the 12 pairs and five folds, at default settings. The pretrained methods stand apart."""
     table = headline(*(stored("beyond" if pretrained else "defaults", part) for part in ("scores", "intervals")))
     table = table[table.method.str.startswith("pretrained") == pretrained]
-    return table.drop(columns=["published", *["seconds"] * pretrained]).sort_values("accuracy", ignore_index=True)
+    return table.drop(columns="published").sort_values("accuracy", ignore_index=True)
 
 
 def against_teacher() -> pd.DataFrame:
