@@ -212,6 +212,7 @@ def _pools(size: int, share: float) -> dict[str, object]:
     return {"pool_size": size, "source_share": share, "target_share": share}
 
 
+SMALL_POOLS = _pools(2000, 0.85)
 STUDIES = {
     "quick": Study([replace(_TABLE_1, pairs=RING[::2], folds=[0])], _paper_tables, _tested),
     "standard": Study([replace(_TABLE_1, grids=_STANDARD)], _paper_tables, _tested),
@@ -243,7 +244,7 @@ STUDIES = {
         _tested,
     ),
     "small-pool": Study(
-        [Block(["no-da", "tfidf", "ae-scl-sr", "self-training"], REVIEW_PAIRS, conditions=_pools(2000, 0.85))],
+        [Block(["no-da", "tfidf", "ae-scl-sr", "self-training"], REVIEW_PAIRS, conditions=SMALL_POOLS)],
         _paper_tables,
         _tested,
     ),

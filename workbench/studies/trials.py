@@ -1,4 +1,8 @@
-"""Can self-training or the frozen encoder be bettered? Each idea against the default, on the development categories."""
+"""Can self-training or the frozen encoder be bettered?
+
+`beyond-trials` sets each idea against the default on the development categories. `negation` scores the one that
+helped self-training there on the benchmark's pairs.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +11,9 @@ import pandas as pd
 import regex
 
 from workbench.experiments.plans import Block, Names, Study, Tables
+from workbench.experiments.worker import Result
 from workbench.features.text import words
+from workbench.studies.benchmark import REVIEW_PAIRS, SMALL_POOLS
 from workbench.studies.controls import contrasts
 
 _CATEGORIES = ["kindle-store", "baby", "video-games", "pet-supplies", "cds-and-vinyl", "office-products"]
@@ -64,6 +70,20 @@ def _blocks(method: str, pairs: Sequence[Names]) -> list[Block]:
     ]
 
 
+def _negation_blocks(pools: str, conditions: dict[str, object]) -> list[Block]:
+    blocks = []
+    for name, tokenizer in {"default": None, "negation is marked": with_negation_marked}.items():
+        grids = {"self-training": [{"tokenizer": tokenizer}]}
+        variant = {"variant": f"{pools}: {name}"}
+        blocks.append(Block(["self-training"], REVIEW_PAIRS, grids=grids, conditions=conditions | variant))
+    return blocks
+
+
+def _measure(results: list[Result]) -> Tables:
+    compared = [(idea, "default") for ideas in IDEAS.values() for idea in ideas]
+    return {"contrasts": contrasts(results, compared)}
+
+
 def _tables(data: Tables) -> Tables:
     return {"Each idea minus the default": data.get("contrasts", pd.DataFrame())}
 
@@ -72,6 +92,9 @@ STUDIES = {
     "beyond-trials": Study(
         [*_blocks("self-training", DEVELOPMENT), *_blocks("pretrained", [SHORT_TEXTS, SHORT_TEXTS[::-1]])],
         _tables,
-        lambda results: {"contrasts": contrasts(results, [(one, "default") for own in IDEAS.values() for one in own])},
-    )
+        _measure,
+    ),
+    "negation": Study(
+        [*_negation_blocks("whole pools", {}), *_negation_blocks("small pools", SMALL_POOLS)], _tables, _measure
+    ),
 }
