@@ -352,7 +352,8 @@ def test_a_two_column_page_takes_figures_and_tables_as_they_were_saved(tmp_path)
     wb.save_table(tables["Means"], tmp_path / "narrow.tex", "acl-column")
     body = "".join(rf"\includegraphics{{{name}.pdf}}\par\medskip " for name in names)
     pages = typeset(tmp_path, rf"\twocolumn[{{\input{{wide}}\medskip}}]{body}\input{{narrow}}")
-    assert {"AE-SCL-SR", "(McNemar)", "[0.794,", "published,", "non-pivots"} <= {
+    interval_start = f"[{tables['Means'].low.iloc[0]:.3f},"
+    assert {"AE-SCL-SR", "(McNemar)", interval_start, "published,", "non-pivots"} <= {
         word for page in pages for word, *_ in page
     }
     for page in pages:

@@ -177,7 +177,8 @@ def test_the_simulation_shows_what_the_source_is_worth():
     assert list(means) == [0, 10, 100] and means[0].count() == 2
     assert means[0]["chosen, with the source"] == means[0]["random, with the source"]
     advised = wb.LabelLoop(SOURCE, TARGET).model.score(TARGET.texts, TARGET.labels)
-    assert means[0]["chosen, with the source"] == pytest.approx(advised)
+    on_whole_pool = simulate_labels(SOURCE, TARGET, budgets=[0], seeds=[0], answers=HIDDEN)
+    assert on_whole_pool.accuracy.tolist() == pytest.approx([advised, advised])
     assert means[100]["chosen, with the source"] > means[0]["chosen, with the source"] + 0.1
     made_up = pd.DataFrame({"labels": [20, 120, 0, 100], "accuracy": [0.6, 0.8, 0.7, 0.9]})
     made_up["strategy"] = ["random, target only"] * 2 + ["chosen, with the source"] * 2

@@ -12,6 +12,7 @@ import regex
 
 from workbench.experiments.plans import Block, Names, Study, Tables
 from workbench.experiments.worker import Result
+from workbench.features.folds import N_FOLDS
 from workbench.features.text import words
 from workbench.studies.benchmark import REVIEW_PAIRS, SMALL_POOLS
 from workbench.studies.controls import contrasts
@@ -70,12 +71,12 @@ def _blocks(method: str, pairs: Sequence[Names]) -> list[Block]:
     ]
 
 
-def _negation_blocks(pools: str, conditions: dict[str, object]) -> list[Block]:
+def _negation_blocks(pools: str, n_folds: int, conditions: dict[str, object]) -> list[Block]:
     blocks = []
     for name, tokenizer in {"default": None, "negation is marked": with_negation_marked}.items():
         grids = {"self-training": [{"tokenizer": tokenizer}]}
         variant = {"variant": f"{pools}: {name}"}
-        blocks.append(Block(["self-training"], REVIEW_PAIRS, grids=grids, conditions=conditions | variant))
+        blocks.append(Block(["self-training"], REVIEW_PAIRS, range(n_folds), [0], grids, conditions | variant))
     return blocks
 
 
@@ -95,6 +96,8 @@ STUDIES = {
         _measure,
     ),
     "negation": Study(
-        [*_negation_blocks("whole pools", {}), *_negation_blocks("small pools", SMALL_POOLS)], _tables, _measure
+        [*_negation_blocks("whole pools", N_FOLDS, {}), *_negation_blocks("small pools", 1, SMALL_POOLS)],
+        _tables,
+        _measure,
     ),
 }
