@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import workbench as wb
 
@@ -36,7 +37,9 @@ def _task(name: str, size: int) -> tuple[list[str], list[str]]:
 def label_round() -> float:
     """Ten labels, a new fit and the next ten texts, with 77 classes and no encoder."""
     pool, hidden = _task("kitchen", 3000)
-    options = {"encoder": None} if "encoder" in inspect.signature(wb.LabelLoop).parameters else {}
+    options: dict[str, Any] = {}
+    if "encoder" in inspect.signature(wb.LabelLoop).parameters:  # an earlier revision may have no encoders
+        options["encoder"] = None
     loop = wb.LabelLoop(wb.Domain("source", *_task("books", 3000)), wb.Domain("target", [], [], pool), **options)
     batch = loop.next(10)
     times = []
