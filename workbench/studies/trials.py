@@ -4,13 +4,13 @@
 helped self-training there on the benchmark's pairs.
 """
 
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import regex
 
-from workbench.experiments.plans import Block, Names, Study, Tables
+from workbench.experiments.plans import Block, Study, Tables
 from workbench.experiments.worker import Result
 from workbench.features.folds import N_FOLDS
 from workbench.features.text import words
@@ -50,34 +50,28 @@ def with_last_sentence_twice(text: str) -> list[str]:
     return words(text) + words(sentences[-1])
 
 
+NEGATION: dict[str, dict[str, Any]] = {"negation is marked": {"tokenizer": with_negation_marked}}
 IDEAS: dict[str, dict[str, dict[str, Any]]] = {
     "self-training": {
         "SCL-MI teaches too": {"teacher": _TEACHERS[:2]},
         "character n-grams teach too": {"teacher": _TEACHERS[::2]},
         "social tokeniser": {"tokenizer": "social"},
         "all three": {"teacher": _TEACHERS, "tokenizer": "social"},
-        "negation is marked": {"tokenizer": with_negation_marked},
+        **NEGATION,
         "the last sentence counts twice": {"tokenizer": with_last_sentence_twice},
     },
     "pretrained": {"e5-base-v2": {"model": "intfloat/e5-base-v2"}},
 }
 
 
-def _blocks(method: str, pairs: Sequence[Names]) -> list[Block]:
-    settings: dict[str, dict[str, Any]] = {"default": {}} | IDEAS[method]
+def _blocks(setting: str, block: Block, ideas: dict[str, dict[str, Any]]) -> list[Block]:
+    """The block of one method, with its defaults and then with each idea."""
+    [method] = block.methods
+    settings: dict[str, dict[str, Any]] = {"default": {}} | ideas
     return [
-        Block([method], pairs, [0], [0], {method: [own]}, {"variant": f"{method}: {name}"})
+        replace(block, grids={method: [own]}, conditions=block.conditions | {"variant": f"{setting}: {name}"})
         for name, own in settings.items()
     ]
-
-
-def _negation_blocks(pools: str, n_folds: int, conditions: dict[str, object]) -> list[Block]:
-    blocks = []
-    for name, tokenizer in {"default": None, "negation is marked": with_negation_marked}.items():
-        grids = {"self-training": [{"tokenizer": tokenizer}]}
-        variant = {"variant": f"{pools}: {name}"}
-        blocks.append(Block(["self-training"], REVIEW_PAIRS, range(n_folds), [0], grids, conditions | variant))
-    return blocks
 
 
 def _measure(results: list[Result]) -> Tables:
@@ -89,15 +83,12 @@ def _tables(data: Tables) -> Tables:
     return {"Each idea minus the default": data.get("contrasts", pd.DataFrame())}
 
 
-STUDIES = {
-    "beyond-trials": Study(
-        [*_blocks("self-training", DEVELOPMENT), *_blocks("pretrained", [SHORT_TEXTS, SHORT_TEXTS[::-1]])],
-        _tables,
-        _measure,
-    ),
-    "negation": Study(
-        [*_negation_blocks("whole pools", N_FOLDS, {}), *_negation_blocks("small pools", 1, SMALL_POOLS)],
-        _tables,
-        _measure,
-    ),
-}
+_TRIALS = [
+    *_blocks("self-training", Block(["self-training"], DEVELOPMENT), IDEAS["self-training"]),
+    *_blocks("pretrained", Block(["pretrained"], [SHORT_TEXTS, SHORT_TEXTS[::-1]]), IDEAS["pretrained"]),
+]
+_ON_THE_BENCHMARK = [
+    *_blocks("whole pools", Block(["self-training"], REVIEW_PAIRS, range(N_FOLDS)), NEGATION),
+    *_blocks("small pools", Block(["self-training"], REVIEW_PAIRS, conditions=SMALL_POOLS), NEGATION),
+]
+STUDIES = {"beyond-trials": Study(_TRIALS, _tables, _measure), "negation": Study(_ON_THE_BENCHMARK, _tables, _measure)}
