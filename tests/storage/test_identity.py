@@ -18,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 
 import workbench as wb
 from workbench.storage.cache import stage
+from workbench.storage.identity import fingerprint
 from workbench.storage.folders import PACKAGE
 from workbench.storage.writing import write_atomically
 
@@ -136,3 +137,13 @@ for name, method in wb.METHODS.items():
     environments = [os.environ | {"PYTHONHASHSEED": seed} for seed in "12"]
     first, second = (subprocess.check_output([sys.executable, "-c", script], env=one) for one in environments)
     assert first.splitlines() == second.splitlines() and len(first.splitlines()) == len(wb.METHODS)
+
+
+def test_the_working_folders_files_are_no_part_of_the_workbenchs_code(tmp_path, monkeypatch):
+    """The code mentions "README.md" and "pivots", but means neither a user's README nor their folder."""
+    monkeypatch.chdir(tmp_path)
+    classes = list(wb.METHODS.values())
+    before = fingerprint(classes)
+    for name in ["README.md", "pivots", "words", "auto", "tfidf", "ae-scl-sr"]:
+        (tmp_path / name).write_text("mine")
+    assert fingerprint(classes) == before

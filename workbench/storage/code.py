@@ -57,6 +57,13 @@ class Version:
     text: str
 
 
+@dataclass(frozen=True)
+class Constant:
+    """A value that is written in the workbench's own code. Its strings, such as "README.md", name no user's file."""
+
+    value: object
+
+
 @functools.cache
 def library_version(module: str) -> Version:
     package = module.partition(".")[0]
@@ -66,6 +73,11 @@ def library_version(module: str) -> Version:
         return Version(importlib.metadata.version(package))
     except importlib.metadata.PackageNotFoundError:  # it is installed under another name, as scikit-learn is
         return Version(str(getattr(importlib.import_module(package), "__version__", "")))
+
+
+def as_written(values: list[object], module: str) -> list[object]:
+    """Values from the source of a module, marked as constants if that is the workbench's."""
+    return [Constant(value) for value in values] if in_workbench(module) else values
 
 
 def importable_name(value: object) -> str | None:
@@ -139,7 +151,8 @@ def function_parts(function: FunctionType) -> list[object]:
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # a variable that has no value yet
             enclosed.append(cell.cell_contents)
-    parts: list[object] = [bytecode.steps.encode(), function.__defaults__, function.__kwdefaults__, enclosed]
+    defaults = as_written([function.__defaults__, function.__kwdefaults__], module)
+    parts: list[object] = [bytecode.steps.encode(), *defaults, enclosed]
     if is_library(module):  # such as the wrapper that a library's decorator makes
         return parts
     parts.append(vars(function))
@@ -175,5 +188,6 @@ def _reached(name: str, value: object, home: str, attributes: tuple[str, ...]) -
                 remaining = tuple(other for other in attributes if other != attribute)
                 parts += _reached(attribute, getattr(value, attribute, None), value.__name__, remaining)
         return parts
-    is_working_state = in_workbench(home) and not (name.isupper() or callable(value) or isinstance(value, ModuleType))
-    return [] if is_working_state else [value]  # in the workbench, constants are written in capitals
+    if not in_workbench(home) or callable(value) or isinstance(value, ModuleType):
+        return [value]
+    return [Constant(value)] if name.isupper() else []  # a variable that is not in capitals holds working state

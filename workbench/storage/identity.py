@@ -95,6 +95,8 @@ class _Reader:
             self.write(f"path {value.name};{content_digest(value) if os.path.exists(value) else value};")
         elif kind is code.Version:
             self.write(f"version {value.text if self.versions else ''};")
+        elif kind is code.Constant:
+            self.read(value.value, may_be_path=False)
         elif id(value) in self.seen:
             self.write(f"again {self.seen[id(value)][0]};")
         else:
@@ -126,11 +128,12 @@ def _parts(value: Any) -> Iterable[object]:
     if isinstance(value, ModuleType):
         if code.is_library(value.__name__):
             return [value.__name__.encode(), code.library_version(value.__name__)]
-        return _named(code.members(value))
+        return code.as_written(_named(code.members(value)), value.__name__)
     if callable(value) and code.is_library(getattr(value, "__module__", None)) and code.importable_name(value):
         return [f"{code.importable_name(value)}".encode(), code.library_version(value.__module__)]
     if isinstance(value, type):
-        return [value.__name__.encode(), value.__bases__, *_named(code.members(value))]
+        members = code.as_written(_named(code.members(value)), value.__module__)
+        return [value.__name__.encode(), value.__bases__, *members]
     if isinstance(value, FunctionType):
         return code.function_parts(value)
     if hasattr(kind, "__identity__"):
