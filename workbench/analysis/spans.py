@@ -2,11 +2,13 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 import regex
 
+from workbench.features.negation import with_negation_marked
 from workbench.features.text import UNSPACED
 
 # A word, an emoticon, or any other sign.
@@ -49,16 +51,22 @@ def is_characters(name: str) -> bool:
 
 
 class Finder:
-    """Finds the characters of one text that an n-gram stands for, whichever tokeniser made it."""
+    """Finds the characters of one text that an n-gram stands for, whichever tokeniser made it.
 
-    def __init__(self, text: str) -> None:
+    `names` are all the n-grams that will be asked for. If they hold "not_good", then a negated "good" goes by that.
+    """
+
+    def __init__(self, text: str, names: Iterable[str] = ()) -> None:
         self.lowered = "".join(character.lower()[0] for character in text)  # as long as the text
         self.blanked = " " + regex.sub(r"\s", " ", self.lowered) + " "
         self.zeroed = regex.sub(r"\d", "0", self.blanked)
         self.tokens = list(TOKEN.finditer(self.lowered))
+        named = set(" ".join(names).split(" "))
+        marked = with_negation_marked(self.lowered, TOKEN.findall)
+        self.words = [word if word in named else token[0] for word, token in zip(marked, self.tokens, strict=True)]
         self.uses = defaultdict(list)
-        for position, token in enumerate(self.tokens):
-            self.uses[token[0]].append(position)
+        for position, word in enumerate(self.words):
+            self.uses[word].append(position)
 
     def find(self, name: str) -> list[int]:
         """The positions of the n-gram's characters, in all of its uses. Empty if it cannot be found."""
@@ -76,8 +84,8 @@ class Finder:
     def _phrase(self, words: list[str]) -> list[int]:
         positions: list[int] = []
         for start in self.uses.get(words[0], []):
-            tokens = self.tokens[start : start + len(words)]
-            if [token[0] for token in tokens] == words:
+            if self.words[start : start + len(words)] == words:
+                tokens = self.tokens[start : start + len(words)]
                 positions.extend(itertools.chain.from_iterable(range(*token.span()) for token in tokens))
         return positions
 
@@ -100,7 +108,7 @@ def spread(text: str, contributions: pd.DataFrame) -> np.ndarray:
     pieces = cut(text)
     piece_at = np.repeat(np.arange(len(pieces)), [len(piece) for piece in pieces])
     shares = np.zeros((len(pieces), contributions.shape[1]))
-    finder = Finder(text)
+    finder = Finder(text, contributions.index)
     for name, contribution in zip(contributions.index, contributions.to_numpy(), strict=True):
         positions = finder.find(name)
         if positions:

@@ -12,6 +12,7 @@ import numpy as np
 import regex
 
 from workbench.corpora.preparation import SPLIT_CONTRACTION, thesis_tokens
+from workbench.features.negation import with_negation_marked
 from workbench.storage.cache import stage
 
 Tokenizer: TypeAlias = Callable[[str], Iterable[str]] | str | None  # a function, a name, or the method's default
@@ -77,6 +78,15 @@ def words(text: str) -> list[str]:
     return _split_words(_prepared(text))
 
 
+def negation_words(text: str) -> list[str]:
+    """As `words`, but those that follow an English negation are other words than they are elsewhere.
+
+    >>> negation_words("It didn't work. Good box!")
+    ['it', 'didn', 't', 'not_work', 'good', 'box']
+    """
+    return with_negation_marked(_prepared(text), _split_words)
+
+
 def social_words(text: str) -> list[str]:
     """As `words`, but contractions stay whole, and emoji, emoticons, ! and ? are tokens too.
 
@@ -91,7 +101,12 @@ def thesis_words(text: str) -> list[str]:
     return thesis_tokens(_prepared(text))
 
 
-TOKENIZERS: dict[str, Callable[[str], list[str]]] = {"words": words, "social": social_words, "thesis": thesis_words}
+TOKENIZERS: dict[str, Callable[[str], list[str]]] = {
+    "words": words,
+    "negation": negation_words,
+    "social": social_words,
+    "thesis": thesis_words,
+}
 # A model that was saved in format 1 goes on reading texts as it did when it was fitted.
 FORMAT_1_TOKENIZERS = {"words-1": _split_words, "social-1": _split_social, "thesis-1": thesis_tokens}
 

@@ -12,7 +12,7 @@ SHARED = {
     "n_pivots": "How many pivots a rule picks. A list of pivots is taken whole.",
     "floor": "A rule's pivots occur in this many unlabeled texts of both domains, and non-pivots of one domain.",
     "class_shares": "{label: share}, if you know them. The model then gives each class that share of the target pool.",
-    "tokenizer": 'A function from a text to its tokens, or one of "words", "social" and "thesis".',
+    "tokenizer": 'A function from a text to its tokens, or one of "words", "negation", "social" and "thesis".',
     "device": 'Such as "cpu" or "cuda". "auto" takes a GPU if there is one.',
     "random_state": "The seed of every random step.",
 }

@@ -124,7 +124,7 @@ class MSDA(Method):
     min_df : int
         An n-gram is a feature of the classifier if this many labeled texts have it.
     tokenizer : str or function, optional
-        "words", "social", "thesis", or a function from a text to its tokens.
+        "words", "negation", "social", "thesis", or a function from a text to its tokens.
     device : str
         "auto" takes a CUDA GPU if there is one.
     random_state : int

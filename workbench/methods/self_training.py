@@ -23,7 +23,7 @@ from workbench.methods.pseudo_labels import bias_for_shares, predicted_shares, s
 from workbench.methods.shares import check_shares, hold_shares
 from workbench.storage.cache import stage
 
-EVEN_POOL = 2500  # with this many pool texts, the student and the source's own classifier count the same
+EVEN_POOL = 600  # with this many pool texts, the student and the source's own classifier count the same
 SOURCE_WEIGHT = 0.3  # of a source text beside a target text, and of an unlabeled source text beside a labeled one
 SOURCE_POOL = 20_000  # the most unlabeled source texts that are scored
 SOURCE_KEEP = 0.6  # the share of those, the surest, that join the labeled ones
@@ -125,13 +125,16 @@ class SelfTraining(Method):
     ----------
     teacher
         A method's name, any unfitted classifier of texts, or a list of those. A source classifier always joins them.
-        They take on a `tokenizer` or a `device` that is given here.
+        They take on a `tokenizer` or a `device` that is given here, other than the default.
     teacher_options
         Settings for the teachers, such as {"n_pivots": 300}.
     rounds
         How often the pool is labeled again, and a new student trained.
     keep
         The share of each predicted class, the surest, that a round trains on.
+    tokenizer
+        By default the words after an English negation are marked: "not very good" gives not_very and not_good.
+        Otherwise "words", "social", "thesis", or a function from a text to its tokens.
     """
 
     title = "Self-training"
@@ -142,7 +145,7 @@ class SelfTraining(Method):
     keep: float = 1.0
     C: float = 100.0
     class_shares: dict[Any, float] | None = None
-    tokenizer: Tokenizer = None
+    tokenizer: Tokenizer = "negation"
     device: str = "auto"
     random_state: int | None = 0
 

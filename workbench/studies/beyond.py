@@ -10,7 +10,7 @@ from workbench.advice import advising as advice
 from workbench.advice.evidence import evidence
 from workbench.analysis import shift
 from workbench.analysis.leaning import leaning_words
-from workbench.methods import supported
+from workbench.methods import estimators, supported
 from workbench.methods.self_training import SelfTraining
 from workbench.pair.pair import Pair
 from workbench.results import stored
@@ -60,7 +60,8 @@ def rounds(pair: Pair, model: SelfTraining) -> pd.DataFrame:
     if pair.target.texts:
         staged = model.staged_predict_proba(pair.target.texts).values()
         table["accuracy"] = [np.mean(model.classes_[stage.argmax(axis=1)] == pair.answers) for stage in staged]
-        same = {"random_state": model.random_state, "tokenizer": model.tokenizer}
+        changed = estimators.changed(model)
+        same = {name: changed[name] for name in ("random_state", "tokenizer") if name in changed}
         named = model.teacher if isinstance(model.teacher, list | tuple) else [model.teacher]
         teachers = [pair.models.get(one, **supported(one, **same)) if isinstance(one, str) else one for one in named]
         table.attrs["teachers"] = {one.name: pair.correct(one).mean() for one in pair.models.get_all(teachers)}
