@@ -198,7 +198,7 @@ def keep_to_whole_words(patch):
 
 
 def teach_nobody(patch):
-    patch.setattr(wb.CoTraining, "_add_students", lambda self, counts, vectors, scores, *_: scores)
+    patch.setattr(wb.CoTraining, "_add_students", lambda *_: None)
 
 
 def take_no_step(patch):

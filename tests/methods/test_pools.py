@@ -68,6 +68,19 @@ def test_class_shares_mean_the_share_of_the_pool(name, share, small, domains):
     assert np.mean(model.predict(pool) == "positive") == pytest.approx(share, abs=0.004)
 
 
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.85])
+def test_co_training_finds_the_class_shares_of_a_pool_whose_vectors_have_moved(share):
+    rng = np.random.default_rng(0)
+    labels = rng.random(1000) < np.repeat([0.5, share], [200, 800])
+    vectors = rng.normal(size=(1000, 8))
+    vectors[:, 0] += 4 * labels
+    vectors[200:, 0] += 1  # so the source's threshold is wrong for the target
+    texts = [f"text {number}" for number in rng.permutation(1000)]
+    model = wb.CoTraining(model=dict(zip(texts, vectors, strict=True)))
+    model.fit(texts[:200], labels[:200], target_unlabeled=texts[200:])
+    assert model.predict(texts[200:]).mean() == pytest.approx(labels[200:].mean(), abs=0.03)
+
+
 def test_the_papers_schedule_refuses_a_learning_rate(pair):
     with pytest.raises(ValueError, match="sets learning_rate to 0.1"):
         pair.model("ae-scl", schedule="paper", learning_rate=0.5)

@@ -18,8 +18,8 @@ from sklearn.pipeline import make_pipeline
 
 import workbench as wb
 from workbench.storage.cache import stage
-from workbench.storage.identity import fingerprint
 from workbench.storage.folders import PACKAGE
+from workbench.storage.identity import fingerprint
 from workbench.storage.writing import write_atomically
 
 CLASS = """

@@ -31,6 +31,7 @@ SOURCE_WEIGHT = 1000  # of all the source's labels together, at most; one of the
 SHARPEN = 3  # the teacher is less sure than it is right, so its scores are scaled by this to estimate the class shares
 HALF_WAY = 30  # with this many labels, the advised model and the learner have the same say
 HALF_WAY_ALIKE = 3  # the same, if the advised model is of the learner's kind, and so knows little that it does not
+ROUNDS = 2  # of self-training on the pool. The labels tell the class shares, so no rounds go into finding them
 MOST_TAUGHT = 20  # classes; with more, self-training on the pool is slow and gains nothing
 Reader = CharNGrams | CoTraining
 
@@ -122,8 +123,7 @@ class Learner:
         if start:
             shares = say * shares + (1 - say) * predicted_shares(self._start_scores)
         shares = none_ruled_out(shares)
-        if len(learner.classes_) > MOST_TAUGHT:
-            learner.set_params(rounds=0)
+        learner.set_params(rounds=ROUNDS if len(learner.classes_) <= MOST_TAUGHT else 0)
         learner.adapt(pool, scores, shares, self.seed)
 
         model: Method = learner

@@ -20,7 +20,7 @@ from workbench.methods.pseudo_labels import (
     self_train,
     spread,
 )
-from workbench.methods.share_guesses import first_guess, second_guess
+from workbench.methods.share_guesses import first_guess, towards_clusters
 from workbench.methods.shares import check_shares, hold_shares
 
 TARGET_BIAS = 0.3  # how freely labeled target texts may move the threshold away from the source's
@@ -133,7 +133,7 @@ class CharNGrams(Method):
         guess = first_guess(scores, self.source_shares_)
         scores = self._add_student(pool, scores, guess.shares if shares is None else shares, seed)
         if shares is None:
-            shares = second_guess(scores, guess)
+            shares = towards_clusters(scores, guess, step=0.5).shares
         self.intercept_ = self.intercept_ + bias_for_shares(self.scores(pool), shares)
 
     def _add_student(self, pool: sparse.csr_array, scores: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:

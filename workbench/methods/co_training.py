@@ -1,8 +1,9 @@
 """Two views of a text, an encoder's vector and its character n-grams, teach each other on the target's pool.
 
 1. Teachers.  Each view gets a classifier of the source's labels, with the classes weighted equally.
-2. Labels.    Their joint scores label the pool, with thresholds for a guess at its class shares.
-3. Students.  Each view learns those labels, and the students' joint scores label the pool for the next round.
+2. Shares.    A guess at the pool's class shares moves towards the sizes of the clusters in the joint scores.
+3. Labels.    Those scores label the pool, with thresholds that give each class its share.
+4. Students.  Each view learns those labels. Their scores join the teachers', and the next round starts at step 2.
 
 The idea is Blum and Mitchell's (1998): what one view finds easy is news to the other.
 """
@@ -13,15 +14,21 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
+from workbench import progress
 from workbench.features.problem import Problem
-from workbench.methods.char_ngrams import KEEP, CharNGrams, fit_linear
+from workbench.methods.char_ngrams import CharNGrams, fit_linear
 from workbench.methods.pretrained import Pretrained, draw_pool, fit_on_vectors
-from workbench.methods.pseudo_labels import ENOUGH, balancing_weights, bias_for_shares, self_train, spread
-from workbench.methods.share_guesses import first_guess, second_guess
+from workbench.methods.pseudo_labels import ENOUGH, Round, balancing_weights, bias_for_shares, one_round, spread
+from workbench.methods.share_guesses import first_guess, towards_clusters
 from workbench.methods.shares import ClassShares, check_shares, hold_shares
 
-ENCODER_SAY = 0.6  # its part in joint scores; the character n-grams have the rest
-STUDENTS_SAY = 2 / 3  # in the final scores, beside the teachers
+ENCODER_SAY = 0.8  # its part in joint scores; the character n-grams have the rest
+STUDENTS_SAY = 2 / 3  # in joint scores, beside the teachers
+STUDENTS_C = (
+    0.1  # on the vectors: so low that a student follows the pool's clusters, and not its teachers' errors
+)
+KEEP = 0.9  # the share of each predicted class, the surest, that a student trains on
+STEP = 0.6  # how far the guess at two classes' shares moves in a round
 Line = tuple[np.ndarray, np.ndarray]  # weights (columns × classes) and biases
 
 
@@ -45,7 +52,7 @@ class CoTraining(Pretrained):
 
     C: float = 0.5
     max_pool: int = 2000
-    rounds: int = 2
+    rounds: int = 4
     class_shares: ClassShares | None = None
 
     def _fit(self, problem: Problem, seed: int) -> None:
@@ -80,13 +87,13 @@ class CoTraining(Pretrained):
         vectors = self._views(rows)[1]
         return vectors - vectors.mean(axis=0)
 
-    def _on_vectors(self, vectors: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Line:
+    def _on_vectors(self, vectors: np.ndarray, y: np.ndarray, weights: np.ndarray, C: float) -> Line:
         """A class that has no row gets the lowest score of any other."""
         present, numbers = np.unique(y, return_inverse=True)
         coef = np.zeros((vectors.shape[1], len(self.classes_)))
         bias = np.zeros(len(self.classes_))
         if len(present) > 1:
-            own_coef, own_bias = fit_on_vectors(vectors, numbers, weights, self.C)
+            own_coef, own_bias = fit_on_vectors(vectors, numbers, weights, C)
             bias[:] = (vectors @ own_coef + own_bias).min()
             coef[:, present] = own_coef
             bias[present] = own_bias
@@ -101,7 +108,7 @@ class CoTraining(Pretrained):
         characters = copy.copy(self.characters_)
         characters.classes_ = self.classes_
         by_characters = characters.learn_labels(counts, y, weights, pool_counts, n_target)
-        coef, bias = self._on_vectors(vectors, y, weights)
+        coef, bias = self._on_vectors(vectors, y, weights, self.C)
         by_encoder = pool_vectors @ coef + bias
 
         factor = (1 - ENCODER_SAY) * spread(by_encoder) / spread(by_characters) if len(pool_vectors) > 2 else 1
@@ -117,40 +124,56 @@ class CoTraining(Pretrained):
         if pool.shape[0] < ENOUGH * len(self.classes_):
             self.intercept_ = self.intercept_ + (0 if shares is None else bias_for_shares(scores, shares))
             return
-        self.characters_ = copy.copy(self.characters_)  # the label loop adapts copies of one teacher
         counts, vectors = self._views(pool)
+        features = self.characters_.weighted(counts)
+        rng = np.random.default_rng(seed)
         guess = first_guess(scores, self.characters_.source_shares_)
+        step = STEP * (2 / len(self.classes_)) ** 2  # the clusters of many classes are far less sure
+        joint = scores
+        for done in range(self.rounds):
+            progress.announce("Co-training", done, self.rounds)
+            if shares is None:
+                guess = towards_clusters(joint, guess, step)
+            taught = self._teach(features, vectors, joint, guess.shares if shares is None else shares, rng)
+            say = STUDENTS_SAY * spread(scores) / spread(taught.scores)
+            joint = (1 - STUDENTS_SAY) * scores + say * taught.scores
         if self.rounds:
-            scores = self._add_students(counts, vectors, scores, guess.shares if shares is None else shares, seed)
+            self._add_students(taught.students, say)
         if shares is None:
-            shares = second_guess(scores, guess)
+            shares = towards_clusters(joint, guess, step).shares
         self.intercept_ = self.intercept_ + bias_for_shares(self._scores(counts, vectors), shares)
 
-    def _add_students(
-        self, counts: sparse.csr_array, vectors: np.ndarray, scores: np.ndarray, shares: np.ndarray, seed: int
-    ) -> np.ndarray:
-        """Returns the joint scores of teachers and students, each row from students that did not train on it."""
-        features = self.characters_.weighted(counts)
-        n_classes = len(shares)
+    def _teach(
+        self,
+        features: sparse.csr_array,
+        vectors: np.ndarray,
+        scores: np.ndarray,
+        shares: np.ndarray,
+        rng: np.random.Generator,
+    ) -> Round:
+        """One round, in which a student is a pair: weights on the character n-grams, and weights on the vectors."""
 
-        def students(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[Line, np.ndarray]:
-            words, word_bias = fit_linear(features[rows], labels, weights, self.characters_.C, n_classes)
-            coef, bias = self._on_vectors(vectors[rows], labels, weights)
+        def student(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[Line, np.ndarray]:
+            words, word_bias = fit_linear(features[rows], labels, weights, self.characters_.C, len(shares))
+            coef, bias = self._on_vectors(vectors[rows], labels, weights, STUDENTS_C)
             by_characters = features @ words + word_bias
             by_encoder = vectors @ coef + bias
             word_factor = (1 - ENCODER_SAY) / spread(by_characters)
             factor = ENCODER_SAY / spread(by_encoder)
             return (word_factor * words, factor * coef), word_factor * by_characters + factor * by_encoder
 
-        equal = np.full(n_classes, 1 / n_classes)
-        *_, last = self_train(scores + bias_for_shares(scores, shares), students, equal, self.rounds, KEEP, seed)
-        say = STUDENTS_SAY * spread(scores) / spread(last.scores)
+        softened = np.sqrt(shares)  # a rare class weighs more than its share, but less than a common one
+        return one_round(scores + bias_for_shares(scores, shares), student, softened / softened.sum(), KEEP, rng)
+
+    def _add_students(self, students: list[Line], say: float) -> None:
+        """Make the model the sum of the teachers and of the students' mean."""
+        words, coef = (np.mean(weights, axis=0) for weights in zip(*students, strict=True))
         rest = np.float32(1 - STUDENTS_SAY)
+        self.characters_ = copy.copy(self.characters_)  # the label loop adapts copies of one teacher
         self.characters_.teacher_ = rest * self.characters_.teacher_
-        self.characters_.student_ = (say * np.mean([words for words, _ in last.students], axis=0)).astype(np.float32)
-        self.coef_ = rest * self.coef_ + say * np.mean([coef for _, coef in last.students], axis=0)
+        self.characters_.student_ = (say * words).astype(np.float32)
+        self.coef_ = rest * self.coef_ + say * coef
         self.intercept_ = rest * self.intercept_
-        return rest * scores + say * last.scores
 
     def _scores(self, counts: sparse.csr_array, vectors: np.ndarray) -> np.ndarray:
         return self.characters_.scores(counts) + vectors @ self.coef_ + self.intercept_

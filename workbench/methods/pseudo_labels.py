@@ -124,6 +124,23 @@ def most_confident(scores: np.ndarray, keep: float) -> np.ndarray:
     return margins >= np.array([floors[label] for label in labels])
 
 
+def one_round(
+    scores: np.ndarray, student: Student, class_weights: np.ndarray, keep: float, rng: np.random.Generator
+) -> Round:
+    """Label the pool by its `scores`. Each part of it is then scored anew by a student of the other parts."""
+    labels = scores.argmax(axis=1)
+    sure = most_confident(scores, keep)
+    parts = rng.permutation(len(labels)) % N_PARTS
+    held_out = np.zeros_like(scores)
+    students = []
+    for part in range(N_PARTS):
+        rows = np.flatnonzero(sure & (parts != part))
+        model, logits = student(rows, labels[rows], balancing_weights(labels[rows], class_weights))
+        held_out[parts == part] = logits[parts == part]
+        students.append(model)
+    return Round(students, held_out, labels)
+
+
 def self_train(
     teachers: np.ndarray, student: Student, source_shares: np.ndarray, rounds: int, keep: float, seed: int
 ) -> Iterator[Round]:
@@ -137,15 +154,6 @@ def self_train(
     shares = none_ruled_out(predicted_shares(teachers))
     for done in range(rounds):
         progress.announce("Self-training", done, rounds)
-        labels = scores.argmax(axis=1)
-        sure = most_confident(scores, keep)
-        parts = rng.permutation(len(labels)) % N_PARTS
-        held_out = np.zeros_like(teachers)
-        students = []
-        for part in range(N_PARTS):
-            rows = np.flatnonzero(sure & (parts != part))
-            model, logits = student(rows, labels[rows], balancing_weights(labels[rows], source_shares))
-            held_out[parts == part] = logits[parts == part]
-            students.append(model)
-        yield Round(students, held_out, labels)
-        scores = standardised(held_out + bias_for_shares(held_out, shares)) + DAMPING * standardised(teachers)
+        result = one_round(scores, student, source_shares, keep, rng)
+        yield result
+        scores = standardised(result.scores + bias_for_shares(result.scores, shares)) + DAMPING * standardised(teachers)

@@ -41,11 +41,11 @@ def first_guess(scores: np.ndarray, source_shares: np.ndarray) -> Guess:
     return Guess(none_ruled_out(shares), is_doubted)
 
 
-def second_guess(scores: np.ndarray, guess: Guess) -> np.ndarray:
-    """Half-way from the first guess to the sizes of the scores' clusters, for the classes that are not doubted."""
+def towards_clusters(scores: np.ndarray, guess: Guess, step: float) -> Guess:
+    """A guess, moved by the share `step` of the way to the sizes of the scores' clusters. Doubted classes stay."""
     biased = scores + bias_for_shares(scores, guess.shares)
     is_kept = ~guess.is_doubted
     sizes, _ = fit_clusters(biased[is_kept[biased.argmax(axis=1)]][:, is_kept])
     shares = guess.shares.copy()
-    shares[is_kept] = (shares[is_kept] + sizes * shares[is_kept].sum()) / 2
-    return shares
+    shares[is_kept] = (1 - step) * shares[is_kept] + step * sizes * shares[is_kept].sum()
+    return Guess(shares, guess.is_doubted)

@@ -18,10 +18,13 @@ from workbench.advice.evidence import assess, on_all_labels
 from workbench.advice.ranges import STORED, Calibration, risk
 from workbench.aliases import Classifier
 from workbench.corpora.domain import Domain
+from workbench.features import languages
 from workbench.labelling import audit
 from workbench.labelling.loop import LabelLoop
 from workbench.labelling.simulation import play, simulate_labels
 from workbench.methods.char_ngrams import CharNGrams
+from workbench.methods.co_training import CoTraining
+from workbench.methods.pretrained import draw_pool
 from workbench.pair.pair import Pair
 from workbench.results import stored
 from workbench.storage.cache import remember
@@ -112,12 +115,27 @@ def _judged(pair: Pair, models: dict[str, Any], variant: str) -> pd.DataFrame:
     return table.join(pd.DataFrame([_scores(models[name], pair.target) for name in table.method]))
 
 
-def with_known_shares(source: Domain, target: Domain) -> pd.DataFrame:
-    """The character n-grams, told the pool's true shares to the nearest 5%."""
-    twentieths = (20 * _pool_labels(target.name).value_counts(normalize=True)).round()
-    model = CharNGrams(class_shares=(twentieths / twentieths.sum()).to_dict())
-    model.fit(source.texts, source.labels, target_unlabeled=target.unlabeled)
-    return pd.DataFrame([_scores(model, target)])
+def if_told(source: Domain, target: Domain) -> pd.DataFrame:
+    """What more knowledge of the target is worth: its pool's shares to the nearest 5%, or the labels of that pool."""
+    pool_labels = _pool_labels(target.name)
+    twentieths = (20 * pool_labels.value_counts(normalize=True)).round()
+    shares = (twentieths / twentieths.sum()).to_dict()
+    encoder = languages.encoder_for(source.texts, target.unlabeled)
+    label_of = dict(zip(target.unlabeled, pool_labels, strict=True))
+    drawn = draw_pool(target.unlabeled, CoTraining.max_pool)
+    on_source = (source.texts, source.labels)
+    on_target = (drawn, [label_of[text] for text in drawn])
+    fits = {
+        "character n-grams, told the shares": (CharNGrams(class_shares=shares), on_source),
+        "co-training, told the shares": (CoTraining(model=encoder, class_shares=shares), on_source),
+        "co-training, told the labels": (CoTraining(model=encoder, class_shares=shares, rounds=0), on_target),
+    }
+    table = []
+    for name, (model, labeled) in fits.items():
+        with warnings.catch_warnings(action="ignore"):  # that the last one's two domains are the same
+            model.fit(*labeled, target_unlabeled=target.unlabeled)
+        table.append({"model": name, **_scores(model, target)})
+    return pd.DataFrame(table)
 
 
 def curves(source: Domain, target: Domain) -> pd.DataFrame:
@@ -143,7 +161,7 @@ STUDIES: dict[str, tuple[Callable[[Domain, Domain], pd.DataFrame], list[tuple[st
     "evidence": (gather_evidence, [pair for pairs in FAMILIES.values() for pair in pairs]),
     "label-curves": (curves, OTHER_TASKS),
     "audits": (audits, OTHER_TASKS),
-    "known-shares": (with_known_shares, OTHER_TASKS),
+    "known-shares": (if_told, OTHER_TASKS),
 }
 
 
@@ -210,7 +228,7 @@ def summary() -> dict[str, pd.DataFrame]:
             "accuracy", ["source", "target"], "method"
         ),
         "Ranges of the other methods": ranges[~ranges.advised].groupby("variant")[["held", "width"]].mean(),
-        "Known shares": stored("advice", "known-shares")[scores].agg(["mean"]),
+        "If more is known": stored("advice", "known-shares").groupby("model")[scores].mean(),
         "Labels": stored("advice", "label-curves").pivot_table(scores, "strategy", "labels"),
         "Audits": intervals.groupby(kinds)[["coverage", "width"]].agg(["mean", "min"]),
     }
