@@ -311,7 +311,7 @@ def _shift_tables(data: Tables) -> Tables:
 
 
 def _tuned(max_length: int) -> dict[str, Grid]:
-    """Each sequence model with the best of its three `_TUNING` settings."""
+    """Each sequence model with one of its three `_TUNING` settings. docs/results.md says how sure that choice is."""
     return {
         "source-only": grid(max_length=[max_length], learning_rate=[1e-3]),
         "prediction-propagation": grid(max_length=[max_length], learning_rate=[2e-3], keep_labels=[False]),
