@@ -1,5 +1,6 @@
 """Bring a model that was saved in an earlier format up to date, so that it predicts as it did."""
 
+from workbench.features.text import FORMAT_1_TOKENIZERS
 from workbench.methods import registered_name
 from workbench.methods.base import Method
 from workbench.methods.pretrained import Pretrained
@@ -10,7 +11,9 @@ def from_format_1(model: Method) -> None:
     parameters = model.get_params(deep=False)
     if "tokenizer" in parameters and not callable(model.tokenizer):
         usual = "thesis" if hasattr(model, "vocabulary_") else "words"
-        model.tokenizer = f"{model.tokenizer or usual}-1"  # see `FORMAT_1_TOKENIZERS`
+        # The oldest files name no tokeniser. They have been given today's default, which format 1 may not know.
+        as_it_was = f"{model.tokenizer}-1"
+        model.tokenizer = as_it_was if as_it_was in FORMAT_1_TOKENIZERS else f"{usual}-1"
     if registered_name(model) == "aan" and model.start == "random":
         model.start = "short-word2vec"  # which is what "random" did
     if parameters.get("word2vec") == "gensim-quick":
