@@ -148,3 +148,4 @@ def test_stored_scores_say_what_made_them():
         provenance = stored_report(preset).provenance
         sentence = origin(preset)
         assert provenance["commands"][0] in sentence and provenance["versions"][0]["workbench"] in sentence
+        assert all(len(identity) == 32 for identity in provenance["code"].values()), preset

@@ -24,9 +24,7 @@ from workbench.methods.shares import ClassShares, check_shares, hold_shares
 
 ENCODER_SAY = 0.8  # its part in joint scores; the character n-grams have the rest
 STUDENTS_SAY = 2 / 3  # in joint scores, beside the teachers
-STUDENTS_C = (
-    0.1  # on the vectors: so low that a student follows the pool's clusters, and not its teachers' errors
-)
+STUDENTS_C = 0.1  # on the vectors: so low that a student follows the pool's clusters, and not its teachers' errors
 KEEP = 0.9  # the share of each predicted class, the surest, that a student trains on
 STEP = 0.6  # how far the guess at two classes' shares moves in a round
 Line = tuple[np.ndarray, np.ndarray]  # weights (columns × classes) and biases
