@@ -12,12 +12,10 @@ import pandas as pd
 import workbench as wb
 from workbench.results import FOLDER
 from workbench.studies import beyond, blog, canary, controls, thesis
-from workbench.studies.benchmark import RING
 from workbench.studies.reports import PRESETS
 
 PARTS: dict[str, dict[str, Any]] = {
     "paper": {"pairs": ["electronics:kitchen", "kitchen:electronics"], "folds": [0]},  # all of it would take days
-    "encoders": {"pairs": RING},
 }
 DISTANCES = [("amazon", "twitter"), ("ag", "yahoo"), ("books", "kitchen"), ("books", "dvd"), ("electronics", "kitchen")]
 TABLES: dict[str, tuple[str, Callable[[], pd.DataFrame]]] = {

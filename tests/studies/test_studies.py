@@ -130,7 +130,7 @@ def test_the_frozen_decoders_differ_in_their_vectors_alone():
     assert len(settings) == 10 and all(len(own) == 1 for own in settings.values())
 
 
-@pytest.mark.parametrize("preset", ["controls", "encoder-size", "thesis-scale"])
+@pytest.mark.parametrize("preset", ["controls", "encoders", "encoder-size", "thesis-scale"])
 def test_every_planned_job_is_stored(preset):
     cell = ["variant", "source", "target", "seed"]
     planned = {tuple(getattr(job, name) for name in cell) for job in PRESETS[preset].plan()}
