@@ -56,7 +56,7 @@ class Finder:
     `names` are all the n-grams that will be asked for. If they hold "not_good", then a negated "good" goes by that.
     """
 
-    def __init__(self, text: str, names: Iterable[str] = ()) -> None:
+    def __init__(self, text: str, names: Iterable[str]) -> None:
         self.lowered = "".join(character.lower()[0] for character in text)  # as long as the text
         self.blanked = " " + regex.sub(r"\s", " ", self.lowered) + " "
         self.zeroed = regex.sub(r"\d", "0", self.blanked)

@@ -212,7 +212,6 @@ def _pools(size: int, share: float) -> dict[str, object]:
     return {"pool_size": size, "source_share": share, "target_share": share}
 
 
-SMALL_POOLS = _pools(2000, 0.85)
 STUDIES = {
     "quick": Study([replace(_TABLE_1, pairs=RING[::2], folds=[0])], _paper_tables, _tested),
     "standard": Study([replace(_TABLE_1, grids=_STANDARD)], _paper_tables, _tested),
@@ -244,7 +243,7 @@ STUDIES = {
         _tested,
     ),
     "small-pool": Study(
-        [Block(["no-da", "tfidf", "ae-scl-sr", "self-training"], REVIEW_PAIRS, conditions=SMALL_POOLS)],
+        [Block(["no-da", "tfidf", "ae-scl-sr", "self-training"], REVIEW_PAIRS, conditions=_pools(2000, 0.85))],
         _paper_tables,
         _tested,
     ),
