@@ -39,8 +39,8 @@ notebooks: .venv/.tested
 
 # Run every study, which takes hours and resumes, and store its scores in the package.
 results: .venv/.tested
-	$(BIN)/python scripts/store_results.py
-	$(BIN)/python scripts/store_advice.py
+	$(BIN)/python -m scripts.store_results
+	$(BIN)/python -m scripts.store_advice
 
 .venv/.ready: pyproject.toml constraints.txt
 	@$(PYTHON) scripts/check_machine.py >/dev/null

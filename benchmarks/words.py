@@ -24,7 +24,7 @@ def _random_rows(pair: wb.Pair, seed: int = 0) -> WordSpace:
     """The control for usage: a model that has learned nothing, so that only the sharing of texts is left."""
     space = word_space(pair, "ae-scl")
     n, rows = len(space.weights), np.random.default_rng(seed).normal(size=space.weights.shape)
-    return WordSpace(pair, "random rows", space.names[:n], rows, lambda _: space.pools, None, space.names[n:])
+    return WordSpace(pair, "random rows", space.names, rows, space.pools, None, space.names[n:])
 
 
 def planted() -> None:

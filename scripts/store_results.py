@@ -10,8 +10,9 @@ from typing import Any
 import pandas as pd
 
 import workbench as wb
+from scripts import blog, canary
 from workbench.results import FOLDER
-from workbench.studies import beyond, blog, canary, controls, thesis
+from workbench.studies import beyond, controls, thesis
 from workbench.studies.reports import PRESETS
 
 PARTS: dict[str, dict[str, Any]] = {

@@ -1,17 +1,18 @@
 import os
 import signal
-import sys
 
 import pytest
 
 import workbench as wb
 from workbench.experiments.choice import remember_pair
+from workbench.pair.pair import Seen
 
 pytest_plugins = ["browser"]
 USERS_ENVIRONMENT = dict(os.environ)  # before `shared_home` cuts the tests off from the downloaded encoders
 SYNTHETIC = ("synthetic/novels", "synthetic/gadgets")
 # Small enough for a second or two each, and large enough to learn.
 SMALL = {
+    "pivot-profiles": {"n_pivots": 12},
     "scl-mi": {"n_pivots": 12, "dim": 6, "max_epochs": 40},
     "msda": {"n_reconstructed": 150, "n_layers": 2},
     "msda-dan": {"n_reconstructed": 150, "n_layers": 2},
@@ -100,6 +101,4 @@ def small(request):
 def as_in_a_new_kernel():
     """Showing a domain of one's own changes what a kernel saves from then on."""
     yield
-    privacy = sys.modules.get("workbench.widgets.privacy")
-    if privacy:
-        privacy.Privacy.has_own_data = False
+    Seen.own_data = False

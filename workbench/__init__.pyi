@@ -12,6 +12,8 @@ from . import studies as studies
 from . import widgets as widgets
 from .advice.advising import advise as advise
 from .advice.advising import rank_sources as rank_sources
+from .analysis.autoencoder import by_epoch as by_epoch
+from .analysis.autoencoder import hidden_units as hidden_units
 from .analysis.correspondences import counterparts as counterparts
 from .analysis.correspondences import word_neighbours as word_neighbours
 from .analysis.cosine import cosine_pairs as cosine_pairs
@@ -20,11 +22,12 @@ from .analysis.explain import explain_text as explain_text
 from .analysis.explained_gain import explain_gain as explain_gain
 from .analysis.gains import class_gains as class_gains
 from .analysis.lexicon import lexicon as lexicon
-from .analysis.paths import word_paths as word_paths
+from .analysis.lexicon import word_paths as word_paths
 from .analysis.pivot_checks import pivot_polarity as pivot_polarity
 from .analysis.pivot_checks import pivot_stability as pivot_stability
 from .analysis.pivot_checks import rule_overlap as rule_overlap
 from .analysis.pivot_checks import try_pivots as try_pivots
+from .analysis.pivot_importance import pivot_importance as pivot_importance
 from .analysis.pivots import pivot_table as pivot_table
 from .analysis.pivots import telling_word as telling_word
 from .analysis.projection import text_map as text_map
@@ -62,6 +65,7 @@ from .methods.char_ngrams import CharNGrams as CharNGrams
 from .methods.co_training import CoTraining as CoTraining
 from .methods.msda import MSDA as MSDA
 from .methods.msda_dan import MSDADAN as MSDADAN
+from .methods.pivot_profiles import PivotProfiles as PivotProfiles
 from .methods.pretrained import Pretrained as Pretrained
 from .methods.pretrained import PretrainedSelfTraining as PretrainedSelfTraining
 from .methods.propagation import PredictionPropagation as PredictionPropagation

@@ -1,9 +1,10 @@
 """The types that the whole package shares."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, Protocol, Self, TypeAlias, TypedDict, Unpack
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 Label: TypeAlias = Hashable  # a class, as the user names it
@@ -19,3 +20,24 @@ class Classifier(Protocol):
     set_params: Callable[..., Self]
 
     def get_params(self, deep: bool = True) -> dict[str, Any]: ...
+
+
+class Record(TypedDict, total=False):
+    """All that a table's `attrs` may hold: what made it, for its caption and its figure. Its data are its columns."""
+
+    about: str  # the caption
+    pair: str
+    models: list[str]  # their titles
+    note: str  # a sentence to go under a figure's title
+    legend: str  # and one to go under the table
+    provenance: str
+    exact: bool  # False for an explanation by deletion
+    unit: str  # of its weights: "log-odds" or "margin"
+    axes: list[str]  # of a map
+    measures: list[dict[str, float]]  # of a map, one for each of the models
+
+
+def recorded(table: pd.DataFrame, **record: Unpack[Record]) -> pd.DataFrame:
+    """The same table, with these entries in its `attrs`."""
+    table.attrs |= record
+    return table

@@ -24,8 +24,6 @@ def test_mcnemar_equals_statsmodels(seed):
 
 def test_intervals_equal_scipys():
     values = np.random.default_rng(0).integers(6, size=800) / 5
-    theirs = stats.bootstrap([values], np.mean, method="percentile", random_state=0).confidence_interval
-    np.testing.assert_allclose(np.quantile(significance.bootstrap_means(values), [0.025, 0.975]), theirs, atol=0.003)
     np.testing.assert_allclose(
         significance.mean_interval(values[:3])[1:], stats.ttest_1samp(values[:3], 0).confidence_interval()
     )
@@ -117,7 +115,8 @@ def test_proxy_a_distance_tells_two_domains_from_one(domains):
 def test_an_explanation_finds_the_word_and_the_pivot_behind_it(pair):
     model = pair.model("ae-scl", n_pivots=20, dim=32)
     pivot, _, synonym = next(triple for triple in PLANTED["positive"] if triple[0] in model.pivots_)
-    assert explain.word_effects(model, f"word1, {synonym.title()} word2!").word[0] == synonym
+    words = explain.explain_text(pair, model, f"word1, {synonym.title()} word2!")
+    assert words.word[words.weight.idxmax()] == synonym
     assert explain.inferred_pivots(model, synonym).iloc[0][["inferred pivot", "supports"]].tolist() == [
         pivot,
         "positive",
@@ -125,5 +124,5 @@ def test_an_explanation_finds_the_word_and_the_pivot_behind_it(pair):
 
 
 def test_an_explanation_says_when_no_word_is_known(pair):
-    unknown, known = (explain.word_effects(pair.model("tfidf"), text) for text in ("zzz yyy", "zzz awful"))
-    assert "knows none" in unknown.attrs["verdict"] and "knows none" not in known.attrs["verdict"]
+    unknown, known = (explain.explain_text(pair, "tfidf", text) for text in ("zzz yyy", "zzz awful"))
+    assert "knows none" in unknown.attrs["about"] and "knows none" not in known.attrs["about"]

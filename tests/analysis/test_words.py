@@ -16,7 +16,7 @@ from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, normalize
 from statsmodels.stats.contingency_tables import Table2x2
 from statsmodels.stats.proportion import proportion_confint
@@ -87,8 +87,22 @@ def test_words_are_found_inside_a_pipeline_and_counted_after_its_first_steps(pai
         model = pair.model(make_pipeline(rename, *steps, LogisticRegression()))
         table = wb.word_neighbours(pair, model, "gripping", top=200, seeds=2).set_index("n-gram")
         assert table.support["wry"] == sum("witty" in text.split() for text in pair.source.unlabeled)
-    with pytest.raises(ValueError, match="add its AE-SCL alone"):
-        wb.pivot_polarity(pair, make_pipeline(rename, ours))
+
+
+@pytest.mark.parametrize("inside", [lambda model: [model], lambda model: [make_union(model), LogisticRegression()]])
+def test_every_view_finds_the_same_pivots_in_a_pipeline(pair, inside):
+    ours = wb.AESCL(pivots=["great", "awful", "poor", "best"], dim=4, max_epochs=1)
+    model = pair.model(make_pipeline(FunctionTransformer(list), *inside(ours)))
+    words = wb.lexicon(pair, model)
+    in_map = wb.word_map(pair, model, "pca")
+    found = [
+        wb.pivot_table(pair, model),
+        wb.pivot_polarity(pair, model),
+        *(t[t.domain == "pivot"] for t in (words, in_map)),
+    ]
+    assert [set(table["n-gram"]) for table in found[:2] + found[3:]] == [set(ours.pivots)] * 3
+    assert set(found[2]["n-gram"]) <= set(ours.pivots) and words.through.any()
+    assert list(wb.try_pivots(pair, {"two": ["great", "awful"]}, model).pivots) == [2, 2]
 
 
 def test_a_search_is_retrained_as_it_chose_and_pivots_of_another_origin_are_not_called_stable(pair):

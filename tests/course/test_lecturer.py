@@ -18,8 +18,8 @@ from workbench.course import classroom, series
 from workbench.course.commands import app
 from workbench.course.exercises import find
 from workbench.course.hand_ins import collect
-from workbench.course.lessons import expected_exercises, known_lessons
 from workbench.course.own_code import own_code
+from workbench.course.series import expected_exercises, known_lessons
 from workbench.storage import cache
 from workbench.widgets.stills import VIEW
 

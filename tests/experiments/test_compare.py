@@ -17,7 +17,7 @@ from sklearn.svm import LinearSVC
 from statsmodels.stats.contingency_tables import mcnemar
 
 import workbench as wb
-from workbench.analysis.significance import Outcomes, accuracy_interval, difference_over_runs, paired_difference
+from workbench.analysis.significance import Runs, accuracy_interval, difference_over_runs, paired_difference
 from workbench.experiments import executors
 from workbench.experiments.worker import work
 
@@ -112,7 +112,7 @@ def test_the_interval_covers_the_luck_of_texts_and_of_seeds():
         easy = rng.random(200)
         first = rng.random((4, 200)) < 0.6 + 0.2 * easy + rng.normal(0, 0.03, (4, 1)) + 0.02
         second = rng.random((4, 200)) < 0.8 - 0.2 * easy
-        _, low, high, _ = difference_over_runs([Outcomes("target", first - second.astype(float), np.arange(200))])
+        _, low, high, _ = difference_over_runs([Runs("target", first - second.astype(float), np.arange(200))])
         held.append(low < 0.02 < high)
     assert 0.93 < np.mean(held) < 0.999
 

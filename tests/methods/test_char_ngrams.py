@@ -6,7 +6,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import workbench as wb
 from workbench.corpora.revealed import resample_pool
-from workbench.features.characters import character_counts, chunks
+from workbench.methods.char_ngrams import character_counts, chunks
 from workbench.methods.shares import parse_shares, share_vector
 
 

@@ -18,6 +18,7 @@ from workbench.methods import (
     adversarial,
     msda,
     msda_dan,
+    pivot_profiles,
     propagation,
     pseudo_labels,
     sequence,
@@ -205,7 +206,12 @@ def take_no_step(patch):
     patch.setattr(adapted_encoder, "_step", lambda *_: 0.0)
 
 
+def shuffle_the_surprise(patch):
+    patch.setattr(pivot_profiles, "beyond_length", lambda _, values: np.random.default_rng(0).permutation(values))
+
+
 IDEAS = {
+    "pivot-profiles": (joins_synonyms_that_never_meet, shuffle_the_surprise),
     "co-training": (is_moved_by_both_views, teach_nobody),
     "adapted-encoder": (changes_the_encoder, take_no_step),
     "no-da": (counts_presence_not_frequency, count_repeats),

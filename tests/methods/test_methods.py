@@ -16,6 +16,7 @@ from workbench.corpora.revealed import labeled_pool, resample_pool
 from workbench.features.text import tokenize
 from workbench.features.vectors import rows_for, word2vec
 from workbench.methods import base, msda, msda_dan, pseudo_labels, scl, training
+from workbench.methods.shares import bias_for_shares, predicted_shares, shares_between_clusters
 from workbench.storage import cache
 
 RNG = np.random.default_rng(0)
@@ -160,9 +161,7 @@ def test_no_text_is_rescored_by_a_student_that_trained_on_it():
 
 def test_a_bias_gives_each_class_its_share():
     logits, shares = RNG.normal(size=(3000, 3)), np.array([0.1, 0.2, 0.7])
-    np.testing.assert_allclose(
-        pseudo_labels.predicted_shares(logits + pseudo_labels.bias_for_shares(logits, shares)), shares, atol=0.01
-    )
+    np.testing.assert_allclose(predicted_shares(logits + bias_for_shares(logits, shares)), shares, atol=0.01)
 
 
 @pytest.mark.parametrize("sizes", [(3000, 3000), (900, 5100), (1000, 2000, 3000)])
@@ -171,8 +170,8 @@ def test_the_threshold_lies_between_the_clusters_whatever_their_sizes(sizes):
     scores = np.repeat(centres, sizes, axis=0) + np.random.default_rng(0).normal(size=(sum(sizes), len(sizes)))
     nearest = np.bincount(scores.argmax(axis=1)) / sum(sizes)
     biased = scores + 1.5 * np.eye(len(sizes))[0]
-    assert abs(pseudo_labels.predicted_shares(biased) - nearest).max() > 0.05
-    found = pseudo_labels.shares_between_clusters(biased, np.full(len(sizes), 1 / len(sizes)))
+    assert abs(predicted_shares(biased) - nearest).max() > 0.05
+    found = shares_between_clusters(biased, np.full(len(sizes), 1 / len(sizes)))
     np.testing.assert_allclose(found, nearest, atol=0.015)
 
 

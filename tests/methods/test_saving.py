@@ -8,7 +8,7 @@ import pytest
 
 import workbench as wb
 from workbench.features import encoders, sentences
-from workbench.methods import migration
+from workbench.methods import saving
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 EXPECTED = json.loads((FIXTURES / "models-1" / "expected.json").read_text())
@@ -23,12 +23,12 @@ def letter_shares(texts, *_):
 
 def test_a_model_of_format_1_with_gensims_quick_recipe_names_one_that_exists():
     model = wb.AESCLSR(word2vec="gensim-quick")
-    migration.from_format_1(model)
+    saving.from_format_1(model)
     assert model.word2vec == wb.AESCLSR().word2vec
 
 
 def test_every_method_of_format_1_has_a_saved_model():
-    assert set(wb.METHODS) - set(EXPECTED["probabilities"]) == {"co-training", "adapted-encoder"}
+    assert set(wb.METHODS) - set(EXPECTED["probabilities"]) == {"co-training", "adapted-encoder", "pivot-profiles"}
 
 
 @pytest.mark.parametrize("name", EXPECTED["probabilities"])

@@ -13,8 +13,8 @@ import pytest
 
 import workbench as wb
 from workbench.corpora.origin import file_rows
-from workbench.features.given_vectors import look_up
 from workbench.features.text import split_text
+from workbench.features.vectors import look_up
 from workbench.reading import files
 
 TEXTS = ["a fine film", "a dull plot, I thought", "what a good cast", "too long by half"]

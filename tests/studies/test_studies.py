@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 
+from scripts import canary
 from workbench.experiments.worker import Result
 from workbench.results import stored
-from workbench.studies import canary, competent, controls, scale, thesis
+from workbench.studies import competent, controls, scale, thesis
 from workbench.studies.reports import PRESETS, origin, stored_report
 
 METHODS = ["source-only", "dann", thesis.OURS]

@@ -31,9 +31,7 @@ from workbench.methods import estimators
 from workbench.methods.base import Method
 from workbench.methods.co_training import CoTraining
 from workbench.methods.pretrained import draw_pool
-from workbench.methods.pseudo_labels import bias_for_shares
-from workbench.methods.share_guesses import doubted_classes
-from workbench.methods.shares import share_vector
+from workbench.methods.shares import bias_for_shares, doubted_classes, share_vector
 from workbench.pair.models import ModelLike
 from workbench.pair.pair import Pair
 from workbench.reading.joining import free_suffix, predict_table

@@ -21,8 +21,7 @@ from workbench.methods import estimators, pools
 from workbench.methods.base import Method
 from workbench.methods.co_training import CoTraining
 from workbench.methods.pretrained import Pretrained, draw_pool
-from workbench.methods.share_guesses import doubted_classes
-from workbench.methods.shares import with_shares
+from workbench.methods.shares import doubted_classes, with_shares
 from workbench.pair.pair import Pair
 
 # A word model's own confidence is a good guide only where the source is balanced, and one of two things holds: the

@@ -1,112 +1,95 @@
 """What each n-gram adds to a model's scores: exactly if the model is linear, and otherwise by deleting words."""
 
+import itertools
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import softmax
 
 from workbench import progress
 from workbench.aliases import Classifier
-from workbench.analysis import pipelines, spans
-from workbench.methods import estimators
-from workbench.methods.linear import Term
+from workbench.analysis import spans
+from workbench.methods import estimators, sklearn_models
+from workbench.methods.base import Term, summed
+from workbench.methods.logistic import centred
 
-CHECKED = 16  # texts on which a model's terms are checked against its own scores
-TOLERANCE = 5e-5
-MAX_WORDS = 300  # distinct words that are deleted, from the start of a text
-BATCH = 2000  # shortened texts that are scored at a time
-NOT_EXACT = "estimated by deleting words, so not exact"
+INTERCEPT = "(intercept)"
+BY_DELETION = "estimated by deleting words, so not exact"
+LONGEST = 1000  # words of a text that is explained as a whole
+PASSAGE = 50  # words at a time, in a longer one
+BATCH = 1_000_000  # characters of shortened texts that are scored at a time
 
 
 @dataclass(frozen=True)
 class Contributions:
-    """What n-grams add to the scores of some texts. There is an entry for each n-gram that a text has.
+    """What n-grams add to the scores of some texts. Each text has an entry for its intercept, and one for each n-gram.
 
     Attributes
     ----------
     names : list of str
-        The n-grams. A run of characters is written as `spans.character_name` writes it.
+        `INTERCEPT`, and then the n-grams. A run of characters is written as `spans.character_name` writes it.
     rows, columns : arrays of int
-        For each entry, the position of its text and of its n-gram. They are in the order of the texts.
-    direct, adapted : arrays, entries × classes
-        The two parts of each entry. Deletion cannot tell them apart, and counts everything as direct.
-    intercepts : array, texts × classes
-        What is left of each text's scores. For a linear model it is the same in every text.
-    exact : bool
-        False if the entries come from deletion.
+        For each entry, the position of its text and of its name. They are in the order of the texts.
+    amounts : array, entries × classes
+        A text's amounts add up to its scores.
     unit : str
         "log-odds", or "margin" if the scores are a decision function.
+    caveat : str
+        Why the amounts are not exact. It is empty if they are.
     """
 
     names: list[str]
     rows: np.ndarray
     columns: np.ndarray
-    direct: np.ndarray
-    adapted: np.ndarray
-    intercepts: np.ndarray
-    exact: bool
+    amounts: np.ndarray
     unit: str
-
-    @property
-    def totals(self) -> np.ndarray:
-        """Entries × classes."""
-        return self.direct + self.adapted
+    caveat: str = ""
 
     def of_text(self, row: int) -> pd.DataFrame:
         """One text's n-grams × classes, with the classes numbered."""
-        entries = slice(*np.searchsorted(self.rows, [row, row + 1]))
-        names = [self.names[column] for column in self.columns[entries]]
-        return pd.DataFrame(self.direct[entries] + self.adapted[entries], index=names)
+        start, end = np.searchsorted(self.rows, [row, row + 1])
+        names = [self.names[column] for column in self.columns[start + 1 : end]]
+        return pd.DataFrame(self.amounts[start + 1 : end], index=names)
 
 
 @dataclass(frozen=True)
 class LinearScores:
-    """A linear model's scores of some texts, as `intercept` plus its `terms`.
-
-    `names` lists the n-grams of all the terms once, and `places` says where each term's own stand in that list.
-    """
+    """A linear model's scores of some texts, as `intercept` plus its `terms`, which all have the same `names`."""
 
     terms: list[Term]
-    names: list[str]
-    places: list[np.ndarray]
     intercept: np.ndarray
     unit: str
 
+    @property
+    def names(self) -> list[str]:
+        return list(self.terms[0].names)
+
     def scores(self) -> np.ndarray:
         """Texts × classes."""
-        return self.intercept + sum(term.values @ term.weights for term in self.terms)
-
-    def values(self) -> list[sparse.csr_array]:
-        """Each term's values, as texts × `names`."""
-        matrices = []
-        for term, places in zip(self.terms, self.places, strict=True):
-            parts = (term.values.data, places[term.values.indices], term.values.indptr)
-            matrices.append(sparse.csr_array(parts, shape=(term.values.shape[0], len(self.names))))
-        return matrices
+        return self.intercept + summed(self.terms)
 
     def presence(self) -> sparse.csr_array:
         """Texts × `names`: 1 where a text has the n-gram."""
-        first, *others = [abs(matrix.copy()) for matrix in self.values()]
+        first, *others = [abs(term.values.copy()) for term in self.terms]
         present = sum(others, first)
         present.eliminate_zeros()
-        return present.sign()
+        return present.sign().astype(np.float32)
 
     def contributions(self) -> Contributions:
         """The entries of all the terms, added up for each text and n-gram."""
         present = self.presence()
-        n_texts = present.shape[0]
-        rows = np.repeat(np.arange(n_texts), np.diff(present.indptr))
-        direct = np.zeros((present.nnz, len(self.intercept)))
-        adapted = np.zeros_like(direct)
-        for term, places, values in zip(self.terms, self.places, self.values(), strict=True):
-            weights = np.zeros((len(self.names), len(self.intercept)))
-            weights[places] = term.weights
-            part = adapted if term.adapted else direct
-            part += _at_entries(values, present)[:, None] * weights.take(present.indices, axis=0)
-        intercepts = np.tile(self.intercept, (n_texts, 1))
-        return Contributions(self.names, rows, present.indices, direct, adapted, intercepts, True, self.unit)
+        texts = np.arange(present.shape[0])
+        starts = present.indptr[:-1]
+        rows = np.repeat(texts, np.diff(present.indptr) + 1)
+        columns = np.insert(present.indices + 1, starts, 0)
+        values = np.array([_at_entries(term.values, present) for term in self.terms])
+        by_class = np.zeros((len(self.intercept), len(rows)))  # it is filled a class at a time: it may have gigabytes
+        for label, intercept in enumerate(self.intercept):
+            weights = [term.weights[:, label].take(present.indices) for term in self.terms]
+            by_class[label] = np.insert(np.sum(values * weights, axis=0, dtype=float), starts, intercept)
+        return Contributions([INTERCEPT, *self.names], rows, columns, by_class.T, self.unit)
 
 
 def _at_entries(values: sparse.csr_array, present: sparse.csr_array) -> np.ndarray:
@@ -126,29 +109,6 @@ def contributions(model: Classifier, texts: list[str]) -> Contributions:
     return linear.contributions()
 
 
-def effective_weights(model: Classifier, texts: list[str] | None = None) -> pd.DataFrame | None:
-    """What one unit of each n-gram adds to each class's score, directly and through the representation together.
-
-    Parameters
-    ----------
-    model : fitted classifier
-    texts : list of str, optional
-        A few texts on which to check that the model is linear.
-
-    Returns
-    -------
-    DataFrame or None
-        N-grams × `model.classes_`. None if the model is not linear in the n-grams.
-    """
-    linear = linear_scores(model, texts or [""])
-    if linear is None:
-        return None
-    weights = np.zeros((len(linear.names), len(linear.intercept)))
-    for term, places in zip(linear.terms, linear.places, strict=True):
-        weights[places] += term.weights
-    return pd.DataFrame(weights, index=pd.Index(linear.names, name="n-gram"), columns=class_columns(model))
-
-
 def class_columns(model: Classifier) -> pd.Index:
     """The model's labels as column names, whatever their type."""
     return pd.Index(model.classes_.tolist(), dtype=object, tupleize_cols=False)
@@ -158,87 +118,112 @@ def class_columns(model: Classifier) -> pd.Index:
 
 
 def linear_scores(model: Classifier, texts: list[str]) -> LinearScores | None:
-    """The model's scores of one or more texts as a sum over n-grams, or None if they are no such sum.
-
-    The sum is checked against the model's own answers, so a subclass that scores in its own way is never misread.
-    """
+    """The model's scores of one or more texts as a sum over n-grams, or None if they are not known to be one."""
     try:
-        terms = pipelines.linear_terms(model, texts)
-    except pipelines.NotLinear:
+        terms, unit = sklearn_models.linear_terms(model, texts)
+    except sklearn_models.NotLinear:
         return None
-    checked = np.unique(np.linspace(0, len(texts) - 1, CHECKED).astype(int))
-    sums = sum(term.values[checked] @ term.weights for term in terms)
-    asked = ["", *(texts[row] for row in checked)]  # an empty text has no n-gram, so its scores are the intercept
-
-    if hasattr(model, "predict_proba"):
-        probabilities = np.asarray(model.predict_proba(asked), float)
-        intercept = _centred(np.log(np.maximum(probabilities[0], 1e-300)))
-        if np.allclose(softmax(intercept + sums, axis=1), probabilities[1:], rtol=0, atol=TOLERANCE):
-            centred = [replace(term, weights=_centred(term.weights)) for term in terms]
-            return LinearScores(centred, *_all_names(terms), intercept, "log-odds")
-    if hasattr(model, "decision_function"):
-        margins = np.asarray(model.decision_function(asked))
-        if margins.ndim == 1:
-            margins = np.outer(margins, [-0.5, 0.5])
-        if margins[1:].shape == np.shape(sums) and np.allclose(margins[0] + sums, margins[1:], atol=TOLERANCE):
-            return LinearScores(terms, *_all_names(terms), margins[0], "margin")
-    return None
+    if unit == "log-odds":
+        terms = [replace(term, weights=centred(term.weights)) for term in terms]
+        whole = centred(estimators.scores(model, [""], floor=1e-300))
+    else:
+        whole = estimators.margins(model, [""])
+    # An empty text's scores are the intercept, unless a step of the model puts words in it.
+    of_empty_text = summed(sklearn_models.linear_terms(model, [""])[0])
+    intercept = whole - (centred(of_empty_text) if unit == "log-odds" else of_empty_text)
+    return LinearScores(_over_all_names(terms), intercept[0], unit)
 
 
-def _centred(scores: np.ndarray) -> np.ndarray:
-    """Less their mean over the classes, which changes no probability."""
-    n_classes = scores.shape[-1]
-    return scores @ (np.eye(n_classes) - 1 / n_classes)
-
-
-def _all_names(terms: list[Term]) -> tuple[list[str], list[np.ndarray]]:
-    """The n-grams of all the terms, and where each term's own stand among them."""
-    if len(terms) == 1 and not terms[0].characters:
-        return list(terms[0].names), [np.arange(len(terms[0].names))]
+def _over_all_names(terms: list[Term]) -> list[Term]:
+    """The same terms, each widened to the n-grams of them all."""
     lists = {id(term.names): term for term in terms}  # terms often share one list
+    if len(lists) == 1 and not terms[0].characters:
+        return terms
     spelled: list[str] = []
     ranges = {}
     for key, term in lists.items():
         ranges[key] = slice(len(spelled), len(spelled) + len(term.names))
         spelled.extend(map(spans.character_name, term.names) if term.characters else term.names)
-    places, names = pd.factorize(np.array(spelled, dtype=object))
-    return names.tolist(), [places[ranges[id(term.names)]] for term in terms]
+    all_places, distinct = pd.factorize(np.array(spelled, dtype=object))
+    names = distinct.tolist()
+    widened = []
+    for term in terms:
+        places = all_places[ranges[id(term.names)]].astype(term.values.indices.dtype)
+        entries = (term.values.data, places[term.values.indices], term.values.indptr)
+        weights = np.zeros((len(names), term.weights.shape[1]), term.weights.dtype)
+        weights[places] = term.weights
+        values = sparse.csr_array(entries, shape=(term.values.shape[0], len(names)))
+        widened.append(Term(names, values, weights, term.adapted))
+    return widened
 
 
 # Any other model
 
 
-def scores_in_batches(model: Classifier, texts: list[str], task: str = "Deleting words") -> np.ndarray:
-    """Texts × classes: centred log-probabilities, or else margins. A repeated text is scored once."""
-    rows, distinct = pd.factorize(np.array(texts, dtype=object))
-    batches = []
-    for start in range(0, len(distinct), BATCH):
-        progress.announce(task, start, len(distinct))
-        batches.append(estimators.scores(model, distinct[start : start + BATCH].tolist()))
-    return _centred(np.vstack(batches))[rows]
+def unit_by_deletion(model: Classifier) -> str:
+    return "log-odds" if hasattr(model, "predict_proba") else "margin"
+
+
+def _in_batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for text in texts:
+        if size > BATCH:
+            yield batch
+            batch, size = [], 0
+        batch.append(text)
+        size += len(text) + 1
+    yield batch
+
+
+def scores_in_batches(model: Classifier, texts: Iterable[str], n_texts: int) -> np.ndarray:
+    """Texts × classes: centred log-probabilities, or else margins. Only one batch of the texts is made at a time."""
+    scores: list[np.ndarray] = []
+    for batch in _in_batches(texts):
+        progress.announce("Deleting words", sum(map(len, scores)), n_texts)
+        scores.append(estimators.scores(model, batch))
+    return centred(np.vstack(scores))
+
+
+def _passages(text: str) -> list[list[str]]:
+    """A text as `spans.cut` cuts it or, if it is long, in passages: the work grows with the square of their length."""
+    pieces = spans.cut(text)
+    if len(pieces) <= 2 * LONGEST + 1:
+        return [pieces]
+    return [pieces[start : start + 2 * PASSAGE] for start in range(0, len(pieces), 2 * PASSAGE)]
 
 
 def by_deletion(model: Classifier, texts: list[str]) -> Contributions:
     """What each text's scores lose when one of its words is deleted, wherever it stands."""
-    rows = []
-    words = []
-    shortened = []
-    for row, text in enumerate(texts):
-        pieces = spans.cut(text)
-        for word in spans.distinct_words(pieces)[:MAX_WORDS]:
-            rows.append(row)
-            words.append(word)
-            shortened.append(spans.without(pieces, word))
-    scores = scores_in_batches(model, texts + shortened)
-    whole = scores[: len(texts)]
-    lost = whole[rows] - scores[len(texts) :]
+    passages = [(row, pieces) for row, text in enumerate(texts) for pieces in _passages(text)]
+    trials = [(place, word) for place, (_, pieces) in enumerate(passages) for word in spans.distinct_words(pieces)]
+    asked = itertools.chain(
+        texts,
+        ("".join(pieces) for _, pieces in passages),
+        (spans.without(passages[place][1], word) for place, word in trials),
+    )
+    scores = scores_in_batches(model, asked, len(texts) + len(passages) + len(trials))
+    whole, of_passages, shortened = np.split(scores, np.cumsum([len(texts), len(passages)]))
 
-    is_word = np.array([word[0].isalnum() for word in words], dtype=bool)
-    kept = is_word | (np.abs(lost).max(axis=1) > 1e-6)  # a sign that the model ignores is left out
-    kept_rows = np.array(rows, dtype=int)[kept]
-    intercepts = whole.copy()
-    np.subtract.at(intercepts, kept_rows, lost[kept])
-    columns, names = pd.factorize(np.array(words, dtype=object)[kept])
-    unit = "log-odds" if hasattr(model, "predict_proba") else "margin"
-    no_part = np.zeros_like(lost[kept])
-    return Contributions(names.tolist(), kept_rows, columns, lost[kept], no_part, intercepts, False, unit)
+    lost = pd.DataFrame(of_passages[[place for place, _ in trials]] - shortened)
+    rows = np.array([passages[place][0] for place, _ in trials], int)
+    lost = lost.groupby([rows, np.array([word for _, word in trials], object)], sort=False).sum()
+    is_word = np.array([word[0].isalnum() for _, word in lost.index], bool)
+    lost = lost[is_word | (lost.abs().max(axis=1) > 1e-6)]  # a sign that the model ignores is left out
+    rows = lost.index.get_level_values(0).to_numpy(int)
+    np.subtract.at(whole, rows, lost.to_numpy())  # what is left is the intercept
+
+    columns, names = pd.factorize(lost.index.get_level_values(1))
+    every_text = np.arange(len(texts))
+    starts = np.searchsorted(rows, every_text)
+    caveat = BY_DELETION
+    if len(passages) > len(texts):
+        caveat += f"; a text of over {LONGEST:,} words is read in passages of {PASSAGE}"
+    return Contributions(
+        [INTERCEPT, *names],
+        np.insert(rows, starts, every_text),
+        np.insert(columns + 1, starts, 0),
+        np.insert(lost.to_numpy(), starts, whole, axis=0),
+        unit_by_deletion(model),
+        caveat,
+    )

@@ -6,12 +6,12 @@ Every ranking here discounts a word by its reliability, n / (n + 100) for a word
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.preprocessing import normalize
 
+from workbench.aliases import recorded
 from workbench.analysis.word_space import WORD2VEC, WordSource, WordSpace, word_space
 from workbench.pair.pair import Pair
 
@@ -77,7 +77,7 @@ def _contexts(space: WordSpace) -> np.ndarray:
 
 def _leaning_alike(space: WordSpace, row: int, draws: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Draws of the texts × `others`: how far their texts lean to the class of one word's, if that leans at all."""
-    surprise = space.surprise.to_numpy()
+    surprise = space.class_surprise
     own = space.holds[:, [row]].T @ surprise
     direction = surprise @ own[0]
     direction /= direction.std() + 1e-9
@@ -128,19 +128,18 @@ def for_each(words: Sequence[str], listing: Callable[[str], pd.DataFrame]) -> pd
     first_word, first = next(iter(tables.items()))
     caption = first.attrs["about"].removesuffix(f". {first.attrs['note']}")
     caption = caption.replace(f"“{first_word.strip()}”", ", ".join(f"“{word}”" for word in tables), 1)
-    joined.attrs = first.attrs | {"about": caption, "note": ""}
-    return joined
+    return recorded(joined, **first.attrs | {"about": caption, "note": ""})
 
 
 def word_neighbours(
     pair: Pair,
-    model: Any,
+    model: WordSource,
     word: Words,
     top: int = 8,
     by: str = "usage",
     bigrams: bool = False,
     seeds: int = 1,
-    **parameters: Any,
+    **parameters: object,
 ) -> pd.DataFrame:
     """A word's `top` nearest among the source's own words, the target's own, and those that both domains use.
 

@@ -5,14 +5,13 @@ import pandas as pd
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
-from workbench.aliases import Matrix
+from workbench.aliases import Matrix, recorded
 from workbench.analysis.explain import inferred_pivots
 from workbench.analysis.pivots import pivot_table
 from workbench.features.ngrams import ngrams
 from workbench.features.text import split_text, tokenize
 from workbench.features.vectors import rows_for, skip_gram
-from workbench.methods import estimators
-from workbench.pair.models import ModelLike, NamedModel
+from workbench.pair.models import ModelLike, NamedModel, ignored_by
 from workbench.pair.pair import Pair
 from workbench.storage.cache import stage
 
@@ -68,9 +67,12 @@ def group_pairs(present: np.ndarray, pivot_vectors: np.ndarray, labels: np.ndarr
 
 def sized_models(pair: Pair, first: ModelLike, second: ModelLike, **sizes: int | None) -> list[NamedModel]:
     """The two models. One that is given by its name gets those of the `sizes` that it has parameters for."""
+    if first is second or first == second:
+        raise ValueError("Pick two different methods to compare.")
     models = []
     for model in (first, second):
-        own = pair.models.blank(model).get_params() if isinstance(model, str) else {}
+        blank = pair.models.blank(model)
+        own = blank.get_params().keys() - ignored_by(blank).keys() if isinstance(model, str) else set()
         models.append(pair.models.get(model, **{name: size for name, size in sizes.items() if size and name in own}))
     return pair.models.get_all(models)
 
@@ -99,13 +101,11 @@ def cosine_pairs(
         `pivot similarity`, `group` and `class`; for each model, how many of the two it gets `right` and their `rank`
         by cosine among all pairs; and the `rank difference`, also as a `percent of all pairs`.
     """
-    if first is second or first == second:
-        raise ValueError("Pick two different methods to compare.")
     texts = pair.target.texts
     labels = pair.answers
     models = sized_models(pair, first, second, n_pivots=n_pivots, dim=dim)
     vectors = [model.represent(texts) for model in models]
-    owner = next((model for model in models[::-1] if hasattr(estimators.chosen(model.model), "pivots_")), None)
+    owner = next((model for model in models[::-1] if model.pivots), None)
     pivots = list((pivot_table(pair, owner) if owner else pivot_table(pair, n_pivots=n_pivots))["n-gram"])
     tokenizer = owner.tokenizer if owner else None
     corpora = [tokenize(side.unlabeled or side.texts, tokenizer) for side in (pair.source, pair.target)]
@@ -125,12 +125,8 @@ def cosine_pairs(
         table[f"rank: {model.name}"] = _cached_ranks(represented, *rows)
     table["rank difference"] = table[f"rank: {models[0].name}"] - table[f"rank: {models[1].name}"]
     table["percent of all pairs"] = 100 * table["rank difference"] / (len(texts) * (len(texts) - 1) / 2)
-    table.attrs = {
-        "first": models[0].title,
-        "second": models[1].title,
-        "pivots of": owner.title if owner else "the paper's rule",
-    }
-    return pair.about(table, "Cosine ranks", *models)
+    note = "The pairs are grouped by the pivots of " + (owner.title if owner else "the paper's rule")
+    return pair.about(table, "Cosine ranks", *models, note=note)
 
 
 def examples(table: pd.DataFrame, top: int = 8, group: str = GROUPS[0]) -> pd.DataFrame:
@@ -151,7 +147,7 @@ def in_common(pair: Pair, models: list[NamedModel], first: str, second: str) -> 
     shared = [word for word in dict.fromkeys(split_text(first)) if word in set(split_text(second))]
     rows = [("words that both have", ", ".join(shared), ", ".join(shared))]
     for named in models:
-        model = estimators.chosen(named.model)
+        model = named.part
         if hasattr(model, "predict_pivots"):
             of_first, of_second = (inferred_pivots(model, text)["inferred pivot"] for text in (first, second))
             rows.append((f"pivots implied under {named.title}", ", ".join(of_first), ", ".join(of_second)))
@@ -174,5 +170,5 @@ def histogram(table: pd.DataFrame) -> pd.DataFrame:
     shares = shares.sort_values("percent").sort_values(
         "group", key=lambda groups: groups.map(GROUPS.index), kind="stable"
     )
-    shares.attrs = table.attrs | {"medians": summary(table).set_index("group")["median"].to_dict()}
-    return shares.reset_index(drop=True)
+    shares["median"] = shares.group.map(summary(table).set_index("group")["median"])
+    return recorded(shares.reset_index(drop=True), **table.attrs)

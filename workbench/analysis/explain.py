@@ -1,20 +1,29 @@
 """Why did a model say that? What each n-gram of a text adds to each class's score."""
 
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from workbench.aliases import Classifier
-from workbench.analysis import leaning, spans
-from workbench.analysis.contributions import NOT_EXACT, Contributions, class_columns, contributions
+from workbench.aliases import Classifier, recorded
+from workbench.analysis import spans, vocabulary
+from workbench.analysis.contributions import (
+    INTERCEPT,
+    Contributions,
+    LinearScores,
+    class_columns,
+    contributions,
+    linear_scores,
+)
 from workbench.features.problem import as_texts, label_array
 from workbench.methods import estimators
 from workbench.pair.models import ModelLike
 from workbench.pair.pair import Pair
 
-INTERCEPT = "(intercept)"
+if TYPE_CHECKING:
+    from workbench.methods.ae_scl import AESCL
 
 
 def explain(pair: Pair, model: ModelLike, texts: Iterable[str] | str, *, split: bool = False) -> pd.DataFrame:
@@ -51,48 +60,42 @@ def explain(pair: Pair, model: ModelLike, texts: Iterable[str] | str, *, split: 
     texts = [texts] if isinstance(texts, str) else as_texts(texts)
     if not texts:
         raise ValueError("There are no texts to explain. Give a list of one or more.")
-    added = contributions(named.model, texts)
-    if split and not added.exact:
-        raise ValueError(f"{named.title} is not linear in the n-grams, so its contributions cannot be split.")
     classes = class_columns(named.model)
-    table = _in_parts(added, classes) if split else _as_table(added, added.totals, classes)
-    table = pair.about(table, f"Contributions to the {added.unit}", named)
-    return say_if_exact(table, added.exact)
+    if split:
+        linear = linear_scores(named.model, texts)
+        if linear is None:
+            raise ValueError(f"{named.title} is not linear in the n-grams, so its contributions cannot be split.")
+        table, unit, caveat = _in_parts(linear, classes), linear.unit, ""
+    else:
+        added = contributions(named.model, texts)
+        table, unit, caveat = _as_table(added, classes), added.unit, added.caveat
+    return say_if_exact(pair.about(table, f"Contributions to the {unit}", named), unit, caveat)
 
 
-def say_if_exact(table: pd.DataFrame, exact: bool) -> pd.DataFrame:
-    """Note in a table's `attrs["exact"]`, and in its caption, whether it rests on deletion."""
-    table.attrs["exact"] = exact
-    if not exact:
-        table.attrs["about"] += f" ({NOT_EXACT})"
+def say_if_exact(table: pd.DataFrame, unit: str, caveat: str) -> pd.DataFrame:
+    """Record the unit of a table's weights, and say in its caption if they rest on deletion."""
+    caption = f"{table.attrs['about']} ({caveat})" if caveat else table.attrs["about"]
+    return recorded(table, about=caption, unit=unit, exact=not caveat)
+
+
+def _as_table(added: Contributions, classes: pd.Index) -> pd.DataFrame:
+    headings = [f"{label} (class)" if label in ("text", "n-gram") else label for label in classes]
+    table = pd.DataFrame(added.amounts, columns=pd.Index(headings, dtype=object, tupleize_cols=False), copy=False)
+    table.insert(0, "n-gram", pd.array(added.names, dtype="str").take(added.columns))
+    table.insert(0, "text", added.rows)
     return table
 
 
-def _as_table(added: Contributions, amounts: np.ndarray, classes: pd.Index) -> pd.DataFrame:
-    """A row for each entry, and before each text's entries a row for its intercept."""
-    texts = np.arange(len(added.intercepts))
-    starts = np.searchsorted(added.rows, texts)
-    names = pd.array([*added.names, INTERCEPT], dtype="str")
-    columns = {
-        "text": np.insert(added.rows, starts, texts),
-        "n-gram": names.take(np.insert(added.columns, starts, len(added.names))),
-    }
-    for position, label in enumerate(classes):
-        heading = f"{label} (class)" if label in ("text", "n-gram") else label
-        columns[heading] = np.insert(amounts[:, position], starts, added.intercepts[:, position])
-    headings = pd.Index(list(columns), dtype=object, tupleize_cols=False)
-    return pd.DataFrame(dict(enumerate(columns.values())), copy=False).set_axis(headings, axis=1)
-
-
-def _in_parts(added: Contributions, classes: pd.Index) -> pd.DataFrame:
-    direct = _as_table(added, added.direct, classes)
-    adapted = _as_table(added, added.adapted, classes)
-    is_intercept = direct["n-gram"] == INTERCEPT
-    direct = direct[is_intercept | direct.iloc[:, 2:].any(axis=1)]
-    adapted = adapted[~is_intercept & adapted.iloc[:, 2:].any(axis=1)]
-    direct.insert(2, "part", "direct", allow_duplicates=True)
-    adapted.insert(2, "part", "adapted", allow_duplicates=True)
-    return pd.concat([direct, adapted]).sort_index(kind="stable", ignore_index=True)
+def _in_parts(linear: LinearScores, classes: pd.Index) -> pd.DataFrame:
+    parts = []
+    for name, is_adapted in {"direct": False, "adapted": True}.items():
+        terms = [replace(term, weights=term.weights * (term.adapted == is_adapted)) for term in linear.terms]
+        table = _as_table(replace(linear, terms=terms).contributions(), classes)
+        is_intercept = table["n-gram"] == INTERCEPT
+        table = table[table.iloc[:, 2:].any(axis=1).mask(is_intercept, not is_adapted)]
+        table.insert(2, "part", name, allow_duplicates=True)
+        parts.append(table)
+    return pd.concat(parts).sort_index(kind="stable", ignore_index=True)
 
 
 def explain_text(pair: Pair, model: ModelLike, text: str) -> pd.DataFrame:
@@ -123,13 +126,13 @@ def explain_text(pair: Pair, model: ModelLike, text: str) -> pd.DataFrame:
             "piece": pieces,
             "word": [piece.lower() if position % 2 else "" for position, piece in enumerate(pieces)],
             "leans": pd.Categorical.from_codes(shares.argmax(axis=1), class_columns(named.model)),
-            "weight": leaning.leads(shares),
+            "weight": vocabulary.leads(shares),
         }
     )
     table.loc[table.weight == 0, "leans"] = None
     table = table[table.piece != ""].reset_index(drop=True)
-    table.attrs = {"pair": str(pair), "about": _verdict(named.model, named.title, text, added)}
-    return say_if_exact(table, added.exact)
+    recorded(table, pair=str(pair), about=_verdict(named.model, named.title, text, added))
+    return say_if_exact(table, added.unit, added.caveat)
 
 
 def _verdict(model: Classifier, title: str, text: str, added: Contributions) -> str:
@@ -139,44 +142,9 @@ def _verdict(model: Classifier, title: str, text: str, added: Contributions) -> 
     if hasattr(model, "predict_proba"):
         probability = model.predict_proba([text])[0, model.classes_.tolist().index(label)]
         verdict += f" ({probability:.0%})"
-    if not added.totals.any():
+    if not added.amounts[1:].any():
         verdict += ", but it knows none of these words"
     return verdict
-
-
-def word_effects(model: Classifier, text: str, top: int = 12, title: str | None = None) -> pd.DataFrame:
-    """The n-grams of one text that weigh most for or against the class that a fitted model predicts.
-
-    Parameters
-    ----------
-    model : fitted classifier
-    text : str
-    top : int
-        How many n-grams to list. Runs of characters are counted with the words that they stand in.
-    title : str, optional
-        The model's name in the caption.
-
-    Returns
-    -------
-    DataFrame
-        `word`, and `effect`: what it adds to the predicted class's lead over the next class.
-    """
-    if not spans.cut(text)[1::2]:
-        raise ValueError("There are no words to explain. Type or pick a text.")
-    added = contributions(model, [text])
-    amounts = added.of_text(0)
-    scores = amounts.to_numpy().sum(axis=0) + added.intercepts[0]
-    if amounts.empty or any(map(spans.is_characters, amounts.index)):
-        amounts = spans.by_word(text, amounts)
-    predicted = model.classes_.tolist().index(estimators.predict(model, [text]).tolist()[0])
-    scores[predicted] = -np.inf
-    effects = amounts[predicted] - amounts[scores.argmax()]
-    strongest = effects[effects.abs().nlargest(top).index].sort_values(ascending=False)
-    table = pd.DataFrame({"word": strongest.index, "effect": strongest.to_numpy()})
-    table.attrs = {"about": _verdict(model, title or estimators.title(model), text, added)}
-    table = say_if_exact(table, added.exact)
-    table.attrs |= {"verdict": table.attrs["about"], "unit": added.unit}
-    return table
 
 
 def predictions(model: Classifier, texts: Iterable[str], probabilities: np.ndarray | None = None) -> pd.DataFrame:
@@ -207,7 +175,7 @@ def predictions(model: Classifier, texts: Iterable[str], probabilities: np.ndarr
     return table.join(pd.DataFrame(probabilities, columns=[f"p({label})" for label in model.classes_]))
 
 
-def inferred_pivots(model: Any, text: str, top: int = 6) -> pd.DataFrame:
+def inferred_pivots(model: "AESCL", text: str, top: int = 6) -> pd.DataFrame:
     """The pivots that a text's other words make most likely, for a fitted AE-SCL or AE-SCL-SR.
 
     Returns

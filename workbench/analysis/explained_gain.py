@@ -1,23 +1,29 @@
-"""Why one model beats another: the texts that it fixes and breaks, and the words that did it.
+"""Why one model beats another: how much of the gain is a moved threshold, and which words made the rest.
 
 This reads the target's labels. It explains a result, and must not choose a model.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from workbench.analysis.contributions import Contributions, contributions, linear_scores
+from workbench.analysis.contributions import contributions, linear_scores
 from workbench.analysis.explain import say_if_exact
+from workbench.analysis.outcomes import Outcomes, at_true_shares
 from workbench.analysis.significance import paired_difference
+from workbench.analysis.vocabulary import as_written
 from workbench.pair.models import ModelLike, NamedModel
 from workbench.pair.pair import Pair
+
+if TYPE_CHECKING:
+    import altair as alt
 
 MOST_DELETED = 40  # changed texts that are explained, if a model is not linear
 N_DRAWS = 20  # of random words, in the intervention
 ALIKE = 20  # a random word is one of this many that are nearest in frequency
+BY_THRESHOLD = "(the threshold)"
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,32 +32,39 @@ class ExplainedGain:
 
     Attributes
     ----------
+    parts : DataFrame
+        The `gain` in accuracy in two `part`s, each with a 95% interval from `low` to `high`. "ranking" is what is left
+        when both models' thresholds give each class its true share of the test texts. "threshold" is the rest.
     fixed, broken : DataFrame
-        The test texts that only the first model gets right, and those that only the second does: `text`, `class`,
-        the `wrong answer`, and the `words` that moved the text most.
+        The distinct test texts that only the first model gets right, and those that only the second does: `text`,
+        `class`, the `wrong answer`, and the `words` that moved the text most, unless it was the threshold.
     words : DataFrame
-        A row for each `n-gram` of those texts, the most helpful first. `credit` adds up how much further it pushes
-        them towards their true class under the first model than under the second. `fixed` and `broken` count the
-        texts that have it.
+        The ranking part, by `n-gram`, the most helpful first. Take the texts that change sides even at equal
+        thresholds. `credit` adds up how much harder the n-gram pulls them towards their true class under the first
+        model than under the second. `fixed` and `broken` count those of them that have it.
     """
 
+    parts: pd.DataFrame
     fixed: pd.DataFrame
     broken: pd.DataFrame
     words: pd.DataFrame
     pair: Pair
     first: NamedModel
     second: NamedModel
+    pushes: pd.DataFrame  # of `_pushes`
 
     def __repr__(self) -> str:
-        gain = paired_difference(self.pair.correct(self.first), self.pair.correct(self.second))
+        whole = Outcomes.of(self.pair, self.first, self.second).gain()
+        ranking, threshold = (f"{row.gain:+.3f} ({row.low:+.3f} to {row.high:+.3f})" for row in self.parts.itertuples())
         return (
-            f"On {self.pair}, {self.first.title} fixes {len(self.fixed):,} of the errors of {self.second.title} and "
-            f"breaks {len(self.broken):,} of its right answers: a gain in accuracy of {gain.mean:+.3f} "
-            f"(95% interval {gain.low:+.3f} to {gain.high:+.3f})."
+            f"On {self.pair}, {self.first.title} gains {ranking} in accuracy over {self.second.title} by how it ranks "
+            f"the texts, and {threshold} by where its threshold lies: {whole.mean:+.3f} in all (95% interval "
+            f"{whole.low:+.3f} to {whole.high:+.3f}). It fixes {len(self.fixed):,} distinct texts, and breaks "
+            f"{len(self.broken):,}."
         )
 
     @property
-    def chart(self) -> Any:
+    def chart(self) -> "alt.TopLevelMixin":
         """The n-grams that help and harm most."""
         from workbench.charts.explanations import gain_words
 
@@ -66,35 +79,40 @@ class ExplainedGain:
         Returns
         -------
         DataFrame
-            `removed` ("nothing", "top n-grams" or "random n-grams"), the first model's `accuracy`, and its `gain`.
+            `removed` ("nothing", "top n-grams" or "random n-grams"), the first model's `accuracy`, its `gain`, and the
+            part of that which is a `ranking gain`.
         """
-        texts = self.pair.target.texts
-        linear = linear_scores(self.first.model, texts)
+        pair = self.pair
+        linear = linear_scores(self.first.model, pair.target.texts)
         if linear is None:
             raise ValueError(f"{self.first.title} is not linear in the n-grams, so it has no weights to remove.")
-        added = linear.contributions()
-        truth = _numbers(self.first, self.pair.answers)
-        pushes = _pushes(self.pair, self.first, self.second)[0]
-        by_frequency = np.argsort(np.bincount(added.columns, minlength=len(added.names)), kind="stable")
-        by_frequency = by_frequency[np.isin(by_frequency, added.columns)]
+        both = Outcomes.of(pair, self.first, self.second)
+        frequencies = linear.presence().sum(axis=0)
+        by_frequency = np.argsort(frequencies, kind="stable")[np.sum(frequencies == 0) :]
         rng = np.random.default_rng(0)
-        halves = rng.permutation(len(texts)) % 2
-        right = {"top n-grams": np.zeros(len(texts)), "random n-grams": np.zeros(len(texts))}
-        for half in (0, 1):
-            credit = pushes[halves[pushes.row] != half].groupby("n-gram").push.sum()
-            best = pd.Index(added.names).get_indexer(credit[credit.index.isin(added.names)].nlargest(top).index)
-            draws = [_like(best, by_frequency, rng) for _ in range(N_DRAWS)]
-            for name, lists in {"top n-grams": [best], "random n-grams": draws}.items():
-                outcomes = [_scores_without(added, columns).argmax(axis=1) == truth for columns in lists]
-                right[name][halves == half] = np.mean(outcomes, axis=0)[halves == half]
-        right = {"nothing": self.pair.correct(self.first)} | right
-        table = pd.DataFrame({"removed": list(right), "accuracy": [np.mean(each) for each in right.values()]})
-        table["gain"] = table.accuracy - self.pair.correct(self.second).mean()
-        return self.pair.about(table, f"The gain of {self.first.title} over {self.second.title} without {top} n-grams")
+        whole = linear.scores()
+        n_versions = {"nothing": 1, "top n-grams": 1, "random n-grams": N_DRAWS}
+        scores = {name: np.tile(whole, (count, 1, 1)) for name, count in n_versions.items()}
+        for half in (both.in_first_half, ~both.in_first_half):
+            credit = self.pushes[~half[self.pushes.row]].groupby("n-gram").push.sum()
+            best = pd.Index(linear.names).get_indexer(credit[credit.index.isin(linear.names)].nlargest(top).index)
+            draws = [best, *(_like(best, by_frequency, rng) for _ in range(N_DRAWS))]
+            for columns, left in zip(draws, [*scores["top n-grams"], *scores["random n-grams"]], strict=True):
+                for term in linear.terms:
+                    left[half] -= (term.values[:, columns] @ term.weights[columns])[half]
+
+        rival = Outcomes.at_true_shares(pair, self.first, self.second).second_right.mean()
+        rows = []
+        for name, versions in scores.items():
+            accuracy = np.mean(self.first.model.classes_[versions.argmax(axis=2)] == both.labels)
+            ranked = np.mean([at_true_shares(pair, self.first, version) == both.labels for version in versions])
+            rows.append((name, accuracy, accuracy - both.second_right.mean(), ranked - rival))
+        table = pd.DataFrame(rows, columns=["removed", "accuracy", "gain", "ranking gain"])
+        return pair.about(table, f"The gain of {self.first.title} over {self.second.title} without {top} n-grams")
 
 
 def explain_gain(pair: Pair, first: ModelLike = "ae-scl-sr", second: ModelLike = "no-da") -> ExplainedGain:
-    """The target's test texts that `first` fixes and breaks, compared with `second`, and the words that did it.
+    """The gain of `first` over `second` on the target: its parts, the texts that change, and the words that did it.
 
     Parameters
     ----------
@@ -106,93 +124,81 @@ def explain_gain(pair: Pair, first: ModelLike = "ae-scl-sr", second: ModelLike =
     Returns
     -------
     ExplainedGain
-        With `.fixed`, `.broken`, `.words`, `.chart` and `.intervention()`.
+        With `.parts`, `.fixed`, `.broken`, `.words`, `.chart` and `.intervention()`.
 
     Examples
     --------
     >>> gain = explain_gain(Pair("synthetic/novels", "synthetic/gadgets"), "tfidf", "no-da")
-    >>> list(gain.fixed)
-    ['text', 'class', 'wrong answer', 'words']
+    >>> list(gain.parts.part), list(gain.fixed)
+    (['ranking', 'threshold'], ['text', 'class', 'wrong answer', 'words'])
     """
-    if first is second or first == second:
-        raise ValueError("Pick two different methods to compare.")
-    better, worse = pair.models.get_all([first, second])
-    changed = _changed(pair, better, worse)
-    pushes, is_exact = _pushes(pair, better, worse)
-    is_fixed = changed.is_fixed[pushes.row].to_numpy()
+    better, worse = pair.models.get_two(first, second)
+    actual = Outcomes.of(pair, better, worse)
+    ranked = Outcomes.at_true_shares(pair, better, worse)
+    gain_of = f"gain of {better.title} over {worse.title}"
+    pushes, unit, caveat = _pushes(pair, better, worse, ranked)
+    is_fixed = ranked.is_fixed[pushes.row]
 
     deciding = pushes.assign(push=np.where(is_fixed, pushes.push, -pushes.push)).sort_values("push", ascending=False)
-    changed["words"] = deciding[deciding.push > 0].groupby("row").head(3).groupby("row")["n-gram"].agg(", ".join)
-    changed["words"] = changed.words.fillna("")
-    shown = ["text", "class", "wrong answer", "words"]
-    fixed = pair.about(
-        changed.loc[changed.is_fixed, shown], f"Texts that {better.title} gets right, and not {worse.title}"
-    )
-    broken = pair.about(
-        changed.loc[~changed.is_fixed, shown], f"Texts that {worse.title} gets right, and not {better.title}"
-    )
+    deciding = deciding[deciding.push > 0].groupby("row").head(3)
+    texts = pd.DataFrame({"text": pair.target.texts, "class": actual.labels})
+    texts["wrong answer"] = np.where(actual.first_right, actual.by_second, actual.by_first)
+    texts["words"] = deciding.groupby("row")["n-gram"].agg(", ".join).reindex(texts.index, fill_value="")
+    texts.loc[(actual.is_fixed != ranked.is_fixed) | (actual.is_broken != ranked.is_broken), "words"] = BY_THRESHOLD
+    fixed = pair.about(texts[actual.is_fixed], f"Texts that {better.title} gets right, and not {worse.title}")
+    broken = pair.about(texts[actual.is_broken], f"Texts that {worse.title} gets right, and not {better.title}")
 
     groups = pushes.assign(fixed=is_fixed, broken=~is_fixed).groupby("n-gram")
     words = groups.agg(credit=("push", "sum"), fixed=("fixed", "sum"), broken=("broken", "sum"))
     words = words.sort_values("credit", ascending=False, kind="stable").reset_index()
-    words = pair.about(words, f"The n-grams behind the gain of {better.title} over {worse.title}")
-    return ExplainedGain(fixed, broken, say_if_exact(words, is_exact), pair, better, worse)
+    words["written"] = as_written(pair, words["n-gram"])
+    words = say_if_exact(pair.about(words, f"The n-grams behind the ranking {gain_of}"), unit, caveat)
+    parts = pair.about(_parts(actual, ranked), f"The {gain_of}, in two parts")
+    return ExplainedGain(parts, fixed, broken, words, pair, better, worse, pushes)
 
 
-def _changed(pair: Pair, first: NamedModel, second: NamedModel) -> pd.DataFrame:
-    """The test texts that one model gets right and the other wrong, under their positions in the test set."""
-    texts = pair.target.texts
-    answers = pair.answers
-    by_first = first.predict(texts)
-    by_second = second.predict(texts)
-    is_fixed = by_first == answers
-    wrong = np.where(is_fixed, by_second, by_first)
-    table = pd.DataFrame({"text": texts, "class": answers, "wrong answer": wrong, "is_fixed": is_fixed})
-    return table[is_fixed != (by_second == answers)].copy()
+def _parts(actual: Outcomes, ranked: Outcomes) -> pd.DataFrame:
+    whole, ranking = (both.first_right.astype(float) - both.second_right for both in (actual, ranked))
+    rows = [("ranking", *ranked.gain()[:3]), ("threshold", *paired_difference(whole, ranking, actual.copies)[:3])]
+    return pd.DataFrame(rows, columns=["part", "gain", "low", "high"])
 
 
-def _numbers(model: NamedModel, labels: Any) -> np.ndarray:
-    classes = model.model.classes_.tolist()
-    return np.array([classes.index(label) for label in labels], int)
-
-
-def _pushes(pair: Pair, first: NamedModel, second: NamedModel) -> tuple[pd.DataFrame, bool]:
-    """For each changed text (`row`) and `n-gram`, the `push`, and whether those are exact.
+def _pushes(pair: Pair, first: NamedModel, second: NamedModel, both: Outcomes) -> tuple[pd.DataFrame, str, str]:
+    """For each changed text (`row`) and `n-gram`, the `push`. Then their unit, and why they may not be exact.
 
     A push is the n-gram's part in the true class's lead over the wrong answer: the first model's less the second's.
     """
-    changed = _changed(pair, first, second)
-    if changed.empty:
-        return pd.DataFrame({"row": np.arange(0), "n-gram": pd.array([], "str"), "push": np.zeros(0)}), True
-    is_exact = all(linear_scores(named.model, list(changed.text[:5])) for named in (first, second))
-    if not is_exact:
-        changed = changed.sample(min(MOST_DELETED, len(changed)), random_state=0)
+    changed = np.flatnonzero(both.is_fixed | both.is_broken)
+    if not len(changed):
+        return pd.DataFrame({"row": changed, "n-gram": pd.array([], "str"), "push": np.zeros(0)}), "log-odds", ""
+    sampled = ""
+    is_exact = all(linear_scores(named.model, [""]) for named in (first, second))
+    if not is_exact and len(changed) > MOST_DELETED:
+        sampled = f"; from a sample of {MOST_DELETED} of the {len(changed):,} texts that change"
+        changed = np.random.default_rng(0).choice(changed, MOST_DELETED, replace=False)
+    wrong_answers = np.where(both.first_right, both.by_second, both.by_first)
     parts = []
+    caveat = ""
     for named, sign in ((first, 1), (second, -1)):
-        added = contributions(named.model, list(changed.text))
-        true = _numbers(named, changed["class"])[added.rows]
-        wrong = _numbers(named, changed["wrong answer"])[added.rows]
-        entries = np.arange(len(added.rows))
-        leads = added.totals[entries, true] - added.totals[entries, wrong]
-        names = np.array(added.names, object)[added.columns]
-        parts.append(pd.DataFrame({"row": changed.index[added.rows], "n-gram": names, "push": sign * leads}))
-    return pd.concat(parts).groupby(["row", "n-gram"], as_index=False).push.sum(), is_exact
-
-
-def _scores_without(added: Contributions, columns: np.ndarray) -> np.ndarray:
-    scores = added.intercepts.copy()
-    kept = ~np.isin(added.columns, columns)
-    np.add.at(scores, added.rows[kept], added.totals[kept])
-    return scores
+        added = contributions(named.model, [pair.target.texts[row] for row in changed])
+        caveat = caveat or added.caveat
+        entries = np.flatnonzero(added.columns)  # the intercept is no word
+        rows = changed[added.rows[entries]]
+        number_of = {label: number for number, label in enumerate(named.model.classes_.tolist())}
+        true, wrong = ([number_of[label] for label in labels[rows]] for labels in (both.labels, wrong_answers))
+        leads = added.amounts[entries, true] - added.amounts[entries, wrong]
+        names = np.array(added.names, object)[added.columns[entries]]
+        parts.append(pd.DataFrame({"row": rows, "n-gram": names, "push": sign * leads}))
+    return pd.concat(parts).groupby(["row", "n-gram"], as_index=False).push.sum(), added.unit, caveat + sampled
 
 
 def _like(columns: np.ndarray, by_frequency: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """For each of the columns, another that stands near it in `by_frequency`."""
-    places = np.flatnonzero(np.isin(by_frequency, columns))
-    free = np.flatnonzero(~np.isin(by_frequency, columns))
+    is_taken = np.isin(by_frequency, columns)
+    free = by_frequency[~is_taken].tolist()
+    places = np.flatnonzero(is_taken)
     drawn = []
-    for place in places[: len(free)]:
-        choice = rng.choice(np.argsort(np.abs(free - place), kind="stable")[:ALIKE])
-        drawn.append(by_frequency[free[choice]])
-        free = np.delete(free, choice)
+    for place in (places - np.arange(len(places)))[::-1][: len(free)]:  # where it would stand in `free`
+        start = max(min(place - ALIKE // 2, len(free) - ALIKE), 0)
+        drawn.append(free.pop(rng.integers(start, min(start + ALIKE, len(free)))))
     return np.array(drawn, int)

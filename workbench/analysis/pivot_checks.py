@@ -3,20 +3,19 @@
 import itertools
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse, stats
+from sklearn.base import clone
 
 from workbench.aliases import Classifier
 from workbench.analysis.significance import accuracy_interval, paired_difference
-from workbench.analysis.word_rows import word_step
-from workbench.analysis.word_use import log_rates
+from workbench.analysis.vocabulary import as_written, log_rates
 from workbench.corpora.duplicates import exact_groups, first_copies
 from workbench.features.folds import N_FOLDS
 from workbench.features.ngrams import ngrams
-from workbench.features.pivots import RULES, candidates, split_features
+from workbench.features.pivots import RULES, candidates, is_list, split_features
 from workbench.features.problem import encode_labels, label_array
 from workbench.methods import estimators
 from workbench.methods.base import tokenizer_of
@@ -28,26 +27,6 @@ FALSE_DISCOVERIES = 0.05
 VERDICTS = ("no clear change", "differs", "flips")
 
 
-def with_pivots(pair: Pair, model: ModelLike, **parameters: object) -> NamedModel:
-    fitted = pair.models.get(model, **parameters)
-    fitted = replace(fitted, model=estimators.chosen(fitted.model))
-    if not hasattr(fitted.model, "pivots_"):
-        step, _ = word_step(fitted.model)
-        if hasattr(step, "pivots_"):
-            part = estimators.title(step)
-            raise ValueError(f"{fitted.title} is a pipeline. To work on its pivots, add its {part} alone.")
-        raise ValueError(f"{fitted.title} has no pivots. AE-SCL, AE-SCL-SR and SCL-MI have them.")
-    return fitted
-
-
-def _about(pair: Pair, fitted: NamedModel, table: pd.DataFrame, what: str, note: str = "") -> pd.DataFrame:
-    pair.about(table, what, fitted)
-    if note:
-        table.attrs["about"] += f". {note}"
-    table.attrs |= {"model": fitted.title, "note": note}
-    return table
-
-
 def _seed(model: Classifier) -> int:
     seed = getattr(model, "random_state", 0)
     return seed if isinstance(seed, int) else 0
@@ -56,6 +35,16 @@ def _seed(model: Classifier) -> int:
 def by_rule(pair: Pair, model: Classifier, rule: str, n_pivots: int) -> list[str]:
     """The pivots that one of `RULES` would pick, with a fitted model's tokeniser, floor and seed."""
     return candidates(pair.problem(tokenizer_of(model)), getattr(model, "floor", 10), rule, _seed(model))[:n_pivots]
+
+
+def with_list(named: NamedModel, pivots: Sequence[str]) -> Classifier:
+    """An unfitted copy with other pivots, wherever in it they are. A search stays as it chose."""
+    model = estimators.chosen(named.model)
+    settings = model.get_params()
+    path = next((f"{name}__pivots" for name, value in settings.items() if value is named.part), "pivots")
+    if path not in settings:
+        raise ValueError(f"{named.title} cannot be given other pivots: it has no parameter `pivots`.")
+    return clone(model).set_params(**{path: list(pivots)})
 
 
 def try_pivots(
@@ -77,25 +66,21 @@ def try_pivots(
         `list`, its number of `pivots`, `tested on` (source or target), `accuracy` from `low` to `high`, and the paired
         `change` from `change low` to `change high`. The 95% intervals cover the choice of texts, and not the seed.
     """
-    tests = {"source": pair.development, "target": (pair.target.texts, pair.target.labels)}
+    base = pair.models.with_pivots(model, **parameters)
     first: dict[str, np.ndarray] = {}
     rows = []
-    base = with_pivots(pair, model, **parameters)
-    if "pivots" not in base.model.get_params():
-        raise ValueError(f"{base.title} cannot be given other pivots: it has no parameter `pivots`.")
     for name, pivots in lists.items():
         if not len(pivots):
             raise ValueError(f"The list “{name}” is empty. A model needs at least one pivot.")
-        fitted = base if list(pivots) == list(base.model.pivots_) else pair.models.get(base.model, pivots=list(pivots))
-        for side, (texts, labels) in tests.items():
-            if texts:
-                right = fitted.predict(texts) == label_array(labels)
-                copies = exact_groups(texts)
-                accuracy = accuracy_interval(right, copies)
-                change = paired_difference(right, first.setdefault(side, right), copies)
-                rows.append((name, len(fitted.model.pivots_), side, *accuracy[:3], *change[:3]))
+        fitted = base if list(pivots) == base.pivots else pair.models.get(with_list(base, pivots))
+        for side, (texts, labels) in pair.tests().items():
+            right = fitted.predict(texts) == label_array(labels)
+            copies = exact_groups(texts)
+            accuracy = accuracy_interval(right, copies)
+            change = paired_difference(right, first.setdefault(side, right), copies)
+            rows.append((name, len(fitted.pivots), side, *accuracy[:3], *change[:3]))
     columns = ["list", "pivots", "tested on", "accuracy", "low", "high", "change", "change low", "change high"]
-    return _about(pair, base, pd.DataFrame(rows, columns=columns), "Accuracy by list of pivots")
+    return pair.about(pd.DataFrame(rows, columns=columns), "Accuracy by list of pivots", base)
 
 
 def _log_odds(held: sparse.csr_array, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -137,8 +122,8 @@ def pivot_polarity(pair: Pair, model: ModelLike = "ae-scl", **parameters: object
         5%. It is "flips" if the two signs are opposite too, and each is significant itself.
     """
     answers = pair.answers
-    fitted = with_pivots(pair, model, **parameters)
-    names = fitted.model.pivots_
+    fitted = pair.models.with_pivots(model, **parameters)
+    names = fitted.pivots
     problem = pair.problem(fitted.tokenizer)
     in_source = problem.labeled_ngrams.binary(names)
     distinct = first_copies(exact_groups(pair.target.texts))
@@ -164,10 +149,11 @@ def pivot_polarity(pair: Pair, model: ModelLike = "ae-scl", **parameters: object
             "q": q,
             "source texts": in_source.sum(axis=0).astype(int),
             "target texts": in_target.sum(axis=0).astype(int),
+            "written": as_written(pair, names),
         }
     )
     table = table.iloc[np.argsort(-abs(z), kind="stable")].reset_index(drop=True)
-    return _about(pair, fitted, table, "The polarity of the pivots", LOOKS_AT_ANSWERS)
+    return pair.about(table, "The polarity of the pivots", fitted, note=LOOKS_AT_ANSWERS)
 
 
 def rule_overlap(pair: Pair, model: ModelLike = "ae-scl", **parameters: object) -> pd.DataFrame:
@@ -175,9 +161,9 @@ def rule_overlap(pair: Pair, model: ModelLike = "ae-scl", **parameters: object) 
 
     The columns are the `rule`, the `other` rule, the number `shared`, and those `n-grams`.
     """
-    fitted = with_pivots(pair, model, **parameters)
-    own = list(fitted.model.pivots_)
-    lists = {rule: by_rule(pair, fitted.model, rule, len(own)) for rule in RULES}
+    fitted = pair.models.with_pivots(model, **parameters)
+    own = fitted.pivots
+    lists = {rule: by_rule(pair, fitted.part, rule, len(own)) for rule in RULES}
     if own not in lists.values():
         lists = {f"{fitted.title}'s own": own} | lists
     rows = [(a, b, [name for name in lists[a] if name in lists[b]]) for a, b in itertools.combinations(lists, 2)]
@@ -185,7 +171,7 @@ def rule_overlap(pair: Pair, model: ModelLike = "ae-scl", **parameters: object) 
         [(a, b, len(shared), ", ".join(shared)) for a, b, shared in rows],
         columns=["rule", "other", "shared", "n-grams"],
     )
-    return _about(pair, fitted, table, "Rules for the pivots", f"Each rule picks {len(own):,}")
+    return pair.about(table, "Rules for the pivots", fitted, note=f"Each rule picks {len(own):,}")
 
 
 def pivot_stability(pair: Pair, model: ModelLike = "ae-scl", **parameters: object) -> pd.DataFrame:
@@ -193,15 +179,13 @@ def pivot_stability(pair: Pair, model: ModelLike = "ae-scl", **parameters: objec
 
     The columns are `n-gram`, `folds`, `best rank`, `worst rank`, and whether it is `in this model`.
     """
-    fitted = with_pivots(pair, model, **parameters)
+    fitted = pair.models.with_pivots(model, **parameters)
 
     def pick(fold: Pair) -> list[str]:
         with warnings.catch_warnings(action="ignore"):  # the fit has already said them
-            return split_features(fold.problem(fitted.tokenizer), fitted.model, _seed(fitted.model))[0]
+            return split_features(fold.problem(fitted.tokenizer), fitted.part, _seed(fitted.part))[0]
 
-    if not {"pivots", "n_pivots", "floor"} <= set(fitted.model.get_params()) or pick(pair) != list(
-        fitted.model.pivots_
-    ):
+    if not {"pivots", "n_pivots", "floor"} <= set(fitted.part.get_params()) or pick(pair) != fitted.pivots:
         raise ValueError(
             f"The pivots of {fitted.title} are not those that its `pivots`, `n_pivots` and `floor` pick on {pair}, "
             "so they cannot be picked again on other folds."
@@ -210,9 +194,9 @@ def pivot_stability(pair: Pair, model: ModelLike = "ae-scl", **parameters: objec
     ranks = [pd.Series(range(1, len(picked) + 1), picked) for picked in lists]
     table = pd.concat(ranks).groupby(level=0).agg(**{"folds": "size", "best rank": "min", "worst rank": "max"})
     table = table.sort_values(["folds", "worst rank"], ascending=[False, True]).rename_axis("n-gram").reset_index()
-    table["in this model"] = table["n-gram"].isin(fitted.model.pivots_)
+    table["in this model"] = table["n-gram"].isin(fitted.pivots)
     always = (table.folds[table["in this model"]] == N_FOLDS).sum()
-    note = f"{always:,} of its {len(fitted.model.pivots_):,} pivots are picked on all {N_FOLDS} folds"
-    if not (fitted.model.pivots is None or isinstance(fitted.model.pivots, str) or callable(fitted.model.pivots)):
+    note = f"{always:,} of its {len(fitted.pivots):,} pivots are picked on all {N_FOLDS} folds"
+    if is_list(fitted.part.pivots):
         note = "Its pivots are a given list, which no fold changes"
-    return _about(pair, fitted, table, "The stability of the pivots", note)
+    return pair.about(table, "The stability of the pivots", fitted, note=note)

@@ -2,7 +2,6 @@
 
 import itertools
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,15 +9,16 @@ import regex
 from sklearn.preprocessing import normalize
 
 from workbench.aliases import Classifier
-from workbench.analysis import leaning
+from workbench.analysis import vocabulary
 from workbench.analysis.correspondences import Words, by_mean, for_each, over_seeds
+from workbench.analysis.vocabulary import as_written, log_rates
 from workbench.analysis.word_space import WordSpace, word_space
-from workbench.analysis.word_use import log_rates
-from workbench.features.pivots import Pivots, candidates, listed, mutual_information
+from workbench.features.pivots import Pivots, candidates, is_list, listed, mutual_information
 from workbench.features.problem import Problem, encode_labels
 from workbench.features.text import Tokenizer, excerpt, split_text
 from workbench.methods import estimators
-from workbench.pair.models import ModelLike, NamedModel
+from workbench.methods.sklearn_models import main_part
+from workbench.pair.models import ModelLike
 from workbench.pair.pair import Pair
 
 
@@ -31,19 +31,20 @@ def _describe(pair: Pair, problem: Problem, names: list[str]) -> pd.DataFrame:
             "n-gram": names,
             "mutual information": mutual_information(features, problem.y),
             "leans": classes[rates.argmax(axis=1)],
-            "polarity": leaning.leads(rates),
+            "polarity": vocabulary.leads(rates),
             "source texts": problem.source_ngrams.frequency(names),
             "target texts": problem.target_ngrams.frequency(names),
+            "written": as_written(pair, names),
         }
     )
 
 
-def _with_pivots(pair: Pair, model: ModelLike, **parameters: object) -> tuple[NamedModel, Any]:
-    named = pair.models.get(model, **parameters)
-    inner = estimators.chosen(named.model)
-    if not hasattr(inner, "pivots_"):
-        raise ValueError(f"{named.title} has no pivots. SCL-MI, AE-SCL, AE-SCL-SR and models made from them do.")
-    return named, inner
+def decoder_of(model: Classifier) -> np.ndarray:
+    """Pivots × dimensions, of a fitted model that predicts its pivots."""
+    part = main_part(model)
+    if not hasattr(part, "predict_pivots"):
+        raise ValueError(f"{estimators.title(model)} has no decoder, with vectors for pivots. AE-SCL and AE-SCL-SR do.")
+    return part.weights_["decoder"]
 
 
 def pivot_table(
@@ -70,19 +71,20 @@ def pivot_table(
     DataFrame
         `n-gram`; its `mutual information` with the source's labels, in nats; the class that it `leans` to; and how
         many unlabeled `source texts` and `target texts` have it. `polarity` is log₂ of how many times as common it is
-        in the last of two classes as in the first or, with more classes, in its own as in the next.
+        in the last of two classes as in the first or, with more classes, in its own as in the next. `written` is
+        the n-gram with its apostrophes.
     """
     if isinstance(model, Integral):
         raise TypeError(f"The second argument is a model. For a number of pivots, write n_pivots={model}.")
     if model is not None:
         settings = {"floor": floor, "n_pivots": n_pivots, "pivots": pivots, "tokenizer": tokenizer}
         given = {name: value for name, value in settings.items() if value is not None}
-        named, inner = _with_pivots(pair, model, **given)
-        return pair.about(_describe(pair, pair.problem(named.tokenizer), list(inner.pivots_)), "Pivots", named)
+        named = pair.models.with_pivots(model, **given)
+        return pair.about(_describe(pair, pair.problem(named.tokenizer), named.pivots), "Pivots", named)
 
     problem = pair.problem(tokenizer)
     problem.check_adaptable()
-    if pivots is not None and not isinstance(pivots, str) and not callable(pivots):
+    if is_list(pivots):
         return pair.about(_describe(pair, problem, listed(problem, pivots)), "The listed pivots")
     floor = floor or 10
     names = candidates(problem, floor, pivots)
@@ -100,8 +102,8 @@ def failed_pivots(
     A `model` brings its own floor and tokeniser.
     """
     if model is not None:
-        named, inner = _with_pivots(pair, model)
-        floor = getattr(inner, "floor", floor)
+        named = pair.models.with_pivots(model)
+        floor = getattr(named.part, "floor", floor)
         tokenizer = named.tokenizer
     problem = pair.problem(tokenizer)
     table = _describe(pair, problem, problem.labeled_ngrams.frequent(3))
@@ -160,16 +162,14 @@ def in_use(
 
 def neighbours(model: Classifier, pivot: str, top: int = 8) -> pd.DataFrame:
     """Each `pivot` nearest to one in a fitted model's decoder, with its `cosine`. AE-SCL-SR's rows are word vectors."""
-    model = estimators.chosen(model)
-    if "decoder" not in getattr(model, "weights_", {}):
-        raise ValueError(f"{estimators.title(model)} has no vectors for pivots. AE-SCL and AE-SCL-SR do.")
-    if pivot not in model.pivots_:
-        pivot = " ".join(split_text(pivot, model.tokenizer))
-    if pivot not in model.pivots_:
+    vectors = normalize(decoder_of(model))
+    part = main_part(model)
+    if pivot not in part.pivots_:
+        pivot = " ".join(split_text(pivot, part.tokenizer))
+    if pivot not in part.pivots_:
         raise ValueError(f"{pivot!r} is not a pivot of this model. Its `pivots_` lists them.")
-    vectors = normalize(model.weights_["decoder"])
-    position = model.pivots_.index(pivot)
-    table = pd.DataFrame({"pivot": model.pivots_, "cosine": vectors @ vectors[position]})
+    position = part.pivots_.index(pivot)
+    table = pd.DataFrame({"pivot": part.pivots_, "cosine": vectors @ vectors[position]})
     return table.drop(position).nlargest(top, "cosine").reset_index(drop=True)
 
 
@@ -184,13 +184,11 @@ def predictors(
         return for_each(pivot, lambda one: predictors(pair, model, one, top, giveaways, seeds))
 
     def listing(space: WordSpace) -> pd.DataFrame:
-        weights = getattr(space.model, "weights_", None)
-        if not isinstance(weights, dict) or "decoder" not in weights:
-            raise ValueError(f"{space.title} has no decoder that predicts pivots. AE-SCL and AE-SCL-SR have one.")
+        decoder = decoder_of(space.model)
         name = space.spelling(pivot)
         if name not in space.model.pivots_:
             raise ValueError(f"{pivot!r} is not a pivot of this model. Try one such as {space.model.pivots_[0]!r}.")
-        decoder_row = weights["decoder"][space.model.pivots_.index(name)]
+        decoder_row = decoder[space.model.pivots_.index(name)]
         logits = np.concatenate(space.summed(space.weights @ decoder_row / 4))  # the sigmoid's slope is at most 1/4
         usable = giveaways | space.single
         table = pd.concat([by_mean(space, logits, usable & space.within(side), top) for side in ("source", "target")])

@@ -49,7 +49,7 @@ def _principal(vectors: Matrix) -> np.ndarray:
     return PCA(2, random_state=0).fit_transform(unit)
 
 
-def _sample(pair: Pair, points: int) -> pd.DataFrame:
+def held_out_texts(pair: Pair, points: int) -> pd.DataFrame:
     """No text that a model was trained on: on those it is right too often, and its classes lie too far apart."""
     parts = []
     for side, (texts, labels), pool in [
@@ -62,7 +62,8 @@ def _sample(pair: Pair, points: int) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _measure(vectors: Matrix, places: np.ndarray, table: pd.DataFrame) -> dict[str, float]:
+def measure(vectors: Matrix, table: pd.DataFrame, places: np.ndarray | None = None) -> dict[str, float]:
+    """The `FORMULAS` for the `held_out_texts` in a table. Without their `places` on a map, all but the last."""
     distances = cosine_distances(vectors)
     k = min(NEAREST, (len(table) - 1) // 2)
     others = distances + np.diag(np.full(len(table), np.inf))
@@ -76,6 +77,8 @@ def _measure(vectors: Matrix, places: np.ndarray, table: pd.DataFrame) -> dict[s
         across = np.argsort(others[is_target][:, ~is_target], axis=1, kind="stable")[:, :k]
         measures["classes separate"] = (classes[nearest] == classes[:, None]).mean()
         measures["classes carry over"] = (classes[~is_target][across] == classes[is_target, None]).mean()
+    if places is None:
+        return measures
     return measures | {"map is faithful": trustworthiness(distances, places, n_neighbors=k, metric="precomputed")}
 
 
@@ -116,7 +119,7 @@ def text_map(
     if layout not in ("umap", "pca"):
         raise ValueError(f"layout must be 'umap' or 'pca', not {layout!r}.")
     first, second = pair.models.get_all([before, model])
-    sample = _sample(pair, points)
+    sample = held_out_texts(pair, points)
     own = as_texts([typed] if isinstance(typed, str) else typed, "typed")
     if sample.domain.nunique() < 2 or len(sample) < 3:
         raise ValueError(f"A map needs texts of both domains that no model was trained on, and {pair} has too few.")
@@ -127,7 +130,7 @@ def text_map(
     for columns, view in ((["x", "y"], second), (["x0", "y0"], first)):
         vectors = view.represent(sample.text)
         places = project(vectors, seed, neighbours, min_distance) if layout == "umap" else _principal(vectors)
-        measures.insert(0, {"model": view.title, **_measure(vectors, places, sample)})
+        measures.insert(0, {"model": view.title, **measure(vectors, sample, places)})
         if own:
             distances = cosine_distances(view.represent(own), vectors)
             nearest = np.argsort(distances, axis=1, kind="stable")[:, :3]

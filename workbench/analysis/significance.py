@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, stats
 
-RESAMPLES = 2000
 ALPHA = 0.05
 
 
@@ -26,7 +25,7 @@ class Estimate(NamedTuple):
     p: float = np.nan
 
 
-class Outcomes(NamedTuple):
+class Runs(NamedTuple):
     """What happened on one pair. Pairs with the same `target` share their test texts."""
 
     target: str
@@ -51,7 +50,7 @@ def paired_difference(first_right: np.ndarray, second_right: np.ndarray, copies:
     return difference_over_runs([_one_run(np.asarray(first_right, float) - np.asarray(second_right, float), copies)])
 
 
-def accuracy_over_runs(pairs: Sequence[Outcomes]) -> Estimate:
+def accuracy_over_runs(pairs: Sequence[Runs]) -> Estimate:
     """The mean accuracy over pairs, each of which has the same number of runs."""
     luck = _Luck.of(pairs)
     # A mean over runs or pairs varies less from text to text than a 0 or 1 does, so it is worth more coin flips than
@@ -63,7 +62,7 @@ def accuracy_over_runs(pairs: Sequence[Outcomes]) -> Estimate:
     return Estimate(luck.mean, max(low, 0.0), min(high, 1.0))
 
 
-def difference_over_runs(pairs: Sequence[Outcomes]) -> Estimate:
+def difference_over_runs(pairs: Sequence[Runs]) -> Estimate:
     """The mean paired difference over pairs, each of which has the same number of runs."""
     luck = _Luck.of(pairs)
     low, high = _sign_test_interval(luck.parts, ALPHA)
@@ -76,8 +75,8 @@ def difference_over_runs(pairs: Sequence[Outcomes]) -> Estimate:
     return Estimate(luck.mean, max(low, -1.0), min(high, 1.0), _p_of_tie(luck))
 
 
-def _one_run(values: np.ndarray, copies: np.ndarray | None) -> Outcomes:
-    return Outcomes("", values[np.newaxis], np.arange(len(values)) if copies is None else copies)
+def _one_run(values: np.ndarray, copies: np.ndarray | None) -> Runs:
+    return Runs("", values[np.newaxis], np.arange(len(values)) if copies is None else copies)
 
 
 @dataclass
@@ -95,7 +94,7 @@ class _Luck:
         return float(np.round(self.parts.sum(), 12))
 
     @classmethod
-    def of(cls, pairs: Sequence[Outcomes]) -> "_Luck":
+    def of(cls, pairs: Sequence[Runs]) -> "_Luck":
         weights, parts, deviations = [], [], []  # for each target; the last two are texts × runs
         for target, copies in {pair.target: pair.copies for pair in pairs}.items():
             same_target = [pair.values for pair in pairs if pair.target == target]
@@ -169,13 +168,6 @@ def _p_of_tie(luck: _Luck) -> float:
     return float(np.exp(optimize.brentq(gap_to_zero, smallest, 0.0)))
 
 
-def bootstrap_means(values: np.ndarray, seed: int = 0) -> np.ndarray:
-    """The mean of `values` in each of many resamples."""
-    distinct, counts = np.unique(values, return_counts=True)
-    draws = np.random.default_rng(seed).multinomial(len(values), counts / len(values), RESAMPLES)
-    return draws @ distinct / len(values)
-
-
 def mean_interval(values: np.ndarray) -> tuple[float, float, float]:
     """The mean of a few runs, with its 95% t-interval."""
     mean = float(np.mean(values))
@@ -185,16 +177,14 @@ def mean_interval(values: np.ndarray) -> tuple[float, float, float]:
     return mean, mean - reach, mean + reach
 
 
-def class_gains(labels: np.ndarray, right: dict[str, np.ndarray]) -> pd.DataFrame:
-    """Table 3 of Ziser & Reichart: by class, the texts that one of two methods gets right and the other wrong."""
-    if len(right) != 2:
-        raise ValueError("Pick two different methods to compare.")
-    first, second = right
-    only_right = {first: right[first] & ~right[second], second: right[second] & ~right[first]}
+def over_seeds(differences: dict[str, pd.Series], by: Sequence[str] = ()) -> pd.DataFrame:
+    """For each name, and each value of the index levels `by`: the mean `difference`, with its t-interval over seeds.
+
+    Each series has a level "seed" in its index. A seed's mean over any further levels is one draw.
+    """
     rows = []
-    for method, is_only_right in only_right.items():
-        gained = labels[is_only_right].tolist()
-        for label in sorted(set(labels.tolist()), key=str):
-            rows.append((method, label, gained.count(label)))
-    table = pd.DataFrame(rows, columns=["only right", "class", "texts"])
-    return table.assign(percent=100 * table.texts / len(labels))
+    for name, values in differences.items():
+        draws = values.dropna().groupby([*by, "seed"]).mean()
+        for key, part in draws.groupby(list(by)) if by else [((), draws)]:
+            rows.append((name, *key, *mean_interval(part.to_numpy())))
+    return pd.DataFrame(rows, columns=["AUC of", *by, "difference", "low", "high"])

@@ -8,21 +8,21 @@ import regex
 from scipy import sparse
 from scipy.special import softmax
 
-from workbench.analysis import pipelines
-from workbench.analysis.significance import paired_difference
-from workbench.corpora.duplicates import exact_groups
+from workbench.analysis.outcomes import Outcomes
+from workbench.corpora.origin import cell, rows_of
 from workbench.features.ngrams import ngrams
 from workbench.features.pivots import candidates
 from workbench.features.text import split_text
 from workbench.methods import estimators
 from workbench.pair.models import ModelLike, NamedModel
-from workbench.pair.pair import Pair
+from workbench.pair.pair import Pair, held
 
 N_BINS = 4  # for a number that has more values than this
 MOST_SLICES = 12  # the rarer values of a column share one slice
 N_WORST = 5
 SMALLEST = 15  # texts of a slice that the search considers
 NEGATION = regex.compile(r"(?i)\b(?:not|no|never|nothing|nobody|neither|nor|cannot|hardly|without)\b|n['’ ]t\b|[不没]")
+By = Hashable | Callable[[str], object]
 COLUMNS = ("slice", "texts", "gain", "low", "high")
 
 
@@ -32,8 +32,7 @@ def _length(pair: Pair, model: NamedModel) -> pd.Series:
 
 def _pivots(pair: Pair, model: NamedModel) -> pd.Series:
     """The model's own pivots, or else the paper's."""
-    part = pipelines.part_with_pivots(model.model)
-    names = list(part.pivots_) if part else candidates(pair.problem(model.tokenizer), floor=10)[:100]
+    names = model.pivots or candidates(pair.problem(model.tokenizer), floor=10)[:100]
     return pd.Series(ngrams(pair.target.texts, model.tokenizer).binary(names).sum(axis=1).astype(int), name="pivots")
 
 
@@ -71,7 +70,7 @@ def slices(
     pair: Pair,
     first: ModelLike = "ae-scl-sr",
     second: ModelLike = "no-da",
-    by: Hashable | Callable[[str], object] = "worst",
+    by: By = "worst",
 ) -> pd.DataFrame:
     """Both models' accuracies, and the gain of the first, on each slice of the target's test texts.
 
@@ -100,25 +99,41 @@ def slices(
     [['negative', 200], ['positive', 200]]
     """
     models = pair.models.get_all([first, second], taken=COLUMNS)
-    right = pd.DataFrame({named.name: pair.correct(named) for named in models})
-    copies = np.asarray(exact_groups(pair.target.texts))
+    both = Outcomes.of(pair, *models)
+    names = [model.name for model in models]
     if by == "worst":
-        table = _worst(pair, models[0], right, copies)
+        table = _worst(pair, models[0], both, names)
         return pair.about(table, "The worst slices, checked on texts that were not searched. Accuracy", *models)
     groups = _grouped(_values(pair, models[0], by))
-    table = pd.DataFrame([_scored(name, members, right, copies) for name, members in groups.items()])
+    table = pd.DataFrame([_scored(name, members, both, names) for name, members in groups])
     return pair.about(table, f"By {estimators.brief(by)}, the accuracy", *models)
 
 
-def _values(pair: Pair, model: NamedModel, by: Hashable | Callable[[str], object]) -> pd.Series:
+def slice_texts(pair: Pair, first: ModelLike, by: By, name: str) -> pd.DataFrame:
+    """The `class` and `text` of every test text in one row of `slices`, which is named in its column `slice`."""
+    model = pair.models.get(first)
+    if by == "worst":
+        names, members = _candidates(pair, model)
+        inside = members[:, [names.index(name)]].toarray().ravel() > 0
+    else:
+        inside = dict(_grouped(_values(pair, model, by)))[name]
+    table = pd.DataFrame({"class": pair.answers, "text": pair.target.texts})
+    return pair.about(table[inside], f"The slice “{name}”")
+
+
+def file_columns(pair: Pair) -> pd.DataFrame:
+    """For each test text, the other cells of its own row in the target's file."""
+    rows = rows_of(pair.target, others=True).head(len(pair.target.texts))
+    return rows.loc[:, ~rows.columns.duplicated()]
+
+
+def _values(pair: Pair, model: NamedModel, by: By) -> pd.Series:
     """A value for each test text. A column of the user's goes before a measure of the same name."""
     if callable(by):
-        return pd.Series([by(text) for text in pair.target.texts])
-    columns = pair.with_columns(pd.DataFrame({"text": pair.target.texts})).drop(columns="text")
+        return pd.Series([by(text) for text in pair.target.texts], dtype=object)
+    columns = file_columns(pair)
     if by in columns:
-        values = columns[by].replace("", None).rename(None)
-        numbers = pd.to_numeric(values, errors="coerce")
-        return numbers if numbers.count() == values.count() else values
+        return columns[by].replace("", None).rename(None)
     name = str(by).replace("_", " ").replace("-", " ")
     if name in ("unknown", *MEASURES):
         return MEASURES.get(name, _unknown_words)(pair, model)
@@ -126,70 +141,68 @@ def _values(pair: Pair, model: NamedModel, by: Hashable | Callable[[str], object
     raise ValueError(f"Texts cannot be sliced by {by!r}. Give a function of a text, or one of {choices}.")
 
 
-def _grouped(values: pd.Series) -> dict[str, np.ndarray]:
-    """The name of each slice, and which texts are in it. Every text is in one."""
-    is_number = pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
-    groups = _ranges(values) if is_number else _categories(values)
-    if values.isna().any():
-        groups["(empty)"] = values.isna().to_numpy()
-    return groups
+def _grouped(values: pd.Series) -> list[tuple[str, np.ndarray]]:
+    """The name of each slice, and which texts are in it. Every text is in exactly one."""
+    written = values.map(cell).where(values.notna())
+    numbers = pd.to_numeric(written, errors="coerce")
+    are_numbers = numbers.nunique() == written.nunique() and numbers.count() == written.count()
+    groups = _ranges(numbers, written, str(values.name or "")) if are_numbers else _categories(written)
+    return groups + ([("(empty)", values.isna().to_numpy())] if values.isna().any() else [])
 
 
-def _ranges(numbers: pd.Series) -> dict[str, np.ndarray]:
-    bins = numbers
-    if numbers.nunique() > N_BINS + 1:
-        edges = numbers.quantile(np.arange(1, N_BINS) / N_BINS, interpolation="lower")
-        bins = pd.Series(np.searchsorted(edges, numbers)).where(numbers.notna())
-    groups = {}
+def _ranges(numbers: pd.Series, written: pd.Series, unit: str) -> list[tuple[str, np.ndarray]]:
+    """Each cut lies between two values, as near to a quartile as it can. A few values each get their own slice."""
+    sizes = numbers.value_counts().sort_index()
+    cuts = sizes.index[:-1]
+    if len(sizes) > N_BINS + 1:
+        below = sizes.cumsum().to_numpy()[:-1] / sizes.sum()
+        cuts = cuts[sorted({np.abs(below - quarter / N_BINS).argmin() for quarter in range(1, N_BINS)})]
+    bins = pd.Series(np.searchsorted(cuts, numbers)).where(numbers.notna())
+    groups = []
     for number, members in numbers.groupby(bins):
-        ends = dict.fromkeys(f"{end:.10g}" for end in (members.min(), members.max()))
-        groups[f"{' to '.join(ends)} {numbers.name or ''}".strip()] = (bins == number).to_numpy()
+        ends = dict.fromkeys(written[[members.idxmin(), members.idxmax()]])
+        groups.append((f"{' to '.join(ends)} {unit}".strip(), (bins == number).to_numpy()))
     return groups
 
 
-def _categories(values: pd.Series) -> dict[str, np.ndarray]:
-    names = values.map(str, na_action="ignore")
+def _categories(names: pd.Series) -> list[tuple[str, np.ndarray]]:
     common = names.value_counts().index[:MOST_SLICES]
-    groups = {name: (names == name).to_numpy() for name in sorted(common)}
+    groups = [(name, (names == name).to_numpy()) for name in sorted(common)]
     is_rare = names.notna() & ~names.isin(common)
-    if is_rare.any():
-        groups["(all others)"] = is_rare.to_numpy()
-    return groups
+    return groups + ([("(all others)", is_rare.to_numpy())] if is_rare.any() else [])
 
 
-def _scored(name: str, members: np.ndarray, right: pd.DataFrame, copies: np.ndarray) -> dict[str, object]:
-    first, second = right[members].to_numpy().T
-    gain = paired_difference(first, second, copies[members])
-    accuracies = right[members].mean().to_dict()
-    return {"slice": name, "texts": len(first), **accuracies, "gain": gain.mean, "low": gain.low, "high": gain.high}
+def _scored(name: str, members: np.ndarray, both: Outcomes, models: list[str]) -> dict[str, object]:
+    gain = both.gain(members)
+    accuracies = dict(zip(models, (both.first_right[members].mean(), both.second_right[members].mean()), strict=True))
+    return {"slice": name, "texts": members.sum(), **accuracies, "gain": gain.mean, "low": gain.low, "high": gain.high}
 
 
-def _worst(pair: Pair, model: NamedModel, right: pd.DataFrame, copies: np.ndarray) -> pd.DataFrame:
+def _worst(pair: Pair, model: NamedModel, both: Outcomes, models: list[str]) -> pd.DataFrame:
     """Of thousands of slices, some look bad by chance. So they are found on one half, and scored on the other."""
     names, members = _candidates(pair, model)
-    groups = pd.factorize(copies)[0]
-    is_searched = (np.random.default_rng(0).permutation(groups.max() + 1) % 2 == 0)[groups]
-    is_wrong = ~right[model.name].to_numpy()
+    is_searched = both.in_first_half & both.is_distinct
+    is_scored = ~both.in_first_half
     sizes = is_searched @ members
-    errors = (is_searched & is_wrong) @ members
+    errors = (is_searched & ~both.first_right) @ members
     # The errors beyond those expected, in units that grow as chance does.
-    excess = (errors - sizes * is_wrong[is_searched].mean()) / np.sqrt(np.maximum(sizes, 1))
-    is_eligible = (sizes >= SMALLEST) & (~is_searched @ members > 0) & (excess > 0)
-
-    rows = [_scored("all texts", ~is_searched, right, copies)]
-    rows[0]["accuracy where found"] = 1 - is_wrong[is_searched].mean()
-    for column in np.flatnonzero(is_eligible)[np.argsort(-excess[is_eligible], kind="stable")[:N_WORST]]:
+    excess = (errors - sizes * errors[0] / sizes[0]) / np.sqrt(np.maximum(sizes, 1))
+    is_eligible = (sizes >= SMALLEST) & (is_scored @ members > 0) & (excess > 0)
+    worst = np.flatnonzero(is_eligible)[np.argsort(-excess[is_eligible], kind="stable")[:N_WORST]]
+    rows = []
+    for column in [0, *worst]:
         inside = members[:, [column]].toarray().ravel() > 0
-        row = _scored(names[column], inside & ~is_searched, right, copies)
+        row = _scored(names[column], inside & is_scored, both, models)
         rows.append(row | {"accuracy where found": 1 - errors[column] / sizes[column]})
     return pd.DataFrame(rows)
 
 
+@held
 def _candidates(pair: Pair, model: NamedModel) -> tuple[list[str], sparse.csc_array]:
     """Names, and texts × slices. Confidence is left out: that unsure answers are often wrong is no finding."""
-    groups: dict[str, np.ndarray] = {}
+    groups = {"all texts": np.ones(len(pair.target.texts), bool)}
     for measure in (_length, _pivots, _unknown_words, _negation):
-        groups |= _grouped(measure(pair, model))
+        groups.update(_grouped(measure(pair, model)))
     counts = ngrams(pair.target.texts)
     words = [word for word in counts.frequent(2 * SMALLEST) if " " not in word]
     members = sparse.hstack([np.column_stack(list(groups.values())).astype(float), counts.binary(words)], format="csc")

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 import regex
 
-from workbench.features.negation import with_negation_marked
-from workbench.features.text import UNSPACED
+from workbench.features.text import UNSPACED, with_negation_marked
 
 # A word, an emoticon, or any other sign.
 WORD = regex.compile(rf"(?V1)([\w--[{UNSPACED}]]+(?:['’]\w+)*|[:;=]-?[()]|(?=\S)\X)")
@@ -114,9 +113,3 @@ def spread(text: str, contributions: pd.DataFrame) -> np.ndarray:
         if positions:
             np.add.at(shares, piece_at[positions], contribution / len(positions))
     return shares
-
-
-def by_word(text: str, contributions: pd.DataFrame) -> pd.DataFrame:
-    """Distinct words × classes: `spread`, added up over each word's uses."""
-    words = [word.lower() for word in cut(text)[1::2]]
-    return pd.DataFrame(spread(text, contributions)[1::2], index=words).groupby(level=0, sort=False).sum()

@@ -5,9 +5,10 @@ import pandas as pd
 from scipy import stats
 from sklearn.preprocessing import normalize
 
+from workbench.aliases import recorded
 from workbench.analysis.significance import mean_interval
+from workbench.analysis.vocabulary import association, pool_texts
 from workbench.analysis.word_space import WordSource, WordSpace, word_space
-from workbench.analysis.word_use import beyond_length
 from workbench.analysis.words import MAX_WORDS, commonest
 from workbench.features.text import tokenize
 from workbench.features.vectors import rows_for, skip_gram
@@ -59,8 +60,7 @@ def word_overlap(
     chance = top / (len(names) - 1)
     note = f"{len(names):,} words by {by}: mean overlap {table.overlap.mean():.2f}, and {chance:.2f} by chance"
     about = f"Neighbours under {' and '.join(spaces)}, {pair}, the most changed word first. {note}"
-    table.attrs = {"models": list(spaces), "pair": str(pair), "top": top, "about": about, "note": note}
-    return table
+    return recorded(table, models=list(spaces), pair=str(pair), about=about, note=note)
 
 
 def _followers(space: WordSpace, pivots: list[str], names: list[str], size: int) -> dict[str, list[str]]:
@@ -69,8 +69,8 @@ def _followers(space: WordSpace, pivots: list[str], names: list[str], size: int)
     Only counts decide, so neither model has a say, and no word serves two pivots.
     """
     held, words = ([space.index[name] for name in part] for part in (pivots, names))
-    surprise = np.vstack([beyond_length(pool, pool[:, held].toarray()) for pool in space.pools])
-    z = space.holds[:, words].T @ surprise / np.sqrt(np.outer(space.support[words], surprise.var(axis=0)) + 1e-6)
+    surprise = space.surprise([pool[:, held].toarray() for pool in space.pools])
+    z = association(space.holds[:, words], surprise)
     z *= np.sqrt(space.reliability[words, None])
     table = pd.DataFrame({"word": names, "pivot": np.array(pivots)[z.argmax(axis=1)], "z": z.max(axis=1)})
     return table.sort_values("z", ascending=False).groupby("pivot").head(size).groupby("pivot").word.agg(list).to_dict()
@@ -92,7 +92,7 @@ def pivot_gathering(
     plain = [s.table["n-gram"][s.usable(bigrams=False) & ~s.within("pivot")] for s in spaces.values()]
     names = sorted(set(plain[0]).intersection(plain[1]).difference(*map(str.split, pivots)))
     followers = _followers(leader, pivots, names, size) if names else {}
-    judge = skip_gram([tokenize(texts, leader.tokenizer) for _, texts in leader.each_pool()], pivots)
+    judge = skip_gram([tokenize(texts, leader.tokenizer) for texts in pool_texts(pair)], pivots)
     pivots = [pivot for pivot in pivots if pivot in followers and pivot in judge[0]]
     apart = np.array([[set(a.split()).isdisjoint(b.split()) for b in pivots] for a in pivots])
     if len(pivots) < 4 or not apart.any(axis=1).all():
@@ -114,8 +114,7 @@ def pivot_gathering(
         table[column] = [", ".join(followers[pivot]) for pivot in table[side]]
     table = table.sort_values("similarity", ascending=False, ignore_index=True)
     about = f"How close two pivots' non-pivots lie under {' and '.join(spaces)}, as a percentile, {pair}"
-    table.attrs = {"models": list(spaces), "pair": str(pair), "about": about}
-    return table
+    return recorded(table, models=list(spaces), pair=str(pair), about=about)
 
 
 def gathering_summary(table: pd.DataFrame) -> pd.DataFrame:

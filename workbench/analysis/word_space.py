@@ -6,95 +6,148 @@ that noise cancels in the sum over a text. So its *usage* is the mean of those s
 
 import difflib
 import functools
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Sequence
 from typing import Any, Protocol, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import normalize
 
-from workbench.analysis.word_rows import Counter, ngram_counter, rows_of_model, word_step, words_and_rows
-from workbench.analysis.word_use import association, beyond_length, domains_of
-from workbench.features.pivots import candidates
-from workbench.features.text import Tokenizer, split_text, tokenize
+from workbench.aliases import Classifier, Matrix, recorded
+from workbench.analysis.lexicon import beliefs_of, exact_beliefs
+from workbench.analysis.shift import sample
+from workbench.analysis.vocabulary import Vocabulary, pool_texts
+from workbench.features import contexts, sentences
+from workbench.features.ngrams import beyond_length, ngrams
+from workbench.features.pivots import TooFewPivots, candidates, hold_a_pivot
+from workbench.features.text import TOKENIZERS, Tokenizer, split_text, tokenize
 from workbench.features.vectors import word2vec
 from workbench.methods import estimators
+from workbench.methods.base import Method
+from workbench.methods.pretrained import Pretrained
+from workbench.methods.sklearn_models import as_read_by
 from workbench.pair.models import ModelLike, NamedModel
-from workbench.pair.pair import Pair
-from workbench.storage.identity import fingerprint
+from workbench.pair.pair import Pair, held
+from workbench.storage.cache import remember
+from workbench.storage.code import in_workbench
+from workbench.storage.identity import identity
+
+CONTEXT_TEXTS = 1000  # of each pool, that an encoder reads for its word vectors
+CONTEXT_TOKENS = 96
+CONTEXT_FLOOR = 4  # of those texts must have a word
+
+
+def words_and_rows(vectors: Any, among: set[str] | None = None) -> tuple[list[str], np.ndarray]:
+    """Of gensim's KeyedVectors, or of a dictionary: all, or those whose words are `among` some."""
+    keys = getattr(vectors, "index_to_key", vectors)
+    names = [name for name in keys if among is None or among.issuperset(str(name).split(" "))]
+    if not names:
+        raise ValueError("The vectors hold none of the pair's words. Are their words in lower case?")
+    rows = [np.ravel(vectors[name]) for name in names]
+    if len(set(map(len, rows))) > 1 or not np.isfinite(rows).all():
+        raise ValueError("The vectors must all have the same length, and hold finite numbers only.")
+    return list(map(str, names)), np.array(rows)
+
+
+def _of_decomposition(pipeline: Pipeline, pools: list[list[str]]) -> tuple[list[str], np.ndarray, list[Matrix]] | None:
+    """For word counts that pass through a step such as NMF or a truncated SVD: the words, their rows and their uses."""
+    steps = [step for _, step in pipeline.steps]
+    counting = next((i for i, step in enumerate(steps) if isinstance(step, CountVectorizer)), len(steps))
+    reducing = next((i for i in range(counting, len(steps)) if hasattr(steps[i], "components_")), None)
+    if reducing is None:
+        return None
+    words = pipeline[counting:reducing].get_feature_names_out().tolist()
+    return words, steps[reducing].components_.T, [pipeline[:reducing].transform(pool) != 0 for pool in pools]
+
+
+def may_have_words(method: Classifier) -> bool:
+    """Before it is fitted. Of a method that is not one of ours, only the fit can tell."""
+    if not in_workbench(type(method).__module__):
+        return True
+    return isinstance(method, Pretrained) or getattr(type(method), "word_rows", None) is not Method.word_rows
+
+
+def _of_encoder(model: Pretrained, pools: list[list[str]]) -> tuple[list[str], np.ndarray]:
+    """A word's mean in context in each domain, less that domain's mean. The domains count by their uses of it.
+
+    A function or a dictionary shows no tokens, so there it is the mean of the vectors of the word's texts.
+    """
+    samples = [sample(pool, CONTEXT_TEXTS) for pool in pools]
+    words = [word for word in ngrams(samples[0] + samples[1]).frequent(CONTEXT_FLOOR) if " " not in word]
+    total = 0
+    n_texts = np.zeros((len(words), 1))
+    for texts in samples:
+        holds = ngrams(texts).binary(words)
+        in_domain = holds.sum(axis=0)[:, None]
+        if sentences.is_pretrained(model.model):
+            total = total + in_domain * _in_context(model, texts, words)
+        else:
+            vectors = model.transform(texts)
+            total = total + holds.T @ (vectors - vectors.mean(axis=0))
+        n_texts += in_domain
+    rows = total / n_texts
+    is_seen = np.count_nonzero(rows, axis=1) > 0
+    return [word for word, seen in zip(words, is_seen, strict=True) if seen], rows[is_seen]
+
+
+def _in_context(model: Pretrained, texts: list[str], words: list[str]) -> np.ndarray:
+    prefix = model.encoder_["prefix"]
+    base = model.encoder_identity()
+    key = base and identity(contexts.in_context, base, texts, words, prefix, CONTEXT_TOKENS)
+    return remember("contexts", key, lambda: contexts.in_context(model.encoder(), texts, words, prefix, CONTEXT_TOKENS))
+
 
 WORD2VEC = "word2vec"
 VECTORS = ("weights", "usage")
 PRIOR = 100  # a mean over this many texts is half signal and half noise
-EVIDENT = 3  # standard errors, for a word to lean to a class
 NO_CLASS = "no class"
-HELD = 6  # spaces kept in memory, so that a click need not count the pools again
-_held: dict[tuple, "WordSpace"] = {}
 
 
-class WordSpace:
+class WordSpace(Vocabulary):
     """`names` are the words that have `weights`, then any pivots that have none. `table` describes each."""
 
     def __init__(
         self,
         pair: Pair,
         title: str,
-        words: Sequence[str],
+        names: Sequence[str],
         weights: np.ndarray,
-        count: Counter,
+        pools: Sequence[Matrix],
         fitted: NamedModel | None = None,
         pivots: Sequence[str] = (),
     ) -> None:
+        super().__init__(names, pools)
         self.pair = pair
         self.title = title
         self.fitted = fitted
-        self.weights = np.asarray(weights, np.float32)
+        self.weights = np.ascontiguousarray(weights, np.float32)
         self._units: dict[str, np.ndarray] = {}
         self.settings: dict[str, Any] = {}  # of vectors that belong to no model
-        self.names = list(dict.fromkeys([*words, *pivots]))
-        self.index = {name: row for row, name in enumerate(self.names)}
-        self.pools = [sparse.csr_array(pool, dtype=np.float32) for pool in count(self.names)]
-        self.holds = sparse.vstack(self.pools, format="csc")  # the texts of both pools × names
-        counts = [pool.sum(axis=0).astype(int) for pool in self.pools]
-        is_pivot = set(pivots).__contains__
-        self.support = counts[0] + counts[1]
         self.reliability = self.support / (self.support + PRIOR)
         self.single = np.array([" " not in name for name in self.names])
-        self.gives_away = np.array([" " in name and any(map(is_pivot, name.split())) for name in self.names])
-        self.table = pd.DataFrame(
-            {
-                "n-gram": self.names,
-                "domain": domains_of(self.pools, pd.Index(self.names).isin(pivots)),
-                "source texts": counts[0],
-                "target texts": counts[1],
-            }
-        )
+        self.gives_away = hold_a_pivot(self.names, pivots) & ~self.single
+        columns = ["n-gram", "domain", "source texts", "target texts"]
+        self.table = pd.DataFrame(dict(zip(columns, [self.names, self.domains(pivots), *self.counts], strict=True)))
 
     @property
     def model(self) -> Any:
-        return word_step(self.fitted.model)[0] if self.fitted else None
+        return self.fitted.part if self.fitted else None
 
     @property
     def tokenizer(self) -> Tokenizer:
-        own = getattr(self.model, "tokenizer", None) if self.fitted else self.settings.get("tokenizer")
+        own = self.fitted.tokenizer if self.fitted else self.settings.get("tokenizer")
         return own or ("thesis" if hasattr(self.model, "max_length") else None)
 
     def about(self, table: pd.DataFrame, what: str, note: str = "") -> pd.DataFrame:
-        """Note on a table what made it, for its caption and its chart."""
-        caption = f"{what} under {self.title}, {self.pair}"
-        if note:
-            caption += f". {note}"
-        table.attrs |= {"pair": str(self.pair), "model": self.title, "about": caption, "note": note}
-        return table
+        """Record on a table what made it, for its caption and its chart."""
+        return recorded(self.pair.about(table, f"{what} under {self.title}", note=note), models=[self.title])
 
     def within(self, *domains: str) -> np.ndarray:
         """Which names are "source", "target", "pivot" or "both"."""
         return self.table.domain.isin(domains).to_numpy()
-
-    def each_pool(self) -> Iterator[tuple[sparse.csr_array, list[str]]]:
-        problem = self.pair.problem()
-        return zip(self.pools, (problem.source, problem.target), strict=True)
 
     def refitted(self, step: int) -> "WordSpace":
         """The same, trained from a seed that is `step` further on."""
@@ -178,47 +231,65 @@ class WordSpace:
         return self._units[by]
 
     @functools.cached_property
-    def surprise(self) -> pd.DataFrame:
-        """The pools' texts × classes: 1 for the predicted class, less what is usual for a text of that pool and length.
-
-        No target label is used. Vectors of no classifier, and of an encoder, which is slow, are judged by No-DA.
-        """
-        is_quick = self.fitted and not hasattr(self.model, "encoder_")
-        classifier = self.fitted if self.fitted and is_quick else self.pair.models.get("no-da")
-        predicted = pd.Series(np.concatenate([classifier.predict(texts) for _, texts in self.each_pool()]))
-        chosen = pd.get_dummies(predicted.map(str), dtype=np.float32)
-        parts = np.split(chosen.to_numpy(), [self.pools[0].shape[0]])
-        surprise = np.vstack([beyond_length(pool, part) for pool, part in zip(self.pools, parts, strict=True)])
-        return pd.DataFrame(surprise, columns=chosen.columns)
+    def judge(self) -> NamedModel:
+        """The model whose lexicon says which way a word leans: this one if it is linear, and otherwise the profiles."""
+        if self.fitted and exact_beliefs(self.pair, self.fitted):
+            return self.fitted
+        named = self.tokenizer if self.tokenizer in TOKENIZERS or callable(self.tokenizer) else None
+        with warnings.catch_warnings(action="ignore", category=TooFewPivots):
+            return self.pair.models.get("pivot-profiles", tokenizer=named)
 
     @functools.cached_property
     def leanings(self) -> pd.DataFrame:
-        """The class that the model gives a word's texts more often than chance, and by how many standard errors."""
-        z = association(self.holds, self.surprise.to_numpy())
-        leans = np.where(z.max(axis=1) > EVIDENT, self.surprise.columns.to_numpy()[z.argmax(axis=1)], NO_CLASS)
-        return pd.DataFrame({"leans": leans, "evidence": z.max(axis=1)})
+        """From the judge's lexicon: the class that each word `leans` to, the `evidence`, and whether it is `sure`."""
+        beliefs = beliefs_of(self.pair, self.judge)
+        classes = np.array(list(map(str, self.judge.model.classes_)), object)
+        columns = {"leans": classes[beliefs.winners], "evidence": beliefs.evidence, "sure": beliefs.is_sure}
+        table = pd.DataFrame(columns, beliefs.words.names).reindex(self.names).reset_index(drop=True)
+        return table.fillna({"leans": NO_CLASS, "evidence": 0.0, "sure": False}).astype({"sure": bool})
+
+    @functools.cached_property
+    def class_surprise(self) -> np.ndarray:
+        """The pools' texts × classes: 1 for the class that the judge predicts, less what is usual for such a text."""
+        scores = beliefs_of(self.pair, self.judge).scores
+        return self.surprise([np.eye(pool.shape[1])[pool.argmax(axis=1)] for pool in scores])
 
 
+@held
 def _of_model(pair: Pair, fitted: NamedModel) -> WordSpace:
-    model, before = word_step(fitted.model)
-    source = rows_of_model(pair, model, before)
-    if source is None:
+    model = fitted.part
+    pools = [as_read_by(model, fitted.model, texts) for texts in pool_texts(pair)]
+    if isinstance(model, Pipeline) and (decomposed := _of_decomposition(model, pools)):
+        return WordSpace(pair, fitted.title, *decomposed, fitted)
+    own = model.word_rows(pools) if isinstance(model, Method) else None
+    if hasattr(model, "word_vectors_"):
+        own = words_and_rows(model.word_vectors_)
+    elif isinstance(model, Pretrained):
+        own = _of_encoder(model, pools)
+    if own is None:
         raise ValueError(
-            f"{fitted.title} has no word vectors. AE-SCL, AE-SCL-SR, SCL-MI, mSDA, the sequence models, the encoders "
+            f"{fitted.title} has no word vectors. The pivot methods, mSDA, the sequence models, the encoders "
             'and "word2vec" have them, and so does a model of your own with an attribute `word_vectors_`.'
         )
-    key = pair, id(model), fitted.title, fingerprint(source.rows)  # the rows tell if it has been fitted again
-    pivots = getattr(model, "pivots_", ())
-    space = _held.pop(key, None) or WordSpace(
-        pair, fitted.title, source.words, source.rows, source.counter, fitted, pivots
-    )
-    _held[key] = space
-    for old in list(_held)[:-HELD]:
-        del _held[old]
+    names = list(dict.fromkeys([*own[0], *fitted.pivots]))
+    if isinstance(model, Method):
+        uses = [model.words_in(texts, names) for texts in pools]
+    else:
+        uses = [ngrams(texts, fitted.tokenizer).binary(names) for texts in pools]
+    return WordSpace(pair, fitted.title, names, own[1], uses, fitted, fitted.pivots)
+
+
+def _of_vectors(
+    pair: Pair, title: str, words: list[str], rows: np.ndarray, settings: dict[str, Any], pivots: Sequence[str] = ()
+) -> WordSpace:
+    names = list(dict.fromkeys([*words, *pivots]))
+    uses = [ngrams(texts, settings["tokenizer"]).binary(names) for texts in pool_texts(pair)]
+    space = WordSpace(pair, title, names, rows, uses, pivots=pivots)
+    space.settings = settings
     return space
 
 
-@functools.lru_cache(maxsize=3)
+@held
 def word2vec_space(pair: Pair, dim: int = 100, random_state: int = 0, tokenizer: Tokenizer = None) -> WordSpace:
     """The very vectors that AE-SCL-SR's decoder is cut from, when it has its default pivots."""
     problem = pair.problem(tokenizer)
@@ -228,9 +299,7 @@ def word2vec_space(pair: Pair, dim: int = 100, random_state: int = 0, tokenizer:
     given = {"dim": (dim, 100), "random_state": (random_state, 0), "tokenizer": (tokenizer, None)}
     changed = ", ".join(f"{name}={estimators.brief(value)}" for name, (value, usual) in given.items() if value != usual)
     title = f"{WORD2VEC} ({changed})" if changed else WORD2VEC
-    space = WordSpace(pair, title, words, rows, ngram_counter(pair, tokenizer), pivots=pivots)
-    space.settings = {name: value for name, (value, _) in given.items()}
-    return space
+    return _of_vectors(pair, title, words, rows, {name: value for name, (value, _) in given.items()}, pivots)
 
 
 class GensimVectors(Protocol):
@@ -255,7 +324,5 @@ def word_space(pair: Pair, model: WordSource, **parameters: Any) -> WordSpace:
         tokenizer = parameters.get("tokenizer")
         problem = pair.problem(tokenizer)
         used = {*problem.source_ngrams.vocabulary, *problem.target_ngrams.vocabulary}  # a download may hold millions
-        space = WordSpace(pair, "the given vectors", *words_and_rows(vectors, used), ngram_counter(pair, tokenizer))
-        space.settings = {"tokenizer": tokenizer}
-        return space
+        return _of_vectors(pair, "the given vectors", *words_and_rows(vectors, used), {"tokenizer": tokenizer})
     return _of_model(pair, pair.models.get(cast(ModelLike, model), **parameters))

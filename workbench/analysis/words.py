@@ -5,16 +5,19 @@ import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.decomposition import PCA, TruncatedSVD
 
+from workbench.aliases import recorded
 from workbench.analysis.projection import project
-from workbench.analysis.word_space import NO_CLASS, WordSource, WordSpace, word_space
+from workbench.analysis.vocabulary import as_written
+from workbench.analysis.word_space import WordSource, WordSpace, word_space
 from workbench.features.text import excerpt
+from workbench.pair.models import ModelLike
 from workbench.pair.pair import Pair
 from workbench.storage.writing import write_atomically
 
@@ -50,7 +53,7 @@ def word_vectors(
     return _keyed(about.pop("n-gram"), rows, about)
 
 
-def text_vectors(pair: Pair, model: Any = "ae-scl-sr", **parameters: Any) -> "KeyedVectors":
+def text_vectors(pair: Pair, model: ModelLike = "ae-scl-sr", **parameters: object) -> "KeyedVectors":
     """The representation of each domain's labeled texts, or else its pool, under keys such as "target-17".
 
     Each has its "domain", "class", "predicted" and the start of its "text". A sparse representation, with a column
@@ -143,7 +146,7 @@ def usual_axes(pair: Pair, model: WordSource) -> tuple[str, str]:
     """
     space = word_space(pair, model)
     table = space.table.join(space.leanings).assign(support=space.support)[space.usable(False) & space.single]
-    telling = table[table.leans != NO_CLASS].sort_values("evidence", ascending=False).drop_duplicates("leans")
+    telling = table[table.sure].sort_values("evidence", ascending=False).drop_duplicates("leans")
     ends = telling.head(2).sort_values("leans", ascending=False)
     first = " - ".join(ends["n-gram"]) or table["n-gram"].iloc[0]
 
@@ -197,7 +200,8 @@ def word_map(
     -------
     DataFrame
         `n-gram`, its `domain`, the `source texts` and `target texts` that have it, the class that it `leans` to, the
-        `evidence` for that in standard errors, `x` and `y`. `word_figures.word_map` draws it.
+        `evidence` for that in standard errors, whether it is `sure` (all as in `lexicon`), `x` and `y`.
+        `word_figures.word_map` draws it.
     """
     space = word_space(pair, model, **parameters)
     unit = space.unit_vectors(by)
@@ -238,8 +242,10 @@ def word_map(
     how = "their rows in the model" if by == "weights" else "the texts that use them, less each domain's mean"
     if by == "weights" and len(space.weights) < len(unit):
         how += ", and the pivots, which have none, by their texts"
-    table.attrs["axes"] = axes
-    return space.about(table, "Words", f"The {which}, placed by {how}")
+    if space.judge is not space.fitted:
+        how += f". Polarity is that under {space.judge.title}"
+    table["written"] = as_written(pair, table["n-gram"])
+    return space.about(recorded(table, axes=axes), "Words", f"The {which}, placed by {how}")
 
 
 def in_box(table: pd.DataFrame, box: Mapping[str, Sequence[float]]) -> pd.DataFrame:

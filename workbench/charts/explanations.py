@@ -55,9 +55,10 @@ def paths(table: pd.DataFrame) -> Chart:
         names = list(dict.fromkeys(links[column]))
         heights[column] = {name: (place + 0.5) / len(names) for place, name in enumerate(names)}
 
+    shown = ["n-gram", "weight", "pivot", "times as likely", "polarity", "leans"]
     nodes = []
     edges = []
-    for word, weight, pivot, lift, polarity, label in links.itertuples(index=False):
+    for word, weight, pivot, lift, polarity, label in links[shown].itertuples(index=False):
         word_y = heights["n-gram"][word]
         pivot_y = heights["pivot"][pivot]
         class_y = heights["leans"][label]

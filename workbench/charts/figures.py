@@ -16,7 +16,6 @@ from workbench.charts.explanations import lexicon as lexicon
 from workbench.charts.explanations import paths as paths
 from workbench.charts.explanations import slices as slices
 from workbench.charts.gains import class_gains as class_gains
-from workbench.charts.gains import word_effects as word_effects
 from workbench.charts.label_shift import error_floor as error_floor
 from workbench.charts.label_shift import label_shift as label_shift
 from workbench.charts.maps import umap as umap

@@ -1,10 +1,9 @@
-"""Figures of the texts that one model gains over another, and of the words behind a prediction."""
+"""Figures of the texts that one model gains over another."""
 
 import altair as alt
-import numpy as np
 import pandas as pd
 
-from workbench.charts.basic import ROW, bars, titled
+from workbench.charts.basic import ROW, titled
 from workbench.charts.theme import WIDTH, Chart, colour, finish, in_order
 
 
@@ -21,10 +20,3 @@ def class_gains(table: pd.DataFrame, where: object) -> Chart:
         colour("only right", models),
     )
     return finish(chart, f"Texts that only one of two models gets right, by class, {where}")
-
-
-def word_effects(table: pd.DataFrame) -> Chart:
-    """Of `word_effects`: the n-grams of one text that speak for and against the model's answer."""
-    axis = f"{table.attrs.get('unit', 'log-odds')} added to the lead of the predicted class"
-    shown = table.assign(pull=np.where(table.effect > 0, "for it", "against it"))
-    return bars(shown, "word", "effect", "pull", table.attrs["verdict"], axis, width=260)

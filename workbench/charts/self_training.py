@@ -4,18 +4,17 @@ import altair as alt
 import pandas as pd
 
 from workbench.charts.basic import lines, scatter
-from workbench.charts.theme import Chart, titles
+from workbench.charts.theme import Chart
 
 FREE = alt.Scale(zero=False, padding=12)
 
 
 def rounds(table: pd.DataFrame, pair: object) -> Chart:
-    """`attrs["teachers"]` gives each teacher a dashed line at its accuracy."""
+    """Of `beyond.rounds`. Each teacher is a dashed line at its accuracy."""
     measure = "accuracy" if "accuracy" in table else table.columns[1]
-    teachers = table.attrs.get("teachers", {})
-    marks = pd.DataFrame({"method": [f"teacher: {name} (dashed)" for name in titles(teachers)]})
+    teachers = table.filter(like="teacher: ").mean()
+    marks = pd.DataFrame({"method": [f"{name} (dashed)" for name in teachers.index], "value": teachers.to_numpy()})
     table = table.assign(method="self-training", value=table[measure])
-    marks = marks.assign(value=[*teachers.values()])
     title = f"Self-training round by round, {pair}"
     return lines(table, "round", "value", "method", title, axes=("round", measure), marks=marks)
 

@@ -52,6 +52,7 @@ TITLES["target-labels"] = "Target labels (ceiling)"
 _METHOD_COLOURS = {
     "no-da": "#999999",
     "tfidf": "#444444",
+    "pivot-profiles": "#7A2E8E",
     "scl-mi": "#009E73",
     "msda": "#E69F00",
     "msda-dan": "#CC79A7",
@@ -87,8 +88,6 @@ COLOURS = {TITLES[name]: colour for name, colour in _METHOD_COLOURS.items()} | {
     "flips": "#CC3311",
     "helps": "#0072B2",
     "harms": "#D55E00",
-    "for it": "#882255",
-    "against it": "#AAAAAA",
 }
 
 

@@ -71,6 +71,7 @@ def word_map(
     first = [ring, *([highlight] if isinstance(highlight, str) else highlight)]
     rank = table["n-gram"].map({word: i for i, word in enumerate(dict.fromkeys(first))})
     table = table.assign(marked=rank.notna()).loc[rank.sort_values(kind="stable").index]
+    table = table.assign(leans=table.leans.where(table.sure, NO_CLASS))
     ringed = table["n-gram"] == ring
     hidden = {"labels": False, "ticks": False} if about["axes"][0].startswith("UMAP") else {"tickCount": 5}
     axes = [alt.Axis(title=printable(name), grid=False, **hidden) for name in about["axes"]]
@@ -80,7 +81,7 @@ def word_map(
     circle = alt.Chart(table.loc[ringed, ["x", "y"]]).mark_point(size=90, color="black", strokeWidth=1.2, opacity=1)
     circles = [circle.encode(points.encoding.x, points.encoding.y)] if ringed.any() else []
     chart = alt.layer(points, *circles, named)
-    return finish(chart, f"Words of {about['pair']} under {about['model']}, by {by}", about["note"])
+    return finish(chart, f"Words of {about['pair']} under {about['models'][0]}, by {by}", about["note"])
 
 
 def selectable(chart: Chart, box: dict[str, list[float]]) -> Chart:
@@ -101,12 +102,13 @@ def selectable(chart: Chart, box: dict[str, list[float]]) -> Chart:
 def word_overlap(table: pd.DataFrame) -> Chart:
     """Of `wb.word_overlap`: how many words share so many of their neighbours under two models."""
     about = table.attrs
+    top = len(table[f"nearest: {about['models'][0]}"].iloc[0].split(", "))
     counts = titled(table).groupby(["overlap", "domain"]).size().reset_index(name="words")
-    counts["shared"] = (counts.overlap * about["top"]).round().astype(int)
-    x = alt.X("shared:O", title=f"neighbours in common, of {about['top']}", axis=alt.Axis(labelAngle=0))
+    counts["shared"] = (counts.overlap * top).round().astype(int)
+    x = alt.X("shared:O", title=f"neighbours in common, of {top}", axis=alt.Axis(labelAngle=0))
     chart = alt.Chart(counts, width=WIDTH, height=HEIGHT - 60).mark_bar()
     chart = chart.encode(
-        x.scale(domain=list(range(about["top"] + 1))),
+        x.scale(domain=list(range(top + 1))),
         alt.Y("words:Q"),
         colour("domain", [name for name in DOMAINS if name in set(counts.domain)]),
     )
@@ -129,7 +131,7 @@ def pivot_gathering(table: pd.DataFrame) -> Chart:
 
 def try_pivots(table: pd.DataFrame) -> Chart:
     """Of `wb.try_pivots`: the accuracy with each list of pivots."""
-    title = f"Accuracy of {table.attrs['model']} with each list of pivots, {table.attrs['pair']}"
+    title = f"Accuracy of {table.attrs['models'][0]} with each list of pivots, {table.attrs['pair']}"
     return dots(table, "list", "accuracy", "tested on", title, "95% intervals over the test texts")
 
 
@@ -143,7 +145,7 @@ def pivot_polarity(table: pd.DataFrame) -> Chart:
     labels = max(12, int((table.verdict != VERDICTS[0]).sum()))
     points, named = _labeled_points(table, axes, "verdict", VERDICTS, (WIDTH, HEIGHT + 60), labels)
     zero = [alt.Chart().mark_rule(color="#CCCCCC", clip=True).encode(**{side: alt.datum(0)}) for side in "xy"]
-    title = f"The polarity of the pivots of {about['model']} in each domain, {about['pair']}"
+    title = f"The polarity of the pivots of {about['models'][0]} in each domain, {about['pair']}"
     return finish(alt.layer(*zero, points, named), title, about["note"])
 
 
@@ -166,6 +168,6 @@ def pivot_stability(table: pd.DataFrame) -> Chart:
     counts = table.groupby(["folds", "in this model"]).size().reset_index(name="n-grams")
     counts = counts[counts["in this model"]].sort_values("folds", ascending=False)
     counts = counts.assign(folds=counts.folds.map("on {} of 5 folds".format), kind="pivot")
-    title = f"How often each pivot of {table.attrs['model']} is picked, {table.attrs['pair']}"
+    title = f"How often each pivot of {table.attrs['models'][0]} is picked, {table.attrs['pair']}"
     chart = bars(counts, "folds", "n-grams", "kind", title, "pivots")
     return finish(chart.encode(colour("kind", ["pivot"], legend=False)), title, table.attrs["note"])

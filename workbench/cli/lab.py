@@ -1,5 +1,6 @@
 """`workbench lab`: JupyterLab on the first notebook, which stops when this command is told to."""
 
+import json
 import os
 import shutil
 import signal
@@ -11,22 +12,9 @@ from pathlib import Path
 import psutil
 import typer
 
-from workbench.storage.folders import CHECKOUT, PACKAGE, version
+from workbench.storage.folders import CHECKOUT, PACKAGE
 
 FIRST = "00_start_here.ipynb"
-EARLIER_NAMES = (
-    "03_class_gains.ipynb",
-    "06_benchmark.ipynb",
-    "07_prediction_propagation.ipynb",
-    "08_label_shift.ipynb",
-    "09_beyond_the_papers.ipynb",
-    "10_your_data.ipynb",
-    "11_your_own_idea.ipynb",
-    "12_words.ipynb",
-    "13_labelling.ipynb",
-    "14_kinds_of_shift.ipynb",
-    "15_project.ipynb",
-)
 COMPILE = [sys.executable, "-m", "workbench.analysis.compiled"]  # so that the first map need not wait for UMAP
 
 
@@ -38,12 +26,20 @@ def _pass_on(number: int, _: object) -> None:
                 child.terminate()
 
 
+def _edition(notebook: Path) -> str | None:
+    """The release that a copy of a notebook came from. One that cannot be read, or does not say, has none."""
+    with suppress(ValueError, LookupError, TypeError):
+        return json.loads(notebook.read_bytes())["metadata"]["workbench"]
+    return None
+
+
 def _place_notebooks(folder: Path) -> Path:
     """Copy the series to `folder` and return that. If older copies stand there, it gets a subfolder of its own."""
     series = sorted(((CHECKOUT or PACKAGE) / "notebooks").glob("*.ipynb"))
-    if any((folder / name).exists() for name in EARLIER_NAMES) and folder.resolve() != series[0].parent:
-        folder = folder / f"series-{version()}"
-        typer.echo(f"This folder has notebooks of an earlier series, which are untouched. The new one is in {folder}.")
+    edition = _edition(series[0])
+    if any((folder / one.name).exists() and _edition(folder / one.name) != edition for one in series):
+        folder = folder / f"series-{edition}"
+        typer.echo(f"The notebooks here are older than the series, and are untouched. The new ones are in {folder}.")
         folder.mkdir(exist_ok=True)
     for notebook in series:
         if not (folder / notebook.name).exists():

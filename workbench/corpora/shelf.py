@@ -13,8 +13,7 @@ from workbench.corpora.domain import Domain
 from workbench.corpora.origin import Origin, cell
 from workbench.storage import cache
 from workbench.storage.folders import forget, user_names, user_path
-from workbench.storage.versioned import read_versioned
-from workbench.storage.writing import write_atomically
+from workbench.storage.writing import read_versioned, write_atomically
 
 FORMAT = 3  # format 1 has no origin; format 2 has one column of texts, and no row numbers
 MOMENTS: dict[str, Any] = {"$datetime": datetime, "$date": date, "$time": time}

@@ -1,5 +1,7 @@
 from .demos import alignment_demo as alignment_demo
+from .demos import bound_chart as bound_chart
 from .demos import bound_explorer as bound_explorer
+from .demos import scene_chart as scene_chart
 from .demos import shift_demo as shift_demo
 from .demos import weighting_demo as weighting_demo
 from .desk import check as check
@@ -8,8 +10,6 @@ from .desk import hint as hint
 from .desk import overview as overview
 from .desk import solution as solution
 from .desk import source as source
-from .drawing import bound_chart as bound_chart
-from .drawing import scene_chart as scene_chart
 from .measures import baselines as baselines
 from .measures import bound as bound
 from .measures import neighbourhoods as neighbourhoods

@@ -17,8 +17,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from workbench.course.values import plain, same, size
-from workbench.course.verdicts import NOT_ATTEMPTED, PASSED, WRONG, Case, Verdict
+from workbench.course.verdicts import NOT_ATTEMPTED, PASSED, WRONG, Case, Verdict, plain, same, size
 
 DIFFICULTIES = {1: "easy", 2: "medium", 3: "hard"}
 RANDOM_CASES = 12

@@ -20,8 +20,8 @@ from workbench.course import series
 from workbench.course.examiner import VERDICT
 from workbench.course.exercises import everything
 from workbench.course.hand_ins import HandIn, collect
-from workbench.course.lessons import Lesson, expected_exercises, known_lessons
 from workbench.course.own_code import own_code
+from workbench.course.series import Lesson, expected_exercises, known_lessons
 from workbench.course.verdicts import NOT_ATTEMPTED, PASSED
 from workbench.storage.folders import PACKAGE
 

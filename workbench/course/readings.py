@@ -50,7 +50,7 @@ def read_seeds(table: pd.DataFrame) -> str:
 def read_ranks(table: pd.DataFrame) -> str:
     """Of `cosine.summary`: the groups' medians."""
     medians = "; ".join(f"{value:+.1f} ({group})" for group, value in zip(table.group, table["median"], strict=True))
-    move = f"from {table.attrs['first']} to {table.attrs['second']}"
+    move = f"from {' to '.join(table.attrs['models'])}"
     return f"{_on(table)}{move}, the median rank difference in percent of all pairs is {medians}."
 
 

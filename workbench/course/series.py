@@ -1,13 +1,15 @@
-"""The notebooks as files: where they are, and their exercises as stubs or solved."""
+"""The notebooks as files: where they are, their exercises as stubs or solved, and which of those a hand-in owes."""
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 
 import nbformat
 from nbformat import NotebookNode
 
-from workbench.course.exercises import find
+from workbench.course import series
+from workbench.course.exercises import everything, find
 from workbench.storage.folders import CHECKOUT, PACKAGE
 
 FOLDER = (CHECKOUT or PACKAGE) / "notebooks"
@@ -67,3 +69,60 @@ def solved(path: Path) -> NotebookNode:
             cell.outputs = []
             cell.execution_count = None
     return notebook
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A notebook of the series as it was issued: its file's name, its heading, and its exercises."""
+
+    stem: str
+    heading: str
+    exercises: tuple[str, ...]
+
+
+def _heading(notebook: NotebookNode) -> str:
+    """The first heading of the form "03 · Gains and why", or ""."""
+    for cell in notebook.cells:
+        match = re.match(r"# (\d\d · .+)", cell.source)
+        if match and cell.cell_type == "markdown":
+            return match[1].strip()
+    return ""
+
+
+def known_lessons() -> list[Lesson]:
+    """The notebooks of the series."""
+    lessons = []
+    for path in series.paths():
+        names = tuple(exercise.name for exercise in everything() if exercise.notebook == path.name[:2])
+        lessons.append(Lesson(path.stem, _heading(series.read(path)), names))
+    return lessons
+
+
+def _named_in(notebook: NotebookNode) -> set[str]:
+    """The exercises that a notebook defines or checks."""
+    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+    names = re.findall(r"^def (\w+)", code, re.MULTILINE) + re.findall(r"\bcheck\((\w+)\)", code)
+    return set(names) & {exercise.name for exercise in everything()}
+
+
+def expected_exercises(notebook: NotebookNode, file: str, lessons: list[Lesson]) -> list[str]:
+    """The exercises that a notebook names, and the others of their lessons: deleting a cell removes no exercise.
+
+    The heading, or else the file's name, tells which lesson it is. A notebook with neither may be any lesson.
+    """
+    heading = _heading(notebook)
+    by_heading = [lesson for lesson in lessons if lesson.heading == heading]
+    by_file = [lesson for lesson in lessons if lesson.stem in PurePosixPath(file).stem]
+    recognised = by_heading or by_file
+    named = _named_in(notebook)
+    if recognised and not any(lesson.exercises for lesson in recognised):
+        return []  # such as the project, whose own `forward` answers no exercise
+    expected = set(named)
+    if recognised and not named:
+        expected.update(recognised[0].exercises)
+    for name in named:
+        holders = [lesson for lesson in recognised or lessons if name in lesson.exercises]
+        if holders:
+            closest = min(holders, key=lambda lesson: len(set(lesson.exercises) - named))
+            expected.update(closest.exercises)
+    return [exercise.name for exercise in everything() if exercise.name in expected]

@@ -7,14 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from sklearn.base import clone
-
 from workbench import progress
 from workbench.aliases import Classifier
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
 from workbench.experiments.comparison import Comparison, check_baseline
-from workbench.experiments.jobs import CEILING, Job
+from workbench.experiments.jobs import CEILING, Job, seeded
 from workbench.experiments.plans import Names, parse_pair
 from workbench.experiments.runner import execute
 from workbench.experiments.runs import Run
@@ -135,7 +133,7 @@ class Setup:
         jobs = []
         for (source, target), folds in self.folds.items():
             for fold, seed, key in itertools.product(folds, seeds, models):
-                jobs.append(Job(key, source, target, fold, seed or 0, model=_seeded(models[key], seed)))
+                jobs.append(Job(key, source, target, fold, seed or 0, model=seeded(models[key], seed)))
         load = self.domains.__getitem__
         with progress.terminal_bars():
             run = execute(jobs, name, workers=workers, scheduler=scheduler, load=load, preset="", command=command)
@@ -153,15 +151,6 @@ def _sides(pair: PairLike) -> Sequence[str | Domain]:
     if isinstance(pair, Domain) or len(pair) != 2:
         raise TypeError("pairs is a list of pairs: write pairs=[(source, target)].")
     return pair
-
-
-def _seeded(model: Classifier, seed: int | None) -> Classifier:
-    """A clone with every `random_state` in it set to `seed`. With no seed, only those that have none are set, to 0."""
-    states = {}
-    for key, state in model.get_params().items():
-        if key.split("__")[-1] == "random_state" and (seed is not None or state is None):
-            states[key] = seed or 0
-    return clone(model).set_params(**states)
 
 
 def _report_trouble(run: Run, n_jobs: int) -> None:

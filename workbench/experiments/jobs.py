@@ -23,6 +23,7 @@ from workbench.pair.scoring import NoTargetLabels
 from workbench.storage.identity import identity
 
 CEILING = "target-labels"  # tf-idf, cross-validated on the target's own labels
+CONDITION = ["source_share", "target_share", "pool_size"]
 
 
 @dataclass(frozen=True)
@@ -45,14 +46,18 @@ class Job:
         if self.model is not None:
             return [clone(self.model).set_params(**parameters) for parameters in self.grid]
         name = "tfidf" if self.method == CEILING else self.method
-        seeded = supported(name, random_state=self.seed)
-        return [create(name, **seeded | parameters) for parameters in self.grid]
+        seed = supported(name, random_state=self.seed)
+        return [create(name, **seed | parameters) for parameters in self.grid]
 
     def record(self) -> dict[str, Any]:
         """The job as it is stored. "code" is the identity of its models, their settings and the code that fits them."""
         record = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "model"}
-        record["code"] = identity(self.candidates(), evaluate) or unknown_code()
+        record["code"] = identity(self.candidates(), evaluate, opened=False) or unknown_code()
         return json.loads(json.dumps(record, default=plain))
+
+    def version(self) -> str | None:
+        """The identity of its models apart from their seeds, which the jobs of one column of a table share."""
+        return identity([seeded(model, 0) for model in self.candidates()], evaluate, opened=False)
 
     def __str__(self) -> str:
         parts = [f"{self.method} {self.variant}".strip(), f"{self.source} → {self.target}"]
@@ -65,6 +70,15 @@ class Job:
 def unknown_code() -> str:
     """An identity that no job will ask for, so that the result is reported but never reused."""
     return f"unknown-{uuid.uuid4().hex}"
+
+
+def seeded(model: Classifier, seed: int | None) -> Classifier:
+    """A clone with every `random_state` in it set to `seed`. With no seed, only those that have none are set, to 0."""
+    states = {}
+    for key, state in model.get_params().items():
+        if key.split("__")[-1] == "random_state" and (seed is not None or state is None):
+            states[key] = seed or 0
+    return clone(model).set_params(**states)
 
 
 def prepare(job: Job, load: Callable[[str], Domain] = load_domain) -> tuple[JobData, pd.DataFrame]:

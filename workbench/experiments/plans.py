@@ -9,8 +9,7 @@ import pandas as pd
 
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
-from workbench.experiments.jobs import Job
-from workbench.experiments.scores import CONDITION
+from workbench.experiments.jobs import CONDITION, Job
 from workbench.experiments.worker import Result
 
 Names = tuple[str, str]  # of a source and a target
@@ -63,7 +62,8 @@ def means(data: Tables) -> Tables:
     """The table that suits any run: each method's mean under each variant and condition."""
     scores = data["scores"]
     varied = [name for name in ["variant", *CONDITION, "target_labels"] if scores[name].nunique(dropna=False) > 1]
-    return {"Means": scores.groupby([*varied, "method"], dropna=False)[["accuracy", "auc"]].mean().reset_index()}
+    groups = scores.groupby([*varied, "method"], dropna=False)
+    return {"Means": groups.agg(accuracy=("accuracy", "mean"), auc=("auc", "mean"), fits=("auc", "size")).reset_index()}
 
 
 @dataclass(frozen=True)

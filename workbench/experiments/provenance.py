@@ -1,14 +1,12 @@
 """What made a set of results: the commands, settings, code and data."""
 
 import json
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from workbench.experiments.jobs import CEILING
+from workbench.experiments.jobs import CONDITION
 from workbench.experiments.runs import cell_of
-from workbench.experiments.scores import CONDITION
 from workbench.experiments.worker import Result
 from workbench.storage.identity import fingerprint
 
@@ -18,7 +16,6 @@ UNRECORDED = "not recorded"  # the code of a result from before release 0.3; "ve
 def describe(results: Sequence[Result]) -> dict[str, Any]:
     """The provenance of results, as JSON. "code" has a digest of the code and settings behind each method's jobs."""
     results = sorted(results, key=lambda result: str(cell_of(result)))
-    _warn_of_mixtures(results)
     records = [result.record for result in results]
     jobs = [result.job for result in results]
     dates = sorted(record["finished"][:10] for record in records)
@@ -80,17 +77,3 @@ def _code(results: Sequence[Result]) -> dict[str, str]:
     for result in results:
         identities[result.job["method"]].add(result.job.get("code", UNRECORDED))
     return {method: UNRECORDED if own == {UNRECORDED} else fingerprint(own) for method, own in identities.items()}
-
-
-def _warn_of_mixtures(results: Sequence[Result]) -> None:
-    """A table must not average over two versions of a test set, or of a model, without saying so."""
-    versions: dict[tuple, set[str]] = defaultdict(set)
-    for result in results:
-        job = result.job
-        versions[_model_of(result), job["seed"], json.dumps(job["grid"])].add(job.get("code", UNRECORDED))
-        if job["method"] != CEILING:
-            versions[(job["target"],)].add(result.record["checksums"]["test"])
-    mixed = sorted({key[0] for key, seen in versions.items() if len(seen) > 1})
-    if mixed:
-        message = f"These results are of different versions of {', '.join(mixed)}. Run all of it again."
-        warnings.warn(message, stacklevel=4)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,9 @@ from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
 from workbench.experiments import executors
 from workbench.experiments.jobs import CEILING, Job, prepare, unknown_code
-from workbench.experiments.runs import Run, cell_of, job_key, latest, now
+from workbench.experiments.runs import Run, cell_of, consistent, job_key, latest, now
 from workbench.experiments.worker import Result, imported_code
+from workbench.storage.identity import digests_of
 
 EDITED = (
     "The workers ran other code than this process has loaded: a file was edited after it was imported. "
@@ -59,6 +60,7 @@ def execute(
 def _orders(jobs: Sequence[Job], load: Callable[[str], Domain], notes: dict[str, str]) -> Iterator[_Order]:
     """Each job with its key. Methods on the same data share the work of hashing it."""
     hashed: dict[str, tuple[dict[str, str], list[str]]] = {}
+    of_this_call = unknown_code()  # a model with no identity is known to be the same only within one call
     for done, job in enumerate(jobs):
         progress.announce("Checking stored results", done, len(jobs))
         kind = CEILING if job.method == CEILING else ""
@@ -68,21 +70,30 @@ def _orders(jobs: Sequence[Job], load: Callable[[str], Domain], notes: dict[str,
             hashed[same_data] = (data.checksums(), list(answers["label"]))
         checksums, labels = hashed[same_data]
         record = job.record()
-        yield _Order(job, job_key(record, checksums, labels), {"job": record, "checksums": checksums, **notes})
+        known = {"job": record, "model": job.version() or of_this_call, "checksums": checksums, **notes}
+        yield _Order(job, job_key(record, checksums, labels), known)
+
+
+def _holds(result: Result | None) -> TypeGuard[Result]:
+    """Whether there is a result, and every file that the user's code opened for it is as it was."""
+    if result is None:
+        return False
+    files = result.record.get("files", {})
+    return digests_of(files) == files
 
 
 def _resume(run: Run, orders: list[_Order]) -> list[_Order]:
     """Take what the run holds already, and return the rest."""
     stored = run.files()
-    reported = {cell_of(result): result for result in latest(stored.values())}
+    reported = {cell_of(result): result for result in consistent(latest(stored.values()))}
     todo = []
     for order in orders:
         result = stored.get(order.key)
-        if result is None:
+        if not _holds(result):
             todo.append(order)
             continue
         run.given.append(result)
-        if reported[cell_of(result)] is not result:  # other code, data or settings came in between
+        if reported.get(cell_of(result)) is not result:  # other code, data or settings came in between
             result.record["asked"] = now()
             run.write(order.key, result)
     return todo
@@ -98,7 +109,7 @@ def _work_through(run: Run, todo: list[_Order], executor: executors.Executor, lo
         while waiting and len(running) <= executor.capacity:
             order = waiting.pop()
             done_by_another_kernel = run.read(order.key)
-            if done_by_another_kernel:
+            if _holds(done_by_another_kernel):
                 run.given.append(done_by_another_kernel)
                 continue
             data, answers = prepare(order.job, load)

@@ -15,12 +15,11 @@ import pyarrow.parquet as pq
 
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.duplicates import exact_groups
-from workbench.experiments.jobs import Job
+from workbench.experiments.jobs import CEILING, Job
 from workbench.experiments.worker import Result, plain
 from workbench.storage.folders import user_path
 from workbench.storage.identity import fingerprint
-from workbench.storage.versioned import read_versioned
-from workbench.storage.writing import write_atomically
+from workbench.storage.writing import read_versioned, write_atomically
 
 FORMAT = 1
 CELL = [part.name for part in fields(Job) if part.name not in ("grid", "model")]  # these place a job in a table
@@ -39,10 +38,38 @@ def cell_of(result: Result) -> tuple:
     return tuple(result.job[name] for name in CELL)
 
 
+def _when_asked(result: Result) -> str:
+    return result.record.get("asked", result.record["finished"])
+
+
 def latest(results: Iterable[Result]) -> list[Result]:
     """Of each cell, the result that was last asked for."""
-    ordered = sorted(results, key=lambda result: result.record.get("asked", result.record["finished"]))
-    return list({cell_of(result): result for result in ordered}.values())
+    return list({cell_of(result): result for result in sorted(results, key=_when_asked)}.values())
+
+
+def _versions(result: Result) -> dict[object, object]:
+    """Which version a result has of its model, of its data, and of each file that the model opened."""
+    job = result.job
+    model = (job["method"], job["variant"], json.dumps(job["grid"]))
+    versions: dict[object, object] = {model: result.record.get("model")}
+    if not versions[model]:  # a file of release 0.3 has only the identity of the model with its seed
+        versions[model, job["seed"]] = job.get("code")
+    if job["method"] != CEILING:
+        versions["target", job["target"]] = result.record["checksums"]["test"]
+        versions[tuple(job[name] for name in CELL if name not in ("method", "variant"))] = result.record["checksums"]
+    return versions | result.record.get("files", {})
+
+
+def consistent(results: Iterable[Result]) -> list[Result]:
+    """Those that one table may hold: of each model, domain and file, only the version that was last asked for."""
+    current: dict[object, object] = {}
+    kept = []
+    for result in sorted(results, key=_when_asked, reverse=True):
+        versions = _versions(result)
+        if all(current.get(subject, version) == version for subject, version in versions.items()):
+            current |= versions
+            kept.append(result)
+    return kept
 
 
 @dataclass
@@ -96,8 +123,17 @@ class Run:
         return {key: result for key, result in results.items() if result is not None}
 
     def results(self) -> list[Result]:
-        """The `latest` results. Those of other code, other settings or other data stay on disk."""
-        results = latest(self.files().values())
+        """The `latest` results that are `consistent`. Those of other code, settings or data stay on disk."""
+        newest = latest(self.files().values())
+        results = consistent(newest)
+        kept = set(map(cell_of, results))
+        earlier = sorted({result.job["method"] for result in newest if cell_of(result) not in kept})
+        if earlier:
+            warnings.warn(
+                f"Left out: {len(newest) - len(results)} fits of {', '.join(earlier)}, whose settings, code or data "
+                "have changed since. Run those again to have them.",
+                stacklevel=3,
+            )
         _add_copies([result for result in results if "copy" not in result.predictions])
         return results
 

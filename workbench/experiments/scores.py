@@ -7,23 +7,20 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 from workbench.analysis.significance import (
     ALPHA,
     Estimate,
-    Outcomes,
+    Runs,
     accuracy_over_runs,
     difference_over_runs,
     mcnemar,
 )
 from workbench.corpora.duplicates import first_copies
-from workbench.experiments.jobs import CEILING
+from workbench.experiments.jobs import CEILING, CONDITION
 from workbench.experiments.runs import CELL
 from workbench.experiments.worker import Result
-from workbench.pair.scoring import class_scores
-
-CONDITION = ["source_share", "target_share", "pool_size"]
+from workbench.pair.scoring import are_unequal, area_under_curve, class_scores
 
 
 def scores(results: Sequence[Result]) -> pd.DataFrame:
@@ -49,7 +46,9 @@ def _row(result: Result) -> dict[str, object]:
         for stage in table.filter(regex="^after "):
             row[f"accuracy {stage}"] = ((table[stage] > 0.5) == (table["label"] == positive)).mean()
             row[f"auc {stage}"] = auc(table, stage)
-    return row | class_scores(list(table["label"]), list(table["predicted"])) | result.record["measurements"]
+    if are_unequal(table["label"]):
+        row |= class_scores(list(table["label"]), list(table["predicted"]))
+    return row | result.record["measurements"]
 
 
 def _is_first_copy(result: Result) -> np.ndarray:
@@ -70,12 +69,7 @@ def auc(table: pd.DataFrame, column: str | None = None) -> float:
     if len(columns) == 2:
         positive = list(columns)[-1]
         columns = {positive: column or columns[positive]}
-    areas = []
-    for label, name in columns.items():
-        is_of_class = table["label"] == label
-        if is_of_class.any() and not is_of_class.all():
-            areas.append(roc_auc_score(is_of_class, table[name]))
-    return float(np.mean(areas)) if areas else np.nan
+    return area_under_curve(list(table["label"]), table[list(columns.values())].to_numpy(), list(columns))
 
 
 def mean_accuracy(results: Sequence[Result]) -> Estimate:
@@ -89,13 +83,13 @@ def mean_difference(results: Sequence[Result], baseline: Sequence[Result]) -> Es
     return difference_over_runs(_outcomes(results, gains))
 
 
-def _outcomes(results: Sequence[Result], values: list[np.ndarray]) -> list[Outcomes]:
+def _outcomes(results: Sequence[Result], values: list[np.ndarray]) -> list[Runs]:
     runs: dict[tuple[str, str], list[np.ndarray]] = defaultdict(list)
     copies = {}
     for result, value in sorted(zip(results, values, strict=True), key=lambda both: run_of(both[0])):
         runs[pair_of(result)].append(value)
         copies[pair_of(result)] = result.predictions["copy"].to_numpy()
-    return [Outcomes(pair[1], np.array(runs[pair], float), copies[pair]) for pair in runs]
+    return [Runs(pair[1], np.array(runs[pair], float), copies[pair]) for pair in runs]
 
 
 def pair_of(result: Result) -> tuple[str, str]:

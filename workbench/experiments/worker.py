@@ -6,7 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,12 +18,12 @@ from workbench.features.problem import label_array
 from workbench.methods import estimators, pools
 from workbench.methods.base import Method
 from workbench.pair.models import holds_frozen
+from workbench.pair.pair import LabeledTexts
 from workbench.storage.cache import ledger
 from workbench.storage.code import importable_name
 from workbench.storage.folders import version
-from workbench.storage.identity import fingerprint, identity
+from workbench.storage.identity import files_opened_by, fingerprint, identity
 
-LabeledTexts: TypeAlias = tuple[list[str], list[Label]]
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "gensim", "sentence-transformers")
 _one_at_a_time = threading.Lock()  # PyTorch's seed belongs to the process, and a Dask worker may have many threads
 
@@ -138,7 +138,7 @@ def imported_code(candidates: list[Classifier]) -> str | None:
                 name = importable_name(code)
                 if name is not None:
                     importable[name] = code
-    return identity(evaluate, [importable[name] for name in sorted(importable)], versions=False)
+    return identity(evaluate, [importable[name] for name in sorted(importable)], versions=False, opened=False)
 
 
 def work(grid: list[dict[str, Any]], candidates: list[Classifier], data: JobData) -> Result:
@@ -146,6 +146,7 @@ def work(grid: list[dict[str, Any]], candidates: list[Classifier], data: JobData
     code = imported_code(candidates)
     result = evaluate(grid, candidates, data)
     result.record["imported_code"] = code
+    result.record["files"] = files_opened_by(candidates)
     result.record["versions"] = {"python": platform.python_version(), "workbench": version()} | _library_versions()
     return result
 

@@ -166,3 +166,13 @@ def tfidf(counts: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
     lengths = np.maximum(np.sqrt(rows.sum(axis=1)), 1e-12)
     rows.data = values / np.repeat(lengths, np.diff(rows.indptr))
     return rows
+
+
+def beyond_length(holds: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    """Each text's `values`, less those of a typical text of its length. `holds` is texts × n-grams, 1 where present.
+
+    Typical is a least-squares parabola in the logarithm of the text's number of n-grams.
+    """
+    logarithm = np.log1p(holds.sum(axis=1), dtype=float)
+    basis = np.column_stack([np.ones_like(logarithm), logarithm, logarithm**2])
+    return values - basis.astype(values.dtype) @ (np.linalg.pinv(basis).astype(values.dtype) @ values)

@@ -6,9 +6,10 @@ two unlabeled pools, and the model's seed.
 """
 
 import inspect
+import itertools
 import warnings
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -68,12 +69,12 @@ RULES: dict[str, Callable[..., np.ndarray]] = {
 }
 
 
-def candidates(problem: Problem, floor: int, rule: Callable[..., Any] | str | None = None, seed: int = 0) -> list[str]:
+def candidates(problem: Problem, floor: int, rule: Pivots = None, seed: int = 0) -> list[str]:
     """The n-grams in at least `floor` documents of both domains, the highest score first."""
     if not callable(rule):
         if (rule or "mutual-information") not in RULES:
             raise ValueError(f"pivots must be a list of n-grams, a function or one of {tuple(RULES)}, not {rule!r}.")
-        rule = RULES[rule or "mutual-information"]
+        rule = RULES[str(rule or "mutual-information")]
     source = problem.source_ngrams
     target = problem.target_ngrams
     shared = sorted(set(source.frequent(floor)) & set(target.frequent(floor)))
@@ -95,7 +96,7 @@ def candidates(problem: Problem, floor: int, rule: Callable[..., Any] | str | No
     return [shared[column] for column in np.argsort(-scores, kind="stable")]  # NaN sorts last
 
 
-def is_list(pivots: Pivots) -> bool:
+def is_list(pivots: Pivots) -> TypeGuard[Iterable[str]]:
     return not (pivots is None or isinstance(pivots, str) or callable(pivots))
 
 
@@ -129,6 +130,16 @@ def listed(problem: Problem, names: Iterable[str]) -> list[str]:
     return list(used.index)
 
 
+def hold_a_pivot(names: Iterable[str], pivots: Iterable[str]) -> np.ndarray:
+    """For each n-gram, whether it is a pivot or one of its words is.
+
+    >>> hold_a_pivot(["great product", "easy to", "easy"], ["great", "easy to"]).tolist()
+    [True, True, False]
+    """
+    wanted = set(pivots)
+    return np.array([name in wanted or not wanted.isdisjoint(name.split(" ")) for name in names], bool)
+
+
 def split_features(problem: Problem, model: Any, seed: int) -> tuple[list[str], list[str]]:
     """The pivots, by the model's `pivots`, `n_pivots` and `floor`, and the non-pivots.
 
@@ -150,6 +161,8 @@ def split_features(problem: Problem, model: Any, seed: int) -> tuple[list[str], 
     else:
         pivots = listed(problem, model.pivots)
     others = sorted(frequent - set(pivots))
+    if not getattr(model, "pivot_bigrams", True):
+        others = list(itertools.compress(others, ~hold_a_pivot(others, pivots)))
     if not others:
         raise ValueError("Every frequent n-gram is a pivot, so nothing is left to predict them from. Use fewer pivots.")
     return pivots, others

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.aliases import Label
-from workbench.storage.versioned import read_versioned
-from workbench.storage.writing import locked, write_atomically
+from workbench.storage.writing import locked, read_versioned, write_atomically
 
 FORMAT = 2  # format 1 tied a label to its row in one pool
 REMEDY = "It may hold no labels. Restore it, or use another name."

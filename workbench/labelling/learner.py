@@ -23,7 +23,9 @@ from workbench.methods.base import Method, checksums
 from workbench.methods.blend import Blend, log_probabilities
 from workbench.methods.char_ngrams import CharNGrams
 from workbench.methods.co_training import CoTraining
-from workbench.methods.pseudo_labels import balancing_weights, bias_for_shares, none_ruled_out, predicted_shares, spread
+from workbench.methods.logistic import spread
+from workbench.methods.pseudo_labels import balancing_weights
+from workbench.methods.shares import bias_for_shares, none_ruled_out, predicted_shares
 
 N_GROUPS = 40  # of similar texts
 TARGET_WEIGHT = 10  # of a label in the target

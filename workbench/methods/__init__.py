@@ -21,6 +21,7 @@ METHODS = _Registry(
     {
         "no-da": "baselines.NoDA",
         "tfidf": "baselines.Tfidf",
+        "pivot-profiles": "pivot_profiles.PivotProfiles",
         "scl-mi": "scl.SCLMI",
         "msda": "msda.MSDA",
         "msda-dan": "msda_dan.MSDADAN",
@@ -71,4 +72,6 @@ def supported(name: str, **parameters: object) -> dict[str, object]:
 
 
 def available_methods() -> list[str]:
-    return [name for name, method in METHODS.items() if getattr(method, "available", lambda: True)()]
+    """Those that the menus offer."""
+    usable = [name for name, method in METHODS.items() if getattr(method, "available", lambda: True)()]
+    return [name for name in usable if name != "pretrained-self-training"]  # it gains nothing over "pretrained"

@@ -10,8 +10,10 @@ To guess a pivot in both domains, the encoder must treat alike the words that go
 classifier learns for one domain's words also serves the other's.
 """
 
+import copy
+import inspect
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -20,13 +22,12 @@ from torch import nn
 from torch.nn import functional as F
 
 from workbench import progress
-from workbench.features.given_vectors import are_given, look_up
 from workbench.features.ngrams import NGrams, ngrams
 from workbench.features.pivots import Pivots, candidates, is_list, split_features
 from workbench.features.problem import Problem
 from workbench.features.text import Tokenizer, tokenize
-from workbench.features.vectors import RECIPES, rows_for, word2vec
-from workbench.methods.base import Method
+from workbench.features.vectors import RECIPES, are_given, look_up, rows_for, word2vec
+from workbench.methods.base import Encoding, Term
 from workbench.methods.training import (
     History,
     Weights,
@@ -81,6 +82,7 @@ def fit_autoencoder(
     max_epochs: int,
     seed: int,
     device: str,
+    snapshots: list[Weights] | None = None,
 ) -> tuple[Weights, History]:
     """A fifth of each domain is held out. As in the paper, training stops when its loss first rises."""
     with seeded(seed, device) as rng:
@@ -100,11 +102,12 @@ def fit_autoencoder(
             lambda: pivot_loss(x_np[validation], x_p[validation], w),
             max_epochs=max_epochs,
             patience=1,
+            snapshots=snapshots,
         )
     return weights_of(w), history
 
 
-class AESCL(Method):
+class AESCL(Encoding):
     """Encode a text's non-pivots so that its pivots can be decoded, and classify with that encoding.
 
     This is Autoencoder Structural Correspondence Learning. It extends `SCLMI` with a hidden layer.
@@ -140,6 +143,7 @@ class AESCL(Method):
     pivots: Pivots = None
     n_pivots: int = 100
     floor: int = 10
+    pivot_bigrams: bool = True
     dim: int = 100
     representation: str = "h_tilde"
     schedule: str = "adam"
@@ -161,10 +165,17 @@ class AESCL(Method):
                 raise ValueError(f'schedule="paper" sets {name} to {papers!r}. Leave it out, or use schedule="adam".')
 
     def _fit(self, problem: Problem, seed: int) -> None:
+        self._fit_encoder(problem, seed)
+        self._fit_classifier(problem, self.C, self.min_df)  # logistic regression on [x, self._encode(x)]
+
+    def _fit_encoder(self, problem: Problem, seed: int, snapshots: list[Weights] | None = None) -> None:
         progress.announce("Pivots")
         self.pivots_, self.non_pivots_ = split_features(problem, self, seed)
         frozen = self._frozen_decoder(problem, seed)
-        self.weights_, self.history_ = fit_autoencoder(
+        fit = fit_autoencoder
+        if snapshots is not None:  # the cache has none
+            fit = inspect.unwrap(fit)
+        self.weights_, self.history_ = fit(
             problem.in_pools(self.non_pivots_),
             problem.in_pools(self.pivots_),
             np.repeat([0, 1], [len(problem.source), len(problem.target)]),
@@ -176,8 +187,21 @@ class AESCL(Method):
             self.max_epochs,
             seed,
             pick_device(self.device),
+            snapshots,
         )
-        self._fit_classifier(problem, self.C, self.min_df)  # logistic regression on [x, self._encode(x)]
+
+    def after_each_epoch(self, problem: Problem) -> list[Self]:
+        """Train a fitted model again, and give it as it stood after each epoch, with a classifier of its own."""
+        if type(self)._fit is not AESCL._fit:
+            raise ValueError(f"{self.title} trains in its own way, so it cannot be followed epoch by epoch.")
+        snapshots: list[Weights] = []
+        trained = copy.copy(self)
+        trained._fit_encoder(problem, self._seed(), snapshots)
+        models = [copy.copy(trained) for _ in snapshots]
+        for model, weights in zip(models, snapshots, strict=True):
+            model.weights_ = weights
+            model._fit_classifier(problem, self.C, self.min_df)
+        return models
 
     def _frozen_decoder(self, problem: Problem, seed: int) -> np.ndarray | None:
         return None
@@ -188,6 +212,13 @@ class AESCL(Method):
 
     def _encode(self, counts: NGrams) -> np.ndarray:
         return self._layer(counts, self.representation)
+
+    def _rows(self) -> np.ndarray:
+        return self.weights_["encoder"]
+
+    def representation_term(self, texts: list[str]) -> Term | None:
+        is_before_the_sigmoid = self.representation == "h_tilde"
+        return super().representation_term(texts) if is_before_the_sigmoid else None
 
     def predict_pivots(self, texts: list[str]) -> np.ndarray:
         """Texts × `pivots_`: r, the probability of each pivot, judged from the non-pivots alone."""
@@ -216,6 +247,10 @@ class AESCLSR(AESCL):
     word2vec: str = "compiled"
     learning_rate: float = 2e-3
     batch_size: int = 512
+
+    def ignored(self) -> dict[str, str]:
+        set_by_vectors = ("dim", "word2vec") if are_given(self.vectors) else ()
+        return super().ignored() | dict.fromkeys(set_by_vectors, "its word vectors are given")
 
     def _frozen_decoder(self, problem: Problem, seed: int) -> np.ndarray:
         if are_given(self.vectors):

@@ -1,14 +1,15 @@
-"""What every method shares: it is a scikit-learn estimator on raw strings."""
+"""What every method shares: it is a scikit-learn estimator on raw strings, and declares what it offers the views."""
 
 import copy
-import inspect
 import zlib
-from collections.abc import Iterable
-from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self, dataclass_transform
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from pathlib import Path
+from typing import ClassVar, Self, dataclass_transform
 
 import numpy as np
+from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, check_random_state
@@ -17,10 +18,44 @@ from workbench import progress
 from workbench.aliases import Label, Matrix
 from workbench.corpora.domain import Domain
 from workbench.features.ngrams import NGrams, ngrams
+from workbench.features.pivots import is_list
 from workbench.features.problem import Problem, as_labels, as_texts, check_spelling, encode_labels
 from workbench.features.text import Tokenizer, predicting
-from workbench.methods.docstrings import with_all_parameters
+from workbench.features.vectors import CONTROLS
+from workbench.methods import parameters
 from workbench.methods.logistic import fit_logistic, probabilities
+
+
+@dataclass(frozen=True)
+class Term:
+    """One product in a linear model's scores: `values @ weights`.
+
+    Parameters
+    ----------
+    names : sequence of str
+        The n-grams that this term reads. Other terms may read the same ones.
+    values : sparse array, texts × n-grams
+        What the model sees of each n-gram in each text: 1 if it is there, say, or its tf-idf.
+    weights : array, n-grams × classes
+        What one unit of each value adds to each class's logit.
+    adapted : bool
+        Whether the weights come through a learned representation or from the target's texts, and not directly from
+        the source's labels.
+    characters : bool
+        Whether the names are runs of characters, and not of words.
+    """
+
+    names: Sequence[str]
+    values: sparse.csr_array
+    weights: np.ndarray
+    adapted: bool = False
+    characters: bool = False
+
+
+def summed(terms: Sequence[Term]) -> np.ndarray:
+    """Texts × classes."""
+    return np.sum([term.values @ term.weights for term in terms], axis=0)
+
 
 BLOCK = 10_000  # texts scored at a time, which bounds the memory of a wide representation
 LARGE_PARAMETERS = ("vectors", "model")  # word vectors and encoders, which copies of a model share
@@ -56,25 +91,30 @@ class Method(ClassifierMixin, BaseEstimator):
     reads_words: ClassVar[bool] = True
     choices: ClassVar[dict[str, tuple]] = {}  # the values that a named option may take
     may_be_zero: ClassVar[tuple[str, ...]] = ()  # every other number must be positive
+    paths: ClassVar[tuple[str, ...]] = LARGE_PARAMETERS  # the parameters that may name a file or a folder
     # With scikit-learn's metadata routing switched on, any wrapper hands the pools to `fit`.
     __metadata_request__fit = {"source_unlabeled": True, "target_unlabeled": True}
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
         cls.title = vars(cls).get("title", cls.__name__)
-        # `dim = 50` in a subclass is a new default, as `dim: int = 50` is.
-        redefined = {name: Any for name in inspect.signature(cls.__base__ or cls).parameters if name in vars(cls)}
-        cls.__annotations__ = redefined | inspect.get_annotations(cls)
-        dataclass(cls, kw_only=True, eq=False, repr=False)  # a constructor that only stores
-        cls.__doc__ = with_all_parameters(cls)
+        if "__init__" not in vars(cls):
+            cls.__init__ = parameters.constructor(cls)  # type: ignore[method-assign]
+        cls.__doc__ = parameters.with_all_parameters(cls)
 
     def __sklearn_clone__(self) -> Self:
         """As scikit-learn's, except that word vectors and encoders are not copied: they may fill gigabytes."""
-        parameters = self.get_params(deep=False)
-        for name, value in parameters.items():
+        settings = self.get_params(deep=False)
+        for name, value in settings.items():
             if name not in LARGE_PARAMETERS or hasattr(value, "get_params"):
-                parameters[name] = clone(value, safe=False)
-        return type(self)(**parameters)
+                settings[name] = clone(value, safe=False)
+        return type(self)(**settings)
+
+    def __identity__(self) -> object:
+        """Its parameters and what it has learned. One of its `paths` counts by the content of that file or folder."""
+        given = [getattr(self, name, None) for name in self.paths]
+        files = [Path(value).expanduser() for value in given if isinstance(value, str) and value not in CONTROLS]
+        return [dict(sorted(vars(self).items())), files]
 
     @classmethod
     def available(cls) -> bool:
@@ -151,6 +191,29 @@ class Method(ClassifierMixin, BaseEstimator):
         """For a method that trains in phases or rounds, `predict_proba` as it stood after each. For display only."""
         return {}
 
+    # What a method offers the views. One that has pivots also lists them in `pivots_`.
+
+    def linear_terms(self, texts: list[str]) -> list[Term] | None:
+        """Up to a constant for each class, the texts' logits are the sum of these. None if they are no such sum."""
+        return None
+
+    def representation_term(self, texts: list[str]) -> Term | None:
+        """The same for `transform`, with a column of weights for each dimension."""
+        return None
+
+    def word_rows(self, pools: list[list[str]]) -> tuple[list[str], np.ndarray] | None:
+        """The words that it has a vector for, and words × dimensions. `pools` are the source's and the target's."""
+        return None
+
+    def words_in(self, texts: list[str], words: list[str]) -> sparse.csr_array:
+        """Texts × `words`: 1 where the method reads the word in the text."""
+        return ngrams(texts, tokenizer_of(self)).binary(words)
+
+    def ignored(self) -> dict[str, str]:
+        """The parameters that its other settings leave without effect, each with the reason."""
+        has_list = is_list(getattr(self, "pivots", None))
+        return {"n_pivots": "its pivots are a list, which is taken whole"} if has_list else {}
+
     def _seed(self) -> int:
         seed = getattr(self, "random_state", 0)
         if isinstance(seed, Integral):
@@ -158,13 +221,10 @@ class Method(ClassifierMixin, BaseEstimator):
         return int(check_random_state(seed).randint(2**31))
 
     def _check_parameters(self) -> None:
-        fields = inspect.signature(type(self)).parameters
-        for name, value in self.get_params(deep=False).items():
-            if name in self.choices:
-                if value not in self.choices[name]:
-                    raise ValueError(f"{name} must be one of {self.choices[name]}, not {value!r}.")
-            elif name != "random_state" and type(fields[name].default) in (int, float):
-                _check_number(name, value, type(fields[name].default) is int, name in self.may_be_zero)
+        for name, allowed in self.choices.items():
+            if getattr(self, name) not in allowed:
+                raise ValueError(f"{name} must be one of {allowed}, not {getattr(self, name)!r}.")
+        parameters.check_numbers(self, self.may_be_zero)
 
     def _fit(self, problem: Problem, seed: int) -> None:
         raise NotImplementedError
@@ -190,13 +250,27 @@ class Method(ClassifierMixin, BaseEstimator):
         return self._encode(ngrams(texts, tokenizer_of(self)))
 
 
-def _check_number(name: str, value: object, is_whole: bool, may_be_zero: bool) -> None:
-    if isinstance(value, Integral if is_whole else Real) and (float(value) > 0 or (may_be_zero and value == 0)):
-        return
-    wanted = "a positive whole number" if is_whole else "a positive number"
-    if may_be_zero:
-        wanted = f"zero or {wanted}"
-    raise ValueError(f"{name} must be {wanted}, not {value!r}.")
+class Encoding(Method):
+    """A method whose representation is the sum of one row for each non-pivot in a text. That makes it linear."""
+
+    def _rows(self) -> np.ndarray:
+        """`non_pivots_` × dimensions."""
+        raise NotImplementedError
+
+    def word_rows(self, pools: list[list[str]]) -> tuple[list[str], np.ndarray]:
+        return self.non_pivots_, self._rows()
+
+    def representation_term(self, texts: list[str]) -> Term | None:
+        return Term(self.non_pivots_, self.words_in(texts, self.non_pivots_), self._rows(), adapted=True)
+
+    def linear_terms(self, texts: list[str]) -> list[Term] | None:
+        """The scores are x·w + h̃·v, and h̃ = x·rows. So an n-gram's weight is its w, plus its row times v."""
+        encoded = self.representation_term(texts)
+        if encoded is None:
+            return None
+        w, v = np.split(self.coef_, [len(self.features_)])
+        direct = Term(self.features_, self.words_in(texts, self.features_), w)
+        return [direct, replace(encoded, weights=encoded.weights @ v)]
 
 
 def tokenizer_of(model: object) -> Tokenizer:

@@ -6,7 +6,7 @@ from workbench.aliases import Matrix
 from workbench.features.ngrams import NGrams, inverse_frequencies, tfidf
 from workbench.features.problem import Problem
 from workbench.features.text import Tokenizer
-from workbench.methods.base import Method
+from workbench.methods.base import Method, Term
 
 
 class NoDA(Method):
@@ -36,6 +36,12 @@ class NoDA(Method):
 
     def _joined(self, counts: NGrams) -> list[Matrix]:
         return [self._encode(counts)]  # there is nothing to join the features to
+
+    def representation_term(self, texts: list[str]) -> Term:
+        return Term(self.features_, self.transform(texts), sparse.eye_array(len(self.features_), format="csr"))
+
+    def linear_terms(self, texts: list[str]) -> list[Term]:
+        return [Term(self.features_, self.transform(texts), self.coef_)]
 
 
 class Tfidf(NoDA):

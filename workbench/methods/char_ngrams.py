@@ -1,29 +1,60 @@
 """A method for texts of any kind: character n-grams, a threshold set on the target, and a little self-training."""
 
-from typing import Any
+import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
+import regex
 from scipy import sparse
 from scipy.special import softmax
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from workbench.features.characters import character_counts
 from workbench.features.ngrams import inverse_frequencies, ngrams, tfidf
 from workbench.features.problem import Problem
 from workbench.features.text import Tokenizer
-from workbench.methods.base import Method
-from workbench.methods.linear import Term
-from workbench.methods.pseudo_labels import (
-    ENOUGH,
-    balancing_weights,
+from workbench.methods.base import Method, Term
+from workbench.methods.logistic import spread
+from workbench.methods.pseudo_labels import ENOUGH, balancing_weights, self_train
+from workbench.methods.shares import (
+    ClassShares,
+    Guess,
     bias_for_shares,
-    self_train,
-    spread,
+    check_shares,
+    first_guess,
+    hold_shares,
+    towards_clusters,
 )
-from workbench.methods.share_guesses import first_guess, towards_clusters
-from workbench.methods.shares import check_shares, hold_shares
+
+READ = 3000  # characters, from the start of each text
+_CHUNK = regex.compile(r"(?V1)[\S--[\p{Han}\p{Hiragana}\p{Katakana}]]+|\S")
+
+
+def chunks(text: str) -> list[str]:
+    """What stands between spaces, in lower case, with every digit as 0. A Chinese or Japanese character is a chunk.
+
+    >>> chunks("WIN £250 :)")
+    ['win', '£000', ':)']
+    """
+    return _CHUNK.findall(regex.sub(r"\d", "0", unicodedata.normalize("NFKC", text[:READ]).lower()))
+
+
+def character_counts(
+    texts: Sequence[str], longest: int, names: Sequence[str] | None = None
+) -> tuple[list[str], sparse.csr_array]:
+    """The n-grams within each text's chunks, or those of `names`, and their counts (texts × n-grams).
+
+    A chunk is cut up once however often it occurs, which is several times faster than cutting up each text.
+    """
+    by_chunk = CountVectorizer(analyzer=chunks, dtype=np.float32)
+    occurrences = by_chunk.fit_transform([*texts, "."])[:-1]  # the dot spares it an empty vocabulary
+    by_ngram = CountVectorizer(analyzer="char_wb", ngram_range=(1, longest), vocabulary=names, dtype=np.float32)
+    counts = occurrences @ by_ngram.fit_transform(by_chunk.get_feature_names_out())
+    return by_ngram.get_feature_names_out().tolist(), sparse.csr_array(counts).sorted_indices()
+
 
 TARGET_BIAS = 0.3  # how freely labeled target texts may move the threshold away from the source's
+STEP = 0.5  # how far the guess at the shares moves towards the clusters of the scores
 KEEP = 0.7  # the share of each predicted class, the surest, that a student trains on
 
 
@@ -44,7 +75,31 @@ def fit_linear(
     return weights, bias
 
 
-class CharNGrams(Method):
+class ThreeSteps(Method):
+    """A fit that `read`s the texts, `learn_labels` and then `adapt`s to the pool.
+
+    The label loop reads once, and repeats the other two steps with its own weights and shares. A method writes the
+    first two, its `scores` of rows that were read, and `_teach_on`, which adds students and revises a guess at the
+    class shares.
+    """
+
+    def _fit_in_steps(self, problem: Problem, pool_texts: list[str], seed: int) -> None:
+        given = check_shares(self.class_shares, self.classes_)
+        source, pool = self.read(problem.texts, pool_texts)
+        equal = np.full(len(self.classes_), 1 / len(self.classes_))
+        scores = self.learn_labels(source, problem.y, balancing_weights(problem.y, equal), pool)
+        self.adapt(pool, scores, given, seed)
+
+    def adapt(self, pool: sparse.csr_array, scores: np.ndarray, shares: np.ndarray | None, seed: int) -> None:
+        """Learn from the pool, and set the thresholds that give each class its share of it."""
+        if pool.shape[0] >= ENOUGH * len(self.classes_):
+            shares = self._teach_on(pool, scores, first_guess(scores, self.source_shares_, shares), seed).shares
+            scores = self.scores(pool)
+        if shares is not None:
+            self.intercept_: np.ndarray = self.intercept_ + bias_for_shares(scores, shares)
+
+
+class CharNGrams(ThreeSteps):
     """Logistic regression on tf-idf of words, word pairs and runs of up to `longest` characters.
 
     Without `class_shares`, the shares of the classes are guessed from the pool, and not taken from the source.
@@ -73,20 +128,14 @@ class CharNGrams(Method):
     rounds: int = 2
     C: float = 3.0
     max_pool: int = 5000
-    class_shares: dict[Any, float] | None = None
+    class_shares: ClassShares | None = None
     tokenizer: Tokenizer = None
     random_state: int | None = 0
 
     def _fit(self, problem: Problem, seed: int) -> None:
-        given = check_shares(self.class_shares, self.classes_)
         rows = np.random.default_rng(seed).permutation(len(problem.target))[: self.max_pool]
-        source, pool = self.read(problem.texts, [problem.target[row] for row in rows])
-        equal = np.full(len(self.classes_), 1 / len(self.classes_))
-        scores = self.learn_labels(source, problem.y, balancing_weights(problem.y, equal), pool)
-        self.adapt(pool, scores, given, seed)
+        self._fit_in_steps(problem, [problem.target[row] for row in rows], seed)
         hold_shares(self, problem.target)
-
-    # The three steps of a fit. The label loop reads once, and repeats the other two with its own weights and shares.
 
     def read(self, source: list[str], pool: list[str]) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Choose the features and their `scale_`, and count them in the source and in the pool."""
@@ -125,21 +174,11 @@ class CharNGrams(Method):
         self.intercept_ = bias + TARGET_BIAS * coef[-1]
         return self.weighted(pool, self.evidence_) @ self.teacher_ + self.intercept_
 
-    def adapt(self, pool: sparse.csr_array, scores: np.ndarray, shares: np.ndarray | None, seed: int) -> None:
-        """Learn the pool's own words, and set the threshold that gives each class its share of the pool."""
-        if pool.shape[0] < ENOUGH * len(self.classes_):
-            self.intercept_ = self.intercept_ + (0 if shares is None else bias_for_shares(scores, shares))
-            return
-        guess = first_guess(scores, self.source_shares_)
-        scores = self._add_student(pool, scores, guess.shares if shares is None else shares, seed)
-        if shares is None:
-            shares = towards_clusters(scores, guess, step=0.5).shares
-        self.intercept_ = self.intercept_ + bias_for_shares(self.scores(pool), shares)
-
-    def _add_student(self, pool: sparse.csr_array, scores: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:
-        """Self-train on the pool. The student gets as much say as the teacher; their joint scores are returned."""
+    def _teach_on(self, pool: sparse.csr_array, scores: np.ndarray, guess: Guess, seed: int) -> Guess:
+        """Self-train on the pool. The student gets as much say as the teacher."""
         if not self.rounds:
-            return scores
+            return towards_clusters(scores, guess, STEP)
+        shares = guess.shares
         features = self.weighted(pool)
         equal = np.full(len(shares), 1 / len(shares))
 
@@ -150,14 +189,14 @@ class CharNGrams(Method):
         *_, last = self_train(scores + bias_for_shares(scores, shares), student, equal, self.rounds, KEEP, seed)
         say = spread(scores) / spread(last.scores)
         self.student_ = (say * np.mean(last.students, axis=0)).astype(np.float32)
-        return scores + say * last.scores
+        return towards_clusters(scores + say * last.scores, guess, STEP)
 
     def count(self, texts: list[str]) -> sparse.csr_array:
         """Texts × (`features_`, then `characters_`)."""
         words = ngrams(texts, self.tokenizer).tally(self.features_)
         return sparse.hstack([words, character_counts(texts, self.longest, self.characters_)[1]], format="csr")
 
-    def weighted(self, counts: sparse.csr_array, factor: Any = 1) -> sparse.csr_array:
+    def weighted(self, counts: sparse.csr_array, factor: np.ndarray | float = 1) -> sparse.csr_array:
         """Words and characters have the same length in every row, or the characters would drown the words."""
         scale = self.scale_ * factor
         n = len(self.features_)

@@ -16,11 +16,17 @@ from scipy.special import softmax
 
 from workbench import progress
 from workbench.features.problem import Problem
-from workbench.methods.char_ngrams import CharNGrams, fit_linear
+from workbench.methods.char_ngrams import CharNGrams, ThreeSteps, fit_linear
+from workbench.methods.logistic import spread
 from workbench.methods.pretrained import Pretrained, draw_pool, fit_on_vectors
-from workbench.methods.pseudo_labels import ENOUGH, Round, balancing_weights, bias_for_shares, one_round, spread
-from workbench.methods.share_guesses import first_guess, towards_clusters
-from workbench.methods.shares import ClassShares, check_shares, hold_shares
+from workbench.methods.pseudo_labels import Round, one_round
+from workbench.methods.shares import (
+    ClassShares,
+    Guess,
+    bias_for_shares,
+    hold_shares,
+    towards_clusters,
+)
 
 ENCODER_SAY = 0.8  # its part in joint scores; the character n-grams have the rest
 STUDENTS_SAY = 2 / 3  # in joint scores, beside the teachers
@@ -30,7 +36,7 @@ STEP = 0.6  # how far the guess at two classes' shares moves in a round
 Line = tuple[np.ndarray, np.ndarray]  # weights (columns × classes) and biases
 
 
-class CoTraining(Pretrained):
+class CoTraining(ThreeSteps, Pretrained):
     """A frozen encoder and `CharNGrams`, which teach each other on the target's pool. It suits tasks of any kind.
 
     Parameters
@@ -54,15 +60,11 @@ class CoTraining(Pretrained):
     class_shares: ClassShares | None = None
 
     def _fit(self, problem: Problem, seed: int) -> None:
-        given = check_shares(self.class_shares, self.classes_)
         pool_texts = draw_pool(problem.target, self.max_pool)
-        source, pool = self.read(problem.texts, pool_texts)
-        equal = np.full(len(self.classes_), 1 / len(self.classes_))
-        scores = self.learn_labels(source, problem.y, balancing_weights(problem.y, equal), pool)
-        self.adapt(pool, scores, given, seed)
+        self._fit_in_steps(problem, pool_texts, seed)
         hold_shares(self, pool_texts)
 
-    # The same three steps as in CharNGrams. A row holds a text's n-gram counts, and then its vector.
+    # A row holds a text's n-gram counts, and then its vector.
 
     def read(self, source: list[str], pool: list[str]) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Choose the n-grams, and give the rows of the source and of the pool."""
@@ -114,32 +116,26 @@ class CoTraining(Pretrained):
         self.intercept_ = factor * characters.intercept_ + ENCODER_SAY * bias
         characters.intercept_ = np.zeros(len(self.classes_))
         self.characters_ = characters
+        self.source_shares_ = characters.source_shares_
         self.coef_ = ENCODER_SAY * coef
         return self._scores(pool_counts, pool_vectors)
 
-    def adapt(self, pool: sparse.csr_array, scores: np.ndarray, shares: np.ndarray | None, seed: int) -> None:
-        """Learn from the pool, and set the thresholds that give each class its share of it."""
-        if pool.shape[0] < ENOUGH * len(self.classes_):
-            self.intercept_ = self.intercept_ + (0 if shares is None else bias_for_shares(scores, shares))
-            return
+    def _teach_on(self, pool: sparse.csr_array, scores: np.ndarray, guess: Guess, seed: int) -> Guess:
+        step = STEP * (2 / len(self.classes_)) ** 2  # the clusters of many classes are far less sure
+        if not self.rounds:
+            return towards_clusters(scores, guess, step)
         counts, vectors = self._views(pool)
         features = self.characters_.weighted(counts)
         rng = np.random.default_rng(seed)
-        guess = first_guess(scores, self.characters_.source_shares_)
-        step = STEP * (2 / len(self.classes_)) ** 2  # the clusters of many classes are far less sure
         joint = scores
         for done in range(self.rounds):
             progress.announce("Co-training", done, self.rounds)
-            if shares is None:
-                guess = towards_clusters(joint, guess, step)
-            taught = self._teach(features, vectors, joint, guess.shares if shares is None else shares, rng)
+            guess = towards_clusters(joint, guess, step)
+            taught = self._teach(features, vectors, joint, guess.shares, rng)
             say = STUDENTS_SAY * spread(scores) / spread(taught.scores)
             joint = (1 - STUDENTS_SAY) * scores + say * taught.scores
-        if self.rounds:
-            self._add_students(taught.students, say)
-        if shares is None:
-            shares = towards_clusters(joint, guess, step).shares
-        self.intercept_ = self.intercept_ + bias_for_shares(self._scores(counts, vectors), shares)
+        self._add_students(taught.students, say)
+        return towards_clusters(joint, guess, step)
 
     def _teach(
         self,

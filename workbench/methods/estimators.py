@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from workbench.aliases import Classifier, Matrix
@@ -25,7 +26,7 @@ def check(model: object) -> None:
 
 def chosen(model: Any) -> Any:
     """The model that a search chose, or that a FrozenEstimator holds. Any other model is itself."""
-    if type(model).__name__ == "FrozenEstimator":
+    if isinstance(model, FrozenEstimator):
         return chosen(model.estimator)
     return chosen(model.best_estimator_) if hasattr(model, "best_estimator_") else model
 
@@ -34,14 +35,23 @@ def predict(model: Classifier, texts: Sequence[str]) -> np.ndarray:
     return label_array(list(model.predict(list(texts))))
 
 
-def scores(model: Classifier, texts: Sequence[str]) -> np.ndarray:
+def has_scores(model: Classifier) -> bool:
+    return hasattr(model, "classes_") and (hasattr(model, "predict_proba") or hasattr(model, "decision_function"))
+
+
+def scores(model: Classifier, texts: Sequence[str], floor: float = 1e-12) -> np.ndarray:
     """Texts × `classes_`: log-probabilities or, for a model without them, its decision function."""
     if hasattr(model, "predict_proba"):
-        return np.log(np.asarray(model.predict_proba(list(texts)), float) + 1e-12)
+        return np.log(np.asarray(model.predict_proba(list(texts)), float) + floor)
     if not hasattr(model, "decision_function"):
         raise ValueError(f"{title(model)} gives only labels. This needs its predict_proba or decision_function.")
-    margins = np.asarray(model.decision_function(list(texts)))
-    return np.outer(margins, [-0.5, 0.5]) if margins.ndim == 1 else margins
+    return margins(model, texts)
+
+
+def margins(model: Any, texts: Sequence[str]) -> np.ndarray:
+    """Texts × `classes_`: the decision function, with a column for each of two classes too."""
+    values = np.asarray(model.decision_function(list(texts)))
+    return np.outer(values, [-0.5, 0.5]) if values.ndim == 1 else values
 
 
 def _as_array(vectors: Any) -> Matrix:

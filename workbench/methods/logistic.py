@@ -57,3 +57,16 @@ def logits(blocks: list[Matrix], weights: np.ndarray, bias: np.ndarray) -> np.nd
 
 def probabilities(blocks: list[Matrix], weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
     return softmax(logits(blocks, weights, bias), axis=1)
+
+
+def centred(logits: np.ndarray) -> np.ndarray:
+    return logits - logits.mean(axis=1, keepdims=True)
+
+
+def spread(logits: np.ndarray) -> float:
+    return max(float(np.sqrt(centred(logits).var(axis=0).mean())), 1e-9)
+
+
+def standardised(logits: np.ndarray) -> np.ndarray:
+    """On one scale, so that models can be added. No prediction changes."""
+    return centred(logits) / spread(logits)

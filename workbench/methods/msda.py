@@ -159,6 +159,9 @@ class MSDA(Method):
         inputs = sparse.vstack([pool.binary(self.inputs_) for pool in pools], format="csr")
         self.layers_ = stack(inputs, self.n_reconstructed, self.n_layers, self.noise, seed, pick_device(self.device))
 
+    def word_rows(self, pools: list[list[str]]) -> tuple[list[str], np.ndarray]:
+        return self.inputs_, self.layers_[0][:-1]
+
     def _encode(self, counts: NGrams) -> np.ndarray:
         hidden = counts.binary(self.inputs_)
         outputs = []

@@ -1,34 +1,44 @@
 """Fit any scikit-learn classifier so that the two pools of unlabeled texts reach every part that asks for them.
 
-A part asks by having an argument `source_unlabeled` or `target_unlabeled` in its `fit`. Inside a search, a vote, a
-union or any other wrapper, scikit-learn's metadata routing delivers them.
+A part asks by having an argument `source_unlabeled` or `target_unlabeled` in its `fit`. The pools arrive whole, after
+the same steps as the labeled texts, or the model is refused before any fit.
 """
 
+import copy
 import inspect
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from sklearn import config_context
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.ensemble import StackingClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline
-from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.base import clone, is_classifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import StackingClassifier, VotingClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.model_selection._search import BaseSearchCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.utils import get_tags
 
-from workbench.aliases import Classifier, Label
+from workbench.aliases import Classifier, Label, Matrix
 from workbench.features.problem import label_array
 from workbench.methods.base import Method
 
 POOLS = ("source_unlabeled", "target_unlabeled")
-Pools = dict[str, Any]  # lists of texts or, after a pipeline's first steps, their vectors
-
-
-class Pool(list):
-    """A list that cross-validation hands on whole. It splits whatever has as many rows as the labeled texts."""
-
-    shape = (-1,)
+Inputs = Sequence[str] | Matrix  # texts or, after a pipeline's first steps, their vectors
+Pools = dict[str, Inputs]
+# The wrappers that hand their own input on as it is, and the parameter that holds what they hand it to.
+WRAPPERS = {
+    "estimator": (
+        BaseSearchCV,
+        CalibratedClassifierCV,
+        FixedThresholdClassifier,
+        TunedThresholdClassifierCV,
+        OneVsRestClassifier,
+    ),
+    "estimators": (VotingClassifier, StackingClassifier),
+    "transformer_list": (FeatureUnion,),
+}
 
 
 def fit(
@@ -40,6 +50,7 @@ def fit(
     examples: tuple[list[str], list[Label]] | None = None,
 ) -> Classifier:
     """Fit `model` in place. `examples` are labeled target texts, as (texts, labels), that join the source's."""
+    _check(model)
     if examples:
         texts = [*texts, *examples[0]]
         labels = [*labels, *examples[1]]
@@ -47,107 +58,129 @@ def fit(
     return model
 
 
-def _fit(model: Classifier, inputs: Any, labels: np.ndarray, pools: Pools) -> None:
-    if _wanted_by(model):
-        model.fit(inputs, labels, **{name: pools[name] for name in _wanted_by(model)})
-    elif not any(map(_wanted_by, _parts(model))):
-        model.fit(inputs, labels)
-    elif isinstance(model, Pipeline):
-        _fit_pipeline(model, inputs, labels, pools)
-    else:
-        _fit_wrapper(model, inputs, labels, pools)
+def _parts(value: Any) -> Iterator[Classifier]:
+    """An estimator and all those in its parameters, among them the steps that a search may swap in."""
+    if isinstance(value, type | FrozenEstimator):
+        return
+    if isinstance(value, dict):
+        value = list(value.values())
+    elif hasattr(value, "get_params") and hasattr(value, "fit"):
+        yield value
+        value = [] if isinstance(value, Method) else list(value.get_params(deep=False).values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from _parts(item)
 
 
 def _wanted_by(model: Classifier) -> list[str]:
-    """The pools that this model's own `fit` asks for."""
-    if isinstance(model, type) or not hasattr(model, "fit"):
-        return []
+    """The pools that this model's own `fit` asks for. A user's wrapper that takes any keyword asks for its parts."""
     arguments = inspect.signature(model.fit).parameters
-    passes_on = any(argument.kind is argument.VAR_KEYWORD for argument in arguments.values())
-    if passes_on and isinstance(model, Method):
+    takes_any = any(argument.kind is argument.VAR_KEYWORD for argument in arguments.values())
+    is_the_users = not type(model).__module__.startswith("sklearn.") and not _slot(model)
+    if takes_any and is_the_users and (isinstance(model, Method) or _any_asks(model.get_params(deep=False))):
         return list(POOLS)
     return [name for name in POOLS if name in arguments]
 
 
-def _parts(model: Classifier) -> list[Any]:
-    return list(model.get_params().values()) if hasattr(model, "get_params") else []
+def _any_asks(models: object) -> bool:
+    return any(map(_wanted_by, _parts(models)))
 
 
-def _is_empty(pool: Any) -> bool:
-    return isinstance(pool, list) and not pool
+def _slot(model: Classifier) -> str | None:
+    """The parameter that holds the parts which get this model's input, if it is known to have one."""
+    if isinstance(model, Pipeline):
+        return "steps"
+    return next((name for name, kinds in WRAPPERS.items() if isinstance(model, kinds)), None)
 
 
-def _fit_pipeline(pipeline: Pipeline, inputs: Any, labels: np.ndarray, pools: Pools) -> None:
+def _reads_only_numbers(classifier: Classifier) -> bool:
+    """So does each of scikit-learn's own, unless it wraps another model or ignores its input."""
+    return len(list(_parts(classifier))) == 1 and not _slot(classifier) and not get_tags(classifier).no_validation
+
+
+def _check(model: Classifier) -> None:
+    """Refuse a model that reads no texts, or in which a part would be left without the pools that it adapts to."""
+    first = model[0] if isinstance(model, Pipeline) else model
+    if type(first).__module__.startswith("sklearn.") and is_classifier(first) and _reads_only_numbers(first):
+        raise ValueError(
+            f"{type(first).__name__} reads numbers, not texts. Put a vectoriser before it: "
+            f"make_pipeline(TfidfVectorizer(), {type(first).__name__}())."
+        )
+    for wrapper in _parts(model):
+        if _wanted_by(wrapper) or isinstance(wrapper, BaseSearchCV):
+            continue
+        others = {name: part for name, part in wrapper.get_params(deep=False).items() if name != _slot(wrapper)}
+        for part in _parts(others):
+            if _wanted_by(part) and getattr(part, "adapts", True):
+                raise ValueError(
+                    f"{type(wrapper).__name__} cannot hand the pools on to its {type(part).__name__}. Use a pipeline, "
+                    "a union, a vote, a stack or a search, or give the wrapper's fit the arguments source_unlabeled "
+                    "and target_unlabeled."
+                )
+
+
+def _fit(model: Classifier, inputs: Inputs, labels: np.ndarray, pools: Pools) -> None:
+    slot = _slot(model)
+    if not slot or not _any_asks(model):
+        model.fit(inputs, labels, **{name: pools[name] for name in _wanted_by(model)})
+    elif isinstance(model, Pipeline):
+        _fit_pipeline(model, inputs, labels, pools)
+    else:
+        _fit_wrapper(model, slot, inputs, labels, pools)
+
+
+def _fit_pipeline(pipeline: Pipeline, inputs: Inputs, labels: np.ndarray, pools: Pools) -> None:
     """The pools pass through the same steps as the labeled texts, for as long as a later step wants them."""
     steps = [step for _, step in pipeline.steps if step not in (None, "passthrough")]
     for position, step in enumerate(steps[:-1]):
         _fit(step, inputs, labels, pools)
         inputs = step.transform(inputs)
-        if _any_wants(steps[position + 1 :]):
+        if _any_asks(steps[position + 1 :]):
             pools = {name: pool if _is_empty(pool) else step.transform(pool) for name, pool in pools.items()}
     _fit(steps[-1], inputs, labels, pools)
 
 
-def _any_wants(steps: list[Any]) -> bool:
-    return any(_wanted_by(part) for step in steps for part in [step, *_parts(step)])
+def _is_empty(pool: Inputs) -> bool:
+    return isinstance(pool, list) and not pool
 
 
-def _fit_wrapper(wrapper: Any, inputs: Any, labels: np.ndarray, pools: Pools) -> None:
-    with config_context(enable_metadata_routing=True), ExitStack() as undo:
-        for part in _parts(wrapper):
-            if _wanted_by(part) and not isinstance(part, Method):  # a Method asks from the start
-                part.set_fit_request(**dict.fromkeys(_wanted_by(part), True))
-            if isinstance(part, Pipeline) and _any_wants([step for _, step in part.steps[1:]]):
-                undo.enter_context(_transforming(part, pools))
-        routed = get_routing_for_object(wrapper).consumes("fit", POOLS)
-        if routed:
-            if isinstance(wrapper, StackingClassifier):
-                undo.enter_context(_sparing_the_last_step(wrapper))
-            whole = {name: Pool(pool) if isinstance(pool, list) else pool for name, pool in pools.items()}
-            wrapper.fit(inputs, labels, **{name: whole[name] for name in routed})
-            return
-    if type(wrapper).__name__ != "FrozenEstimator" and _passes_on(wrapper):
-        wrapper.fit(inputs, labels, **pools)
-    else:
-        wrapper.fit(inputs, labels)
+class _WithPools:
+    """Stands in for a model inside a wrapper, and brings the pools to each of its fits. The wrapper never sees them."""
 
+    def __init__(self, model: Classifier, pools: Pools) -> None:
+        self._model = model
+        self._pools = pools
 
-def _passes_on(wrapper: Any) -> bool:
-    """Whether it is a wrapper of the user's own, which knows no routing and hands its keywords to the model inside."""
-    arguments = inspect.signature(wrapper.fit).parameters.values()
-    is_own = not type(wrapper).__module__.startswith("sklearn.")
-    return is_own and any(argument.kind is argument.VAR_KEYWORD for argument in arguments)
+    def __getattr__(self, name: str) -> Any:
+        if name == "_model":  # while it is being unpickled
+            raise AttributeError(name)
+        return getattr(self._model, name)
 
+    def __sklearn_clone__(self) -> "_WithPools":
+        return _WithPools(clone(self._model), self._pools)
 
-@contextmanager
-def _transforming(pipeline: Pipeline, pools: Pools) -> Iterator[None]:
-    """Make a pipeline inside a wrapper treat the pools as `_fit_pipeline` does."""
-    before = pipeline.transform_input
-    pipeline.transform_input = [*(before or []), *(name for name, pool in pools.items() if not _is_empty(pool))]
-    try:
-        yield
-    finally:
-        pipeline.transform_input = before
+    def __deepcopy__(self, memo: object) -> Classifier:
+        """A copy of the fitted wrapper has the model itself in this one's place."""
+        return self._model
 
-
-class _WithoutPools(ClassifierMixin, BaseEstimator):
-    """Fits a classifier, and drops the pools."""
-
-    def __init__(self, model: Classifier) -> None:
-        self.model = model
-
-    def fit(self, inputs: Any, labels: np.ndarray, **pools: Any) -> "_WithoutPools":
-        self.fitted_ = clone(self.model).fit(inputs, labels)
+    def set_params(self, **parameters: object) -> Self:
+        self._model.set_params(**parameters)
         return self
 
+    def fit(self, inputs: Inputs, labels: np.ndarray) -> Self:
+        _fit(self._model, inputs, labels, self._pools)
+        return self
 
-@contextmanager
-def _sparing_the_last_step(stack: StackingClassifier) -> Iterator[None]:
-    """A stack hands every keyword to its final classifier, which reads the members' scores and no texts."""
-    final = stack.final_estimator
-    stack.final_estimator = _WithoutPools(LogisticRegression() if final is None else final)
-    try:
-        yield
-        stack.final_estimator_ = stack.final_estimator_.fitted_
-    finally:
-        stack.final_estimator = final
+    def fit_transform(self, inputs: Inputs, labels: np.ndarray) -> Matrix:
+        return self.fit(inputs, labels).transform(inputs)
+
+
+def _fit_wrapper(wrapper: Classifier, slot: str, inputs: Inputs, labels: np.ndarray, pools: Pools) -> None:
+    inside = getattr(wrapper, slot)
+    draft = copy.copy(wrapper)
+    if slot == "estimator":
+        setattr(draft, slot, _WithPools(inside, pools))
+    else:
+        setattr(draft, slot, [(name, _WithPools(part, pools) if _any_asks(part) else part) for name, part in inside])
+    draft.fit(inputs, labels)
+    vars(wrapper).update(copy.deepcopy(vars(draft)))

@@ -5,7 +5,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,19 +16,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from workbench.aliases import Classifier
 from workbench.features import hub, sentences
-from workbench.features.given_vectors import are_given
 from workbench.features.problem import label_array
 from workbench.features.sentences import Encoder
-from workbench.features.text import Tokenizer
-from workbench.methods import METHODS, migration, registered_name
-from workbench.methods.base import Method, tokenizer_of
+from workbench.features.text import FORMAT_1_TOKENIZERS, Tokenizer
+from workbench.features.vectors import are_given
+from workbench.methods import METHODS, registered_name
+from workbench.methods.base import LARGE_PARAMETERS, Method, tokenizer_of
 from workbench.methods.blend import Blend
 from workbench.methods.pretrained import Pretrained
 from workbench.storage.folders import version
-from workbench.storage.versioned import read_versioned
-from workbench.storage.writing import write_atomically
+from workbench.storage.writing import read_versioned, write_atomically
 
-FORMAT = 2  # see `migration` for format 1
+FORMAT = 2  # see `from_format_1`
 NOT_SAVED = "<not saved>"  # in place of a parameter that is code: the model predicts, but refuses to be fitted again
 BLEND = "<blend>"  # the name of a model from the label loop, which is no method to choose
 REMEDY = "It may not be a saved model. Copy it or save it again."
@@ -51,9 +50,23 @@ def _parameters(model: Method) -> dict[str, object]:
         if hasattr(model, "weights_"):
             rows = zip(model.pivots_, model.weights_["decoder"], strict=True)
             parameters["vectors"] = {pivot: row.tolist() for pivot, row in rows if row.any()}
-    if isinstance(model, Pretrained) and not sentences.is_name(model.model):
-        parameters["model"] = NOT_SAVED  # a dictionary of vectors would give the texts away
+    if "model" in parameters:
+        parameters |= _without_vectors({"model": parameters["model"]})
+    if parameters.get("teacher_options"):
+        parameters["teacher_options"] = _without_vectors(parameters["teacher_options"])
     return parameters
+
+
+def _without_vectors(settings: Mapping[str, object]) -> dict[str, object]:
+    """At any depth, an encoder or word vectors are saved only as a name. A dictionary would give the texts away."""
+    kept = dict(settings)
+    for name, value in settings.items():
+        is_large = str(name).rpartition("__")[2] in LARGE_PARAMETERS
+        if is_large and not isinstance(value, str | Path | Method | None):
+            kept[name] = NOT_SAVED
+        elif isinstance(value, dict):
+            kept[name] = _without_vectors(value)
+    return kept
 
 
 def _encode_parameter(value: object, arrays: dict[int, np.ndarray]) -> object:
@@ -186,7 +199,7 @@ def load(path: str | os.PathLike, tokenizer: Tokenizer = None, model: Encoder | 
     if has_own_tokenizer:
         loaded.set_params(tokenizer=tokenizer)
     if file_format == 1:
-        migration.from_format_1(loaded)
+        from_format_1(loaded)
     with_encoders = [part for part in getattr(loaded, "parts_", [loaded]) if isinstance(part, Pretrained)]
     for part in with_encoders:
         _give_encoder(part, model, path)
@@ -220,3 +233,23 @@ def _give_encoder(loaded: Pretrained, encoder: Encoder | None, path: Path) -> No
         hub.installed() and hub.local_folder(str(sentences.resolved(loaded.model)))
     ):
         loaded.check_encoder()  # one that is still to be downloaded is checked on its first use
+
+
+def from_format_1(model: Method) -> None:
+    """Change in place a model that was saved in format 1, so that it predicts as it did."""
+    parameters = model.get_params(deep=False)
+    if "tokenizer" in parameters and not callable(model.tokenizer):
+        usual = "thesis" if hasattr(model, "vocabulary_") else "words"
+        # The oldest files name no tokeniser. They have been given today's default, which format 1 may not know.
+        as_it_was = f"{model.tokenizer}-1"
+        model.tokenizer = as_it_was if as_it_was in FORMAT_1_TOKENIZERS else f"{usual}-1"
+    if registered_name(model) == "aan" and model.start == "random":
+        model.start = "short-word2vec"  # which is what "random" did
+    if parameters.get("word2vec") == "gensim-quick":
+        model.word2vec = "compiled"  # the same settings, should it be fitted again
+    if parameters.get("keep_labels") is False and len(model.classes_) > 2:
+        model.keep_labels = True  # with more than two classes they were always kept
+    if isinstance(model, Pretrained):
+        # Its weights were not recorded, and the prefix went by the encoder's name.
+        by_name = "query: " if "e5-" in str(model.model).lower() else ""
+        model.encoder_ = {"prefix": by_name if model.prefix is None else model.prefix, "at most": model.max_tokens}

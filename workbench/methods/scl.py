@@ -16,7 +16,7 @@ from workbench.features.ngrams import NGrams
 from workbench.features.pivots import Pivots, split_features
 from workbench.features.problem import Problem
 from workbench.features.text import Tokenizer
-from workbench.methods.base import Method
+from workbench.methods.base import Encoding
 from workbench.methods.training import batches, hold_out, product, seeded, train
 from workbench.storage.cache import stage
 
@@ -70,7 +70,7 @@ def _projection(
     return scaled_left_vectors(fit_linear_predictors(inputs, pivots, penalty, max_epochs, seed), dim)
 
 
-class SCLMI(Method):
+class SCLMI(Encoding):
     """Predict each pivot linearly from the non-pivots, and project onto the main directions of those predictors.
 
     This is Structural Correspondence Learning (Blitzer et al. 2007), with pivots chosen by mutual information.
@@ -92,6 +92,7 @@ class SCLMI(Method):
     pivots: Pivots = None
     n_pivots: int = 500
     floor: int = 10
+    pivot_bigrams: bool = True
     dim: int = 50
     scale: float = 5.0
     penalty: float = 1e-3
@@ -112,3 +113,6 @@ class SCLMI(Method):
 
     def _encode(self, counts: NGrams) -> np.ndarray:
         return counts.binary(self.non_pivots_) @ self.projection_
+
+    def _rows(self) -> np.ndarray:
+        return self.projection_

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,16 +10,23 @@ from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
+from workbench.aliases import Classifier
 from workbench.features.ngrams import inverse_frequencies, ngrams, tfidf
 from workbench.features.pivots import TooFewPivots
 from workbench.features.problem import Problem, as_texts
 from workbench.features.text import Tokenizer
-from workbench.methods import create, estimators, pools, pseudo_labels
-from workbench.methods.base import Method
-from workbench.methods.linear import Term
-from workbench.methods.logistic import as_arrays, fit_logistic
-from workbench.methods.pseudo_labels import bias_for_shares, predicted_shares, spread, standardised
-from workbench.methods.shares import check_shares, hold_shares
+from workbench.methods import create, estimators, pools, pseudo_labels, supported
+from workbench.methods.base import Method, Term
+from workbench.methods.logistic import as_arrays, fit_logistic, spread, standardised
+from workbench.methods.shares import (
+    ClassShares,
+    bias_for_shares,
+    check_shares,
+    hold_shares,
+    none_ruled_out,
+    predicted_shares,
+    shares_between_clusters,
+)
 from workbench.storage.cache import stage
 
 EVEN_POOL = 600  # with this many pool texts, the student and the source's own classifier count the same
@@ -97,14 +103,14 @@ def _teach(
         return expert, expert_logits([expert], pool)
 
     trust = 1 / (1 + (EVEN_POOL / pool.shape[0]) ** 2)  # in the students: it grows with the pool
-    taught = pseudo_labels.none_ruled_out(predicted_shares(teachers))
+    taught = none_ruled_out(predicted_shares(teachers))
     models = []
     history = []
     for result in pseudo_labels.self_train(teachers, student, source_shares, rounds, keep, seed):
         weight = SOFTEN * trust
         anchor_weight = SOFTEN * (1 - trust) * spread(result.scores) / spread(anchored)
         scores = weight * result.scores + anchor_weight * anchored
-        clustered = pseudo_labels.shares_between_clusters(scores + bias_for_shares(scores, taught), source_shares)
+        clustered = shares_between_clusters(scores + bias_for_shares(scores, taught), source_shares)
         shares = trust * clustered + (1 - trust) * taught
         bias = np.zeros(len(shares))
         if len(scores) >= pseudo_labels.ENOUGH:  # a handful of texts says nothing of where the threshold lies
@@ -139,25 +145,35 @@ class SelfTraining(Method):
 
     title = "Self-training"
 
-    teacher: Any = "ae-scl-sr"
-    teacher_options: dict[str, Any] | None = None
+    teacher: str | Classifier | Sequence[str | Classifier] = "ae-scl-sr"
+    teacher_options: dict[str, object] | None = None
     rounds: int = 4
     keep: float = 1.0
     C: float = 100.0
-    class_shares: dict[Any, float] | None = None
+    class_shares: ClassShares | None = None
     tokenizer: Tokenizer = "negation"
     device: str = "auto"
     random_state: int | None = 0
 
+    def teachers(self, seed: int = 0) -> list[Classifier]:
+        """The unfitted teachers, with all their settings."""
+        shared = {name: value for name, value in estimators.changed(self).items() if name in ("tokenizer", "device")}
+        models = []
+        for teacher in self.teacher if isinstance(self.teacher, list | tuple) else [self.teacher]:
+            model = (
+                create(teacher, **supported(teacher, random_state=seed)) if isinstance(teacher, str) else clone(teacher)
+            )
+            model.set_params(**{name: value for name, value in shared.items() if name in model.get_params()})
+            models.append(model.set_params(**self.teacher_options or {}))
+        return models
+
+    def __identity__(self) -> object:
+        return [super().__identity__(), self.teachers()]  # an option may be a path
+
     def _teachers_logits(self, problem: Problem, seed: int) -> np.ndarray:
         logits = np.zeros((len(problem.target), len(self.classes_)))
         labels = self.classes_[problem.y]
-        for teacher in self.teacher if isinstance(self.teacher, list | tuple) else [self.teacher]:
-            model = create(teacher, random_state=seed) if isinstance(teacher, str) else clone(teacher)
-            for name, value in estimators.changed(self).items():
-                if name in ("tokenizer", "device") and name in model.get_params():
-                    model.set_params(**{name: value})
-            model.set_params(**self.teacher_options or {})
+        for model in self.teachers(seed):
             try:
                 with warnings.catch_warnings(action="error", category=TooFewPivots):  # so few would teach little
                     pools.fit(model, problem.texts, labels, problem.source_unlabeled, problem.target)

@@ -10,12 +10,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from scipy import sparse
 from scipy.special import softmax
+from sklearn.feature_extraction.text import CountVectorizer
 from torch import nn
 from torch.nn import functional as F
 
 from workbench.features.problem import Problem
-from workbench.features.sequences import PADDING, build_vocabulary, to_ids, word_lists
+from workbench.features.sequences import PADDING, SPECIAL, build_vocabulary, to_ids, word_lists
 from workbench.features.text import Tokenizer, Tokens
 from workbench.features.vectors import embedding_start
 from workbench.methods.base import Method
@@ -312,6 +314,13 @@ class SourceOnly(Method):
         network, device = self._restore(weights)
         ids = to_ids(word_lists(texts, self.max_length, self.tokenizer), self.vocabulary_)
         return in_batches(getattr(network, part), ids, device).cpu().numpy().astype(float)
+
+    def word_rows(self, pools: list[list[str]]) -> tuple[list[str], np.ndarray]:
+        return self.vocabulary_[len(SPECIAL) :], self.weights_["embedding.weight"][len(SPECIAL) :]
+
+    def words_in(self, texts: list[str], words: list[str]) -> sparse.csr_array:
+        finder = CountVectorizer(analyzer=list, vocabulary=words, binary=True, lowercase=False)
+        return sparse.csr_array(finder.transform(word_lists(texts, self.max_length, self.tokenizer)))
 
     def _probabilities(self, texts: list[str]) -> np.ndarray:
         return softmax(self._apply("forward", texts, self.weights_), axis=1)

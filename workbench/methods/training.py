@@ -79,11 +79,12 @@ def train(
     tolerance: float = 0.0,
     warm_up: int = 0,
     clip: float | None = None,
+    snapshots: list[Weights] | None = None,
 ) -> History:
     """Take a step on each of `losses(epoch)` until `validate()` stops falling, and keep the best weights.
 
     Training ends after `patience` epochs in a row that improve on the best by less than the fraction `tolerance`.
-    The first `warm_up` epochs can neither be kept nor end it.
+    The first `warm_up` epochs can neither be kept nor end it. Each epoch's weights are added to any `snapshots`.
     """
     parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
     history: History = []
@@ -108,6 +109,8 @@ def train(
             raise ValueError(f"{task} diverged in epoch {epoch}. Lower the learning rate.")
         history.append({"epoch": epoch, **scores})
         progress.announce(task, epoch, max_epochs, **scores)
+        if snapshots is not None:
+            snapshots.append(weights_of(network))
         if epoch <= min(warm_up, max_epochs - 1):
             continue
         waited = 0 if scores["validation"] < best * (1 - tolerance) else waited + 1

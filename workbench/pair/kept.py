@@ -5,8 +5,7 @@ from typing import Any, TypedDict
 
 from workbench.methods import estimators
 from workbench.storage.folders import user_path
-from workbench.storage.versioned import read_versioned
-from workbench.storage.writing import locked, write_atomically
+from workbench.storage.writing import locked, read_versioned, write_atomically
 
 FORMAT = 1
 

@@ -20,6 +20,7 @@ from typing import Generic, ParamSpec, TypeVar
 
 from filelock import FileLock
 
+from workbench.storage import code
 from workbench.storage.folders import cache_home
 from workbench.storage.identity import identity
 from workbench.storage.writing import write_atomically
@@ -113,9 +114,11 @@ def remember(name: str, key: str | None, compute: Callable[[], R]) -> R:
         entry = _read(path)
         is_fresh = entry is None
         if entry is None:
+            n_files = code.n_files_read()
             with ledger() as own:
                 entry = _Entry(compute(), own.seconds())
-            _write(path, entry)
+            if code.n_files_read() == n_files:  # or the key lacks a file that the user's code has just opened
+                _write(path, entry)
     if is_fresh:
         for book in _ledgers.get():
             book.computed.append(name)

@@ -3,6 +3,9 @@
 A library's code counts by its name and the library's version. All other code, the workbench's as well as the user's,
 counts by its bytecode and by everything that the bytecode refers to. So the identity is that of the code that runs,
 also after a reload or a patch, and comments, docstrings and line numbers are no part of it.
+
+Which files the user's code reads cannot be told from its bytecode. So it is watched: `files_read` has what each of
+their functions has opened in this process.
 """
 
 import dis
@@ -10,13 +13,17 @@ import functools
 import importlib
 import importlib.metadata
 import importlib.util
+import os
 import site
 import sys
 import sysconfig
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType
+
+from workbench.storage.folders import PACKAGE
 
 LIBRARY_FOLDERS = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
 PLUMBING = ("workbench.storage", "workbench.progress")  # these change no result, so they count as a library
@@ -57,13 +64,6 @@ class Version:
     text: str
 
 
-@dataclass(frozen=True)
-class Constant:
-    """A value that is written in the workbench's own code. Its strings, such as "README.md", name no user's file."""
-
-    value: object
-
-
 @functools.cache
 def library_version(module: str) -> Version:
     package = module.partition(".")[0]
@@ -73,11 +73,6 @@ def library_version(module: str) -> Version:
         return Version(importlib.metadata.version(package))
     except importlib.metadata.PackageNotFoundError:  # it is installed under another name, as scikit-learn is
         return Version(str(getattr(importlib.import_module(package), "__version__", "")))
-
-
-def as_written(values: list[object], module: str) -> list[object]:
-    """Values from the source of a module, marked as constants if that is the workbench's."""
-    return [Constant(value) for value in values] if in_workbench(module) else values
 
 
 def importable_name(value: object) -> str | None:
@@ -106,7 +101,6 @@ class Bytecode:
     """What one function's code does and mentions, with the functions and comprehensions nested in it."""
 
     steps: str
-    strings: tuple[str, ...]  # its string constants, any of which may name a file
     global_names: tuple[str, ...]
     imports: tuple[tuple[str, tuple[str, ...]], ...]  # each a module, and the names taken from it
     attributes: tuple[str, ...]
@@ -115,7 +109,6 @@ class Bytecode:
 @functools.lru_cache(4096)
 def read_bytecode(code: CodeType) -> Bytecode:
     steps: list[object] = [code.co_varnames, code.co_argcount, code.co_kwonlyargcount, code.co_exceptiontable]
-    strings: list[str] = []
     global_names: list[str] = []
     imports: list[tuple[str, tuple[str, ...]]] = []
     attributes = list(code.co_names)
@@ -124,7 +117,6 @@ def read_bytecode(code: CodeType) -> Bytecode:
         argument = code.co_consts[instruction.arg or 0] if instruction.opcode in dis.hasconst else instruction.argval
         if isinstance(argument, CodeType):
             nested = read_bytecode(argument)
-            strings += nested.strings
             global_names += nested.global_names
             imports += nested.imports
             attributes += nested.attributes
@@ -134,13 +126,10 @@ def read_bytecode(code: CodeType) -> Bytecode:
         elif instruction.opname == "IMPORT_NAME":
             level, taken = [step.argval for step in instructions[:position] if step.opname != "EXTENDED_ARG"][-2:]
             imports.append(("." * level + argument, taken or ()))
-        elif instruction.opcode in dis.hasconst:
-            constants = argument if isinstance(argument, tuple) else [argument]
-            strings += [constant for constant in constants if isinstance(constant, str)]
-            if isinstance(argument, frozenset):  # its order differs between processes
-                argument = sorted(map(repr, argument))
+        elif isinstance(argument, frozenset):  # its order differs between processes
+            argument = sorted(map(repr, argument))
         steps.append((instruction.opname, argument))
-    return Bytecode(repr(steps), tuple(strings), tuple(global_names), tuple(imports), tuple(sorted(set(attributes))))
+    return Bytecode(repr(steps), tuple(global_names), tuple(imports), tuple(sorted(set(attributes))))
 
 
 def function_parts(function: FunctionType) -> list[object]:
@@ -151,13 +140,10 @@ def function_parts(function: FunctionType) -> list[object]:
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # a variable that has no value yet
             enclosed.append(cell.cell_contents)
-    defaults = as_written([function.__defaults__, function.__kwdefaults__], module)
-    parts: list[object] = [bytecode.steps.encode(), *defaults, enclosed]
+    parts: list[object] = [bytecode.steps, function.__defaults__, function.__kwdefaults__, enclosed]
     if is_library(module):  # such as the wrapper that a library's decorator makes
         return parts
     parts.append(vars(function))
-    if not in_workbench(module):
-        parts += bytecode.strings
     for name in dict.fromkeys(bytecode.global_names):
         if name in function.__globals__:
             parts += _reached(name, function.__globals__[name], module, bytecode.attributes)
@@ -190,4 +176,37 @@ def _reached(name: str, value: object, home: str, attributes: tuple[str, ...]) -
         return parts
     if not in_workbench(home) or callable(value) or isinstance(value, ModuleType):
         return [value]
-    return [Constant(value)] if name.isupper() else []  # a variable that is not in capitals holds working state
+    return [value] if name.isupper() else []  # a variable that is not in capitals holds working state
+
+
+files_read: defaultdict[CodeType, set[str]] = defaultdict(set)  # with the folders that it has listed
+NOT_THE_USERS = (*LIBRARY_FOLDERS, str(PACKAGE), "/proc/", "/sys/", "/dev/")
+
+
+def n_files_read() -> int:
+    return sum(map(len, list(files_read.values())))
+
+
+def _watch(event: str, arguments: tuple) -> None:
+    """Python calls this whenever a file is opened or a folder listed, and on some other events."""
+    if event not in ("open", "os.listdir", "os.scandir") or not isinstance(arguments[0], str | bytes | os.PathLike):
+        return
+    if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
+        return
+    path = os.fsdecode(arguments[0])
+    if path.startswith(NOT_THE_USERS):
+        return
+    readers = []
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        module = frame.f_globals.get("__name__", "")
+        if module.startswith(("importlib", "workbench.storage")):  # an import, or our own cache
+            break
+        if not in_workbench(module) and not frame.f_code.co_filename.startswith(NOT_THE_USERS):
+            readers.append(frame.f_code)
+        frame = frame.f_back
+    for reader in readers:
+        files_read[reader].add(path)
+
+
+sys.addaudithook(_watch)

@@ -1,7 +1,8 @@
 """The one rule of identity: a result is used again only if all that made it has the same fingerprint.
 
-A fingerprint covers values with their types, the code of functions and classes (see `code`), and the content of the
-files that they name. The stage cache, a `Pair`, the runner and the store of sentence vectors all go by it.
+A fingerprint covers values with their types, the code of functions and classes (see `code`), the content of every
+`Path`, and the files that the user's functions have opened. A string is never taken for the name of a file.
+The stage cache, a `Pair`, the runner and the store of sentence vectors all go by it.
 """
 
 import copyreg
@@ -10,7 +11,8 @@ import hashlib
 import itertools
 import os
 from collections import UserDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -23,7 +25,6 @@ from scipy import sparse
 from workbench.storage import code
 
 PLAIN = (bool, int, float, complex, range, type(None), type(...))
-MOST_PATHS = 100  # a longer collection of strings is data, and is not searched for names of files
 MOST_FILES = 2000  # in a folder that a model names
 LARGE = 2**20  # bytes; a larger file is read again only if its size or its times have changed
 
@@ -32,12 +33,11 @@ class NoFingerprint(TypeError):
     """A value whose content cannot be read, such as an open file. What depends on it must not be reused."""
 
 
-def fingerprint(*values: object, versions: bool = True) -> str:
+def fingerprint(*values: object, versions: bool = True, opened: bool = True) -> str:
     """A digest of the values' content. Plain data has the same one in every process.
 
-    A `Path` counts by the content of its file or folder. So does a string that names one, if an object holds it, as
-    an estimator holds its parameters. An object can say what it consists of with a method `__identity__`.
-    `versions` says whether those of the libraries count.
+    An object can say what it consists of with a method `__identity__`. `versions` says whether those of the
+    libraries count, and `opened` whether the files do that the user's code has opened in this process.
 
     >>> fingerprint(lambda x: x + 1) == fingerprint(lambda x: x + 1) != fingerprint(lambda x: x + 2)
     True
@@ -46,18 +46,39 @@ def fingerprint(*values: object, versions: bool = True) -> str:
     """
     reader = _Reader(versions)
     try:
-        reader.read(list(values), may_be_path=False)
+        reader.read(list(values))
+        if opened and reader.files:
+            reader.read(digests_of(reader.files))
     except Exception as error:  # an object may refuse to be read in any way that it likes
         raise NoFingerprint(f"This value cannot be told by its content: {error}") from error
     return reader.digest.hexdigest()[:32]
 
 
-def identity(*values: object, versions: bool = True) -> str | None:
+def identity(*values: object, versions: bool = True, opened: bool = True) -> str | None:
     """The `fingerprint` of the values, or None if it cannot be known. What depends on them is then computed again."""
     try:
-        return fingerprint(*values, versions=versions)
+        return fingerprint(*values, versions=versions, opened=opened)
     except NoFingerprint:
         return None
+
+
+def files_opened_by(*values: object) -> dict[str, str]:
+    """The `digests_of` the files that the user's code in these values has opened in this process."""
+    reader = _Reader(versions=False)
+    with suppress(Exception):  # with no identity, nothing is reused anyway
+        reader.read(list(values))
+    return digests_of(reader.files)
+
+
+def digests_of(paths: Iterable[str]) -> dict[str, str]:
+    """For each path, a digest of its file as it is now. A folder counts by the names in it."""
+    digests = {}
+    for path in sorted(paths):
+        if os.path.isdir(path):
+            digests[path] = fingerprint(sorted(os.listdir(path)))
+        else:
+            digests[path] = _file_digest(Path(path)) if os.path.isfile(path) else "missing"
+    return digests
 
 
 class _Reader:
@@ -66,54 +87,52 @@ class _Reader:
     def __init__(self, versions: bool) -> None:
         self.versions = versions
         self.digest = hashlib.sha256()
+        self.files: set[str] = set()  # that the functions which were read have opened
         self.seen: dict[int, tuple[int, object]] = {}  # each object's number; holding it keeps its id from reuse
 
     def write(self, text: str) -> None:
         self.digest.update(text.encode(errors="surrogatepass"))
 
-    def read(self, value: Any, may_be_path: bool) -> None:
+    def read(self, value: Any) -> None:
         kind = type(value)
         if kind is str or kind is np.str_:
             self.write(f"text {len(value)};{value}")
-            if may_be_path and _names_a_file(value):
-                self.write(content_digest(Path(value)))
         elif kind in PLAIN:
             self.write(f"{value!r};")
         elif kind in (bytes, bytearray):
             self.write(f"{kind.__name__} {len(value)};")
             self.digest.update(value)
         elif kind in (list, tuple):
-            self.read_items(kind.__name__, value, may_be_path)
+            self.read_items(kind.__name__, value)
         elif kind is dict:
-            self.read_items("keys", list(value), may_be_path=False)
-            self.read_items("values", list(value.values()), may_be_path)
+            self.read_items("keys", list(value))
+            self.read_items("values", list(value.values()))
         elif kind in (set, frozenset):
-            self.read_items(kind.__name__, sorted(value, key=_place_in_set), may_be_path)
+            self.read_items(kind.__name__, sorted(value, key=_place_in_set))
         elif kind is np.ndarray or isinstance(value, np.generic):
             self.read_array(np.asarray(value))
         elif isinstance(value, Path):
             self.write(f"path {value.name};{content_digest(value) if os.path.exists(value) else value};")
         elif kind is code.Version:
             self.write(f"version {value.text if self.versions else ''};")
-        elif kind is code.Constant:
-            self.read(value.value, may_be_path=False)
         elif id(value) in self.seen:
             self.write(f"again {self.seen[id(value)][0]};")
         else:
             self.seen[id(value)] = (len(self.seen), value)
+            if kind is FunctionType:
+                self.files.update(code.files_read.get(value.__code__, ()))
             self.write(f"object {kind.__name__};")
-            self.read_items("parts", list(_parts(value)), may_be_path=True, most=None)
+            self.read_items("parts", list(_parts(value)))
 
-    def read_items(self, kind: str, items: Any, may_be_path: bool, most: int | None = MOST_PATHS) -> None:
+    def read_items(self, kind: str, items: Sequence[object]) -> None:
         self.write(f"{kind} {len(items)};")
-        may_be_path = may_be_path and (most is None or len(items) <= most)
         for item in items:
-            self.read(item, may_be_path)
+            self.read(item)
 
     def read_array(self, array: np.ndarray) -> None:
         self.write(f"array {array.dtype} {array.shape};")
         if array.dtype.hasobject:
-            self.read_items("objects", array.ravel().tolist(), may_be_path=False)
+            self.read_items("objects", array.ravel().tolist())
         else:
             self.digest.update(np.ascontiguousarray(array).ravel().view(np.uint8).data)
 
@@ -123,23 +142,22 @@ def _place_in_set(item: object) -> str:
 
 
 def _parts(value: Any) -> Iterable[object]:
-    """What an object that is not plain data consists of. Names are given as bytes, so that none passes for a file."""
+    """What an object that is not plain data consists of."""
     kind = type(value)
     if isinstance(value, ModuleType):
         if code.is_library(value.__name__):
-            return [value.__name__.encode(), code.library_version(value.__name__)]
-        return code.as_written(_named(code.members(value)), value.__name__)
+            return [value.__name__, code.library_version(value.__name__)]
+        return [code.members(value)]
     if callable(value) and code.is_library(getattr(value, "__module__", None)) and code.importable_name(value):
-        return [f"{code.importable_name(value)}".encode(), code.library_version(value.__module__)]
+        return [code.importable_name(value), code.library_version(value.__module__)]
     if isinstance(value, type):
-        members = code.as_written(_named(code.members(value)), value.__module__)
-        return [value.__name__.encode(), value.__bases__, *members]
+        return [value.__name__, value.__bases__, code.members(value)]
     if isinstance(value, FunctionType):
         return code.function_parts(value)
     if hasattr(kind, "__identity__"):
         return [kind, value.__identity__()]
     if isinstance(value, regex.Pattern):  # its pickle holds compiled code, in an order that differs between processes
-        return [value.pattern.encode(), value.flags, code.library_version("regex")]
+        return [value.pattern, value.flags, code.library_version("regex")]
     if isinstance(value, property):
         return [value.fget, value.fset]
     if isinstance(value, functools.cached_property):
@@ -157,14 +175,10 @@ def _parts(value: Any) -> Iterable[object]:
         return [kind, dict(value)]
     if hasattr(kind, "detach") and hasattr(kind, "numpy"):  # a tensor, whose pickle holds its address in memory
         tensor = value.detach().cpu()
-        return [str(tensor.dtype).encode(), (tensor.float() if "bfloat" in str(tensor.dtype) else tensor).numpy()]
+        return [str(tensor.dtype), (tensor.float() if "bfloat" in str(tensor.dtype) else tensor).numpy()]
     if kind.__module__.startswith("gensim") and hasattr(value, "index_to_key"):  # its pickle logs the time of day
         return [value.index_to_key, value.vectors, getattr(value, "vectors_ngrams", None)]
     return _pickled_parts(value)
-
-
-def _named(members: dict[str, object]) -> list[object]:
-    return [" ".join(members).encode(), *members.values()]
 
 
 def _pickled_parts(value: object) -> list[object]:
@@ -172,13 +186,8 @@ def _pickled_parts(value: object) -> list[object]:
     reduce = copyreg.dispatch_table.get(type(value))
     reduced: Any = reduce(value) if reduce else value.__reduce_ex__(4)
     if isinstance(reduced, str):
-        return [reduced.encode()]
+        return [reduced]
     return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]
-
-
-def _names_a_file(text: str) -> bool:
-    """Marks such as "." and "/" name folders too, but nobody who writes them means that."""
-    return len(text) < 1024 and any(map(str.isalnum, text)) and os.path.exists(os.path.expanduser(text))
 
 
 def content_digest(path: Path) -> str:

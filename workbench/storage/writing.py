@@ -1,6 +1,7 @@
-"""Writing the user's data: in one step, and under a lock where two people may write at once."""
+"""The user's files: written in one step, under a lock where two people may write at once, and with a version."""
 
 import errno
+import json
 import os
 import platform
 import shutil
@@ -8,8 +9,10 @@ import tempfile
 import time
 import uuid
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
 import psutil
 from filelock import BaseFileLock, FileLock
@@ -97,3 +100,21 @@ def _unwritable(path: Path, error: OSError) -> OSError:
         f"{path} cannot be written ({error.strerror}). "
         "Choose a file in a folder that you may write to, and close it if another program has it open.",
     )
+
+
+T = TypeVar("T")
+
+
+def read_versioned(content: bytes, path: Path, newest: int, build: Callable[[dict[str, Any]], T], remedy: str) -> T:
+    """Parse `content`, the JSON of the file at `path`, and return what `build` makes of its fields.
+
+    The field "format" holds the file's version. `build` must understand every version up to `newest`, and a later one
+    is refused. If `build` trips over a missing or wrong field, the error calls the file damaged and ends with `remedy`.
+    """
+    try:
+        fields = json.loads(content)
+        if fields["format"] <= newest:
+            return build(fields)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise ValueError(f"{path} is damaged. {remedy}") from error
+    raise ValueError(f"{path} was written by a newer workbench. Upgrade to open it.")

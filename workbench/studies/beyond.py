@@ -1,20 +1,25 @@
 """Beyond the papers: the ladder of methods, self-training round by round, and plain estimates against the truth."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import regex
 
 from workbench import progress
 from workbench.advice import advising as advice
 from workbench.advice.evidence import evidence
 from workbench.analysis import shift
-from workbench.analysis.leaning import leaning_words
-from workbench.methods import estimators, supported
+from workbench.analysis.vocabulary import leaning_words
+from workbench.experiments.plans import Block, Names, Study, Tables
+from workbench.experiments.worker import Result
+from workbench.features.text import negation_words
 from workbench.methods.self_training import SelfTraining
 from workbench.pair.pair import Pair
 from workbench.results import stored
 from workbench.studies.benchmark import REVIEW_PAIRS, headline, pair_means
+from workbench.studies.controls import contrasts
 from workbench.studies.thesis import SHIFT_SHARES
 
 ACCURACY_ESTIMATORS = {
@@ -55,16 +60,13 @@ def several_sources() -> pd.DataFrame:
 
 
 def rounds(pair: Pair, model: SelfTraining) -> pd.DataFrame:
-    """What each round changed and, for display only, the target accuracy after it."""
+    """What each round changed and, for display only, the target accuracy after it, and that of each teacher."""
     table = pd.DataFrame(model.history_)
     if pair.target.texts:
         staged = model.staged_predict_proba(pair.target.texts).values()
         table["accuracy"] = [np.mean(model.classes_[stage.argmax(axis=1)] == pair.answers) for stage in staged]
-        changed = estimators.changed(model)
-        same = {name: changed[name] for name in ("random_state", "tokenizer") if name in changed}
-        named = model.teacher if isinstance(model.teacher, list | tuple) else [model.teacher]
-        teachers = [pair.models.get(one, **supported(one, **same)) if isinstance(one, str) else one for one in named]
-        table.attrs["teachers"] = {one.name: pair.correct(one).mean() for one in pair.models.get_all(teachers)}
+        for teacher in pair.models.get_all(model.teachers(model._seed())):
+            table[f"teacher: {teacher.title}"] = pair.correct(teacher).mean()
     return table
 
 
@@ -138,3 +140,52 @@ def advice_errors(estimates: pd.DataFrame) -> pd.DataFrame:
         ),
     ]
     return pd.concat([table, pd.DataFrame(more, columns=table.columns)], ignore_index=True)
+
+
+_CATEGORIES = ["kindle-store", "baby", "video-games", "pet-supplies", "cds-and-vinyl", "office-products"]
+DEVELOPMENT = [(f"amazon/{a}", f"amazon/{b}") for a, b in zip(_CATEGORIES, _CATEGORIES[1:] + _CATEGORIES, strict=False)]
+SHORT_TEXTS = ("amazon/apps-for-android", "amazon/automotive")  # a larger encoder takes minutes for each domain
+_TEACHERS = ["ae-scl-sr", "scl-mi", "char-ngrams"]
+
+
+def with_last_sentence_twice(text: str) -> list[str]:
+    """The words of a text, and then those of its last sentence again, where a review often gives its verdict.
+
+    >>> with_last_sentence_twice("It came late. Love it!")
+    ['it', 'came', 'late', 'love', 'it', 'love', 'it']
+    """
+    sentences = regex.split(r"(?<=[.!?])\s+", text.strip())
+    return negation_words(text) + negation_words(sentences[-1])
+
+
+IDEAS: dict[str, dict[str, dict[str, Any]]] = {
+    "self-training": {
+        "negation is not marked": {"tokenizer": "words"},
+        "the last sentence counts twice": {"tokenizer": with_last_sentence_twice},
+        "SCL-MI teaches too": {"teacher": _TEACHERS[:2]},
+        "character n-grams teach too": {"teacher": _TEACHERS[::2]},
+    },
+    "pretrained": {"e5-base-v2": {"model": "intfloat/e5-base-v2"}},
+}
+
+
+def _blocks(method: str, pairs: list[Names]) -> list[Block]:
+    """A method with its defaults, and then with each idea."""
+    settings: dict[str, dict[str, Any]] = {"default": {}} | IDEAS[method]
+    return [
+        Block([method], pairs, grids={method: [own]}, conditions={"variant": f"{method}: {name}"})
+        for name, own in settings.items()
+    ]
+
+
+def _measure(results: list[Result]) -> Tables:
+    compared = [(idea, "default") for ideas in IDEAS.values() for idea in ideas]
+    return {"contrasts": contrasts(results, compared)}
+
+
+def _tables(data: Tables) -> Tables:
+    return {"Each idea minus the default": data.get("contrasts", pd.DataFrame())}
+
+
+_TRIALS = _blocks("self-training", DEVELOPMENT) + _blocks("pretrained", [SHORT_TEXTS, SHORT_TEXTS[::-1]])
+STUDIES = {"beyond-trials": Study(_TRIALS, _tables, _measure)}

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from workbench.analysis.significance import mean_interval
+from workbench.analysis.significance import over_seeds
 from workbench.experiments.plans import Block, Study, Tables
 
 OURS = "prediction-propagation"
@@ -33,23 +33,22 @@ def _aucs(scores: pd.DataFrame) -> pd.DataFrame:
     return table.dropna(axis=1, how="all")
 
 
-def _intervals(runs: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Each column's mean on the largest pools, with its 95% t-interval over the seeds."""
-    largest = runs.loc[runs.index.get_level_values("pool_size").max()].dropna(axis=1, how="all")
-    rows = [(name, *mean_interval(values.dropna().to_numpy())) for name, values in largest.items()]
-    return pd.DataFrame(rows, columns=[*names, "low", "high"])
+def _on_largest_pools(scores: pd.DataFrame) -> pd.DataFrame:
+    aucs = _aucs(scores)
+    return aucs.loc[aucs.index.get_level_values("pool_size").max()].dropna(axis=1, how="all")
 
 
 def levels(scores: pd.DataFrame) -> pd.DataFrame:
-    return _intervals(_aucs(scores), ["model", "AUC"])
+    """Each `model`'s mean `AUC` on the largest pools, with its 95% t-interval over the seeds."""
+    return over_seeds(dict(_on_largest_pools(scores))).rename(columns={"AUC of": "model", "difference": "AUC"})
 
 
 def leads(scores: pd.DataFrame) -> pd.DataFrame:
     """The started networks against the started baseline and against tf-idf, seed by seed."""
-    aucs = _aucs(scores)
+    aucs = _on_largest_pools(scores)
     pairs = [(name, rival) for rival in (BASELINE, "tf-idf") for name in (BASELINE, EARLY, STARTED, KEPT)]
     differences = {f"{a} minus {b}": aucs[a] - aucs[b] for a, b in pairs if a != b and {a, b} <= set(aucs)}
-    return _intervals(pd.DataFrame(differences, aucs.index), ["AUC of", "difference"])
+    return over_seeds(differences)
 
 
 def curve(scores: pd.DataFrame) -> pd.DataFrame:

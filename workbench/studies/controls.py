@@ -13,7 +13,6 @@ import pandas as pd
 
 from workbench import progress
 from workbench.analysis.explained_gain import explain_gain
-from workbench.analysis.significance import Outcomes, difference_over_runs
 from workbench.experiments import scores as scoring
 from workbench.experiments.plans import Block, Names, Study, Tables
 from workbench.experiments.worker import Result
@@ -47,33 +46,21 @@ def contrasts(results: Sequence[Result], compared: Sequence[tuple[str, str]] = C
 
     The 95% interval covers the choice of test texts and, where there are several runs, of folds and seeds.
     """
-    right: dict[tuple[str, str], dict[tuple, np.ndarray]] = defaultdict(dict)  # by variant, then by pair and run
-    copies = {}
+    by_variant: dict[tuple[str, ...], dict[tuple, Result]] = defaultdict(dict)  # and then by pair and run
     for result in results:
-        job = result.job
-        setting, decoder = job["variant"].split(": ")
-        table = result.predictions
-        run = (job["fold"], job["seed"])
-        right[setting, decoder][(job["source"], job["target"]), run] = (table.label == table.predicted).to_numpy(float)
-        copies[job["target"]] = table["copy"].to_numpy()
+        by_variant[tuple(result.job["variant"].split(": "))][scoring.pair_of(result), scoring.run_of(result)] = result
 
     rows = []
-    for setting in sorted({setting for setting, _ in right}):
-        for first, second in compared:
-            of_first = right.get((setting, first), {})
-            of_second = right.get((setting, second), {})
-            both = of_first.keys() & of_second.keys()
-            pairs = sorted({pair for pair, _ in both})
-            runs = sorted({run for _, run in both if all((pair, run) in both for pair in pairs)})
-            if not runs:
-                continue
-            differences = []
-            for pair in pairs:
-                by_run = np.array([of_first[pair, run] - of_second[pair, run] for run in runs])
-                differences.append(Outcomes(pair[1], by_run, copies[pair[1]]))
-            cells = list(itertools.product(pairs, runs))
-            means = [np.mean([side[cell].mean() for cell in cells]) for side in (of_first, of_second)]
-            rows.append((setting, first, second, len(pairs), len(runs), *means, *difference_over_runs(differences)[:3]))
+    for setting, (first, second) in itertools.product(sorted({setting for setting, _ in by_variant}), compared):
+        sides = [by_variant[setting, first], by_variant[setting, second]]
+        both = sides[0].keys() & sides[1].keys()
+        pairs = sorted({pair for pair, _ in both})
+        runs = sorted({run for _, run in both if all((pair, run) in both for pair in pairs)})
+        if runs:
+            ours, theirs = ([side[cell] for cell in itertools.product(pairs, runs)] for side in sides)
+            means = [np.mean([result.right.mean() for result in side]) for side in (ours, theirs)]
+            difference = scoring.mean_difference(ours, theirs)
+            rows.append((setting, first, second, len(pairs), len(runs), *means, *difference[:3]))
     columns = ["setting", "first", "second", "pairs", "runs", "first's accuracy", "second's accuracy"]
     return pd.DataFrame(rows, columns=[*columns, "difference", "low", "high"])
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from workbench.advice.advising import ESTIMATOR
-from workbench.analysis import cosine, explain, explained_gain, gains, lexicon, paths, pivots, projection, slices
+from workbench.analysis import cosine, explain, explained_gain, gains, lexicon, pivots, projection, slices
 from workbench.charts import diagrams, figures
 from workbench.charts.theme import Chart
 from workbench.pair.pair import Pair
@@ -55,7 +55,7 @@ def from_models(pair: Pair) -> Gallery:
 
     def word_paths() -> Chart:
         words = lexicon.lexicon(pair).query("domain == 'target'")["n-gram"].head(6)
-        return figures.paths(paths.word_paths(pair, "ae-scl-sr", list(words)))
+        return figures.paths(lexicon.word_paths(pair, "ae-scl-sr", list(words)))
 
     def umap(method: str, by: str) -> Chart:
         return figures.umap(projection.text_map(pair, pair.model(method, **LIVE.get(method, {}))), by)
@@ -91,5 +91,5 @@ def from_models(pair: Pair) -> Gallery:
         "10-features": lambda: umap(thesis.OURS, "class"),
         "11-rounds": lambda: figures.rounds(beyond.rounds(pair, pair.model("self-training")), pair),
         "11-words": learned,
-        "14-explanation": lambda: figures.word_effects(explain.word_effects(pair.model("ae-scl-sr"), EXAMPLE)),
+        "14-explanation": lambda: figures.highlighted_text(explain.explain_text(pair, "ae-scl-sr", EXAMPLE)),
     }

@@ -19,10 +19,10 @@ from workbench.experiments.runs import Run
 from workbench.experiments.worker import Result, evaluate
 from workbench.results import FOLDER, stored
 from workbench.storage.writing import write_atomically
-from workbench.studies import benchmark, competent, controls, encoders, scale, thesis, trials
+from workbench.studies import benchmark, beyond, competent, controls, encoders, scale, thesis
 
 PRESETS = benchmark.STUDIES | controls.STUDIES | thesis.STUDIES | competent.STUDIES | scale.STUDIES
-PRESETS |= encoders.STUDIES | trials.STUDIES
+PRESETS |= encoders.STUDIES | beyond.STUDIES
 
 
 def study(preset: str) -> Study:

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from workbench.analysis.significance import mean_interval
+from workbench.analysis.significance import over_seeds
 from workbench.corpora import download
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
@@ -75,11 +75,8 @@ def levels(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _intervals(differences: dict[str, pd.Series]) -> pd.DataFrame:
-    rows = []
-    for name, by_run in differences.items():
-        for (target, size), runs in by_run.dropna().groupby(["target", "pool_size"]):
-            rows.append((name, target, f"{size:,.0f} texts", *mean_interval(runs.to_numpy())))
-    return pd.DataFrame(rows, columns=["AUC of", "target", "size", "difference", "low", "high"])
+    table = over_seeds(differences, ["target", "pool_size"]).rename(columns={"pool_size": "size"})
+    return table.assign(size=table["size"].map("{:,.0f} texts".format))
 
 
 def leads(scores: pd.DataFrame) -> pd.DataFrame:

@@ -12,9 +12,9 @@ import pandas as pd
 from workbench.aliases import Classifier
 from workbench.analysis import shift
 from workbench.analysis.correspondences import by_mean
-from workbench.analysis.significance import mean_interval
+from workbench.analysis.significance import mean_interval, over_seeds
+from workbench.analysis.vocabulary import pool_texts
 from workbench.analysis.word_space import word_space
-from workbench.analysis.word_use import beyond_length
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.revealed import resample_pool
 from workbench.experiments import scores as scoring
@@ -88,17 +88,9 @@ def paired_differences(scores: pd.DataFrame, first: str = OURS, second: str = "s
     return pd.DataFrame(rows, columns=["pool", "task", "seeds", "difference", "low", "high"])
 
 
-def _contrasts(differences: dict[str, pd.Series]) -> pd.DataFrame:
-    """Each seed's mean difference is one draw of a 95% t-interval."""
-    rows = [
-        (name, *mean_interval(part.dropna().groupby("seed").mean().to_numpy())) for name, part in differences.items()
-    ]
-    return pd.DataFrame(rows, columns=["AUC of", "difference", "low", "high"])
-
-
 def against_rivals(scores: pd.DataFrame) -> pd.DataFrame:
     table = _by_task(scores)
-    return _contrasts(
+    return over_seeds(
         {
             f"{OURS} minus {rival}, {pool} tasks": part[OURS] - part[rival]
             for pool, part in table.groupby("pool")
@@ -110,7 +102,7 @@ def against_rivals(scores: pd.DataFrame) -> pd.DataFrame:
 def phase_gains(scores: pd.DataFrame) -> pd.DataFrame:
     """What each phase adds, on average over the tasks."""
     after = {phase: _by_task(scores, f"auc after phase {phase}")[OURS] for phase in range(2, 6)}
-    return _contrasts(
+    return over_seeds(
         {
             f"phase {phase} minus phase {phase - 1}, {pool} tasks": part
             for phase in range(3, 6)
@@ -122,7 +114,7 @@ def phase_gains(scores: pd.DataFrame) -> pd.DataFrame:
 def shift_losses(scores: pd.DataFrame) -> pd.DataFrame:
     """From `label-shift`: what each method loses when the pool is at its most lopsided, either way."""
     table = scores.pivot_table("auc", "seed", ["method", "target_share"])
-    return _contrasts(
+    return over_seeds(
         {
             f"{method} at {share:.0%} positive minus at 50%": table[method, share] - table[method, 0.5]
             for share in (scores.target_share.max(), scores.target_share.min())
@@ -142,7 +134,7 @@ def stop_gradient(ablations: pd.DataFrame) -> pd.DataFrame:
     table = ablations.pivot_table("auc", "seed", "variant")
     whole, stopped = table["k=3, global_dim=8"], table["stop_gradient=True"]
     aucs = {"with the gradient": whole, "with it stopped": stopped, "the first minus the second": whole - stopped}
-    return _contrasts(aucs).rename(columns={"difference": "ours"}).assign(thesis=[0.766, 0.731, 0.035])
+    return over_seeds(aucs).rename(columns={"difference": "ours"}).assign(thesis=[0.766, 0.731, 0.035])
 
 
 def table_4_5(scores: pd.DataFrame, source: str = "amazon", target: str = "twitter") -> pd.DataFrame:
@@ -193,9 +185,7 @@ def target_only_polarity(pair: Pair, model: Classifier, top: int = 12) -> pd.Dat
     learned -= np.median(learned, axis=0)
     seen = {word for text in word_lists(pair.training[0], model.max_length, model.tokenizer) for word in text}
     unseen = ~space.table["n-gram"].isin(seen).to_numpy()
-    y_hat = np.vstack(
-        [beyond_length(pool, space.fitted.model.predict_proba(texts)) for pool, texts in space.each_pool()]
-    )
+    y_hat = space.surprise([space.fitted.model.predict_proba(texts) for texts in pool_texts(pair)])
     parts = []
     for column, label in reversed(list(enumerate(model.classes_))):
         words = by_mean(space, y_hat[:, column], unseen & (learned.argmax(axis=1) == column), top)

@@ -6,11 +6,9 @@ from typing import Any
 import ipywidgets as w
 
 from workbench.analysis import explain
-from workbench.analysis.lexicon import lexicon
-from workbench.analysis.paths import word_paths
+from workbench.analysis.lexicon import lexicon, word_paths
 from workbench.analysis.pivots import in_use
 from workbench.charts import figures
-from workbench.methods import estimators
 from workbench.pair.pair import Pair
 from workbench.studies.gallery import EXAMPLE
 from workbench.widgets.highlighted import reasons
@@ -35,7 +33,7 @@ def explainer(picker: PairPicker) -> Panel:
         models = pair.models.get_all([first, second])
         yield from reasons(pair, models, [text])
         for named in models:
-            model = estimators.chosen(named.model)
+            model = named.part
             if hasattr(model, "predict_pivots"):
                 yield pair.about(
                     explain.inferred_pivots(model, text), "Pivots that the text implies, in the view", named

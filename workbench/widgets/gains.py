@@ -4,12 +4,11 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-import pandas as pd
 from sklearn.base import clone
 
 from workbench.analysis import gains
 from workbench.analysis.explained_gain import explain_gain
-from workbench.analysis.slices import MEASURES, slices
+from workbench.analysis.slices import MEASURES, file_columns, slices
 from workbench.charts import figures
 from workbench.corpora.public import REVIEW_DOMAINS
 from workbench.pair.pair import Pair
@@ -90,7 +89,7 @@ def slice_explorer(picker: PairPicker) -> Panel:
             lines = f"table = wb.slices(pair, {first!r}, {second!r}, by={by!r})\nwb.figures.slices(table)"
             yield Code(pair, lines, *pair.models.get_all([first, second]))
 
-        columns = pair.with_columns(pd.DataFrame({"text": pair.target.texts})).columns[1:]
+        columns = file_columns(pair).columns
         options = [(name, name) for name in dict.fromkeys([*MEASURES, *columns])]
         yield Panel(sliced, {"by": choice("Slice by", [*options, ("the worst slices", "worst")])})
 

@@ -17,10 +17,7 @@ function render({ model, el }) {
     span.title = hint;
     span.dataset.word = word;
     span.style.cssText = `background: ${shade}; border-radius: 3px; cursor: pointer;`;
-    span.addEventListener("click", () => {
-      model.set("clicked", word);
-      model.save_changes();
-    });
+    span.addEventListener("click", () => model.send(word));
   }
 }
 

@@ -9,19 +9,16 @@ import ipywidgets as w
 import pandas as pd
 import traitlets as t
 
-from workbench.analysis import pipelines
 from workbench.analysis.contributions import linear_scores
 from workbench.analysis.explain import explain_text
-from workbench.analysis.lexicon import lexicon
-from workbench.analysis.paths import word_paths
+from workbench.analysis.lexicon import lexicon, word_paths
 from workbench.analysis.pivots import in_use
 from workbench.charts import figures
 from workbench.charts.theme import shades
 from workbench.features.text import split_text
 from workbench.pair.models import NamedModel
 from workbench.pair.pair import Pair
-from workbench.widgets import privacy
-from workbench.widgets.memory import remembering
+from workbench.widgets.notebook import recall, remembering
 from workbench.widgets.panel import WIDE, Panel, text_box
 from workbench.widgets.parts import Code, note
 from workbench.widgets.save import save_buttons
@@ -30,13 +27,12 @@ DARKEST = 0.55  # the opacity of the strongest word's shade
 
 
 class Highlighted(anywidget.AnyWidget):
-    """Draws a table from `explain_text`. `clicked` is the word that was clicked last."""
+    """Draws a table from `explain_text`. A click on a word sends that word as a message."""
 
     _esm = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
     verdict = t.Unicode().tag(sync=True)
     legend = t.Any().tag(sync=True)
     pieces = t.Any().tag(sync=True)
-    clicked = t.Unicode().tag(sync=True)
 
     def __init__(self, table: pd.DataFrame) -> None:
         classes = [str(label) for label in table.leans.cat.categories]
@@ -53,7 +49,7 @@ class Highlighted(anywidget.AnyWidget):
 
     def still(self) -> str:
         words = [f'<span style="background: {shade};">{escape(piece)}</span>' for piece, _, shade, _ in self.pieces]
-        return f"<p><b>{escape(self.verdict)}</b></p><p>{'' if privacy.is_on() else ''.join(words)}</p>"
+        return f"<p><b>{escape(self.verdict)}</b></p><p>{''.join(words)}</p>"
 
 
 def _about_word(pair: Pair, models: Sequence[NamedModel], word: str) -> Iterator[object]:
@@ -71,7 +67,7 @@ def _about_word(pair: Pair, models: Sequence[NamedModel], word: str) -> Iterator
             yield pair.about(table, f"Weights of “{word}”")
     for named in models:
         rows = beliefs.get(named.title)
-        if rows is not None and rows.through.any() and pipelines.part_with_pivots(named.model):
+        if rows is not None and rows.through.any():
             yield figures.paths(word_paths(pair, named, word))
     yield in_use(pair, " ".join(split_text(word)), 3, 50)
 
@@ -93,7 +89,7 @@ def reasons(pair: Pair, models: Sequence[NamedModel], texts: Sequence[str]) -> I
                 columns.append(note(str(error), problem=True))
                 continue
             view = Highlighted(table)
-            view.observe(lambda change: setattr(box, "value", change.new), "clicked")
+            view.on_msg(lambda _, word, __: setattr(box, "value", word))
             saver = save_buttons(figures.highlighted_text(table))
             columns.append(w.VBox([view, saver], layout={"flex": "1 1 360px"}))
         yield tuple(columns)
@@ -111,5 +107,5 @@ def editable_text(pair: Pair, models: Sequence[NamedModel], text: str) -> Panel:
 
     box = w.Textarea(text, description="Edit the text", rows=2, style=WIDE, continuous_update=False)
     box.layout.width = "96%"
-    with remembering({}):  # an edit belongs to this text alone
+    with remembering(recall(("edit", text))):  # an edit belongs to this text alone, and outlives the panel
         return Panel(draw, {"text": box})

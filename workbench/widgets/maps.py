@@ -99,7 +99,7 @@ class UmapExplorer(Live):
         if "typed" in options:
             yield f"{table.attrs['method']} calls your text {table.predicted.iloc[-1]}."
         measures = projection.measures(table)
-        yield from (reader, measures, measures.attrs["legend"])
+        yield from (reader, measures)
         settings = "".join(f", {name}={value!r}" for name, value in options.items())
         lines = f"table = wb.text_map(pair, {method!r}{settings})\nwb.figures.umap(table, by={by!r})"
         yield Code(pair, lines, *models)

@@ -15,7 +15,6 @@ from workbench.widgets.panel import WIDE
 class Menu(w.Dropdown):
     options: Any
     value: Any
-    is_harmless = False  # whether its entries may be saved beside the user's own data: see `savable_reading`
     is_refilling = False  # a Dropdown jumps to its first entry on the way, which is no choice of the user's
 
     def __init__(self, description: str) -> None:
@@ -39,7 +38,6 @@ class ModelMenu(Menu):
     """
 
     is_always_named = True
-    is_harmless = True
 
     def __init__(
         self, description: str, value: object, needs: Callable[[Any], bool] | None, extra: Iterable[Any]

@@ -18,9 +18,9 @@ from workbench.corpora.domain import Domain
 from workbench.experiments.choice import opening_pair
 from workbench.features.folds import split
 from workbench.features.text import excerpt
+from workbench.pair.pair import Seen
 from workbench.reading.domains import ARGUMENT, outline, read_domain
 from workbench.reading.files import NAME_THE_ENCODING
-from workbench.widgets import privacy
 from workbench.widgets.menus import Menu
 from workbench.widgets.panel import Panel, checkbox, choice, text_box
 from workbench.widgets.parts import Code
@@ -183,14 +183,14 @@ class Importer(Panel):
             again = w.Button(description="Read it again", layout={"width": "max-content"})
             again.on_click(self.refresh)
             yield again
-        privacy.Privacy.has_own_data = True
+        Seen.own_data = True
         try:
             with _file(upload, path) as file:
                 domain, options, why = self._read(file)
         except ValueError as error:
             self.more.selected_index = 0  # the remedy is among those controls
             raise ValueError(re.sub(r"box$", "box.", self._reworded(str(error)))) from error
-        privacy.protect(domain)
+        Seen.note(domain)
         yield f"Read {file.name} as {domain.name}. {why}"
         guesses = list(filter(ARGUMENT.search, domain.notes))
         yield from (f"{self._reworded(what[0].upper() + what[1:])}." for what in guesses)

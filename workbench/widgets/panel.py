@@ -17,11 +17,10 @@ from traitlets.utils.bunch import Bunch
 from workbench import progress
 from workbench.charts.theme import TITLES
 from workbench.methods import available_methods
-from workbench.widgets import privacy
-from workbench.widgets.memory import recall, remembering
-from workbench.widgets.parts import WARNING, Unsaved, as_widget, caption, close, descendants, note, paragraph, row
+from workbench.widgets.notebook import recall, remembering
+from workbench.widgets.parts import WARNING, as_widget, caption, close, descendants, note, paragraph, row
 from workbench.widgets.save import save_buttons, sentence
-from workbench.widgets.status import Status
+from workbench.widgets.showing import Status
 from workbench.widgets.stills import Live, reading
 from workbench.widgets.table import Table
 
@@ -55,15 +54,6 @@ def checkbox(description: str, value: bool = False) -> w.Checkbox:
     return w.Checkbox(value, description=description, indent=False, layout={"width": "auto"})
 
 
-class Heading(w.HTML):
-    """It names settings, which may be words of the user's texts. Its still is `private` if those must be kept out."""
-
-    private = ""
-
-    def still(self) -> str:
-        return self.private if privacy.is_on() else self.value
-
-
 class Panel(Live):
     """Shows what `draw(**values of the controls)` yields: at once and at every change, or else on its `button`.
 
@@ -90,7 +80,7 @@ class Panel(Live):
         self.folded = row()
         self.more = w.Accordion([self.folded], titles=["More settings"])
         self.status = Status(curves)
-        self.heading = Heading()
+        self.heading = w.HTML()
         self.body = w.VBox()
         self.button = w.Button(description=button, button_style="primary", layout={"width": "auto"})
         self.button.on_click(self.refresh)
@@ -174,9 +164,6 @@ class Panel(Live):
             remarks.append(stale)
         warned = "".join(paragraph(text, WARNING) for text in remarks)
         self.heading.value = warned + paragraph(self.made_by, "font-weight: bold;")
-        self.heading.private = paragraph(stale, WARNING) if self.is_stale else ""
-        if self.made_by and self.subject:
-            self.heading.private += paragraph(self.made_by.partition(" · ")[0], "font-weight: bold;")
         self.body.layout.border_left = "4px solid var(--jp-warn-color1)" if self.is_stale else ""
         self.body.layout.padding = "0 0 0 8px" if self.is_stale else ""
         self.update_stills()
@@ -228,7 +215,7 @@ def drill_down(frame: pd.DataFrame, detail: Callable[[dict[str, Any]], Iterable[
 
     def draw() -> Iterable[object]:
         if table.lost:
-            return [Unsaved(f"The row that you had selected ({table.lost}) is not in this table. {hint}")]
+            return [f"The row that you had selected ({table.lost}) is not in this table. {hint}"]
         if table.selected < 0:
             return [hint]
         return detail(frame.iloc[[table.selected]].to_dict("records")[0])
@@ -236,4 +223,4 @@ def drill_down(frame: pd.DataFrame, detail: Callable[[dict[str, Any]], Iterable[
     table = Table(frame, clickable=True)
     below = Panel(draw)
     table.observe(below.refresh, "selected")
-    return w.VBox([caption(frame), table, save_buttons(frame), below])
+    return w.VBox([caption(frame), table, note(frame.attrs.get("legend", "")), save_buttons(frame), below])

@@ -12,14 +12,14 @@ from workbench.charts.theme import Chart
 from workbench.export import saving as export
 from workbench.pair.models import NamedModel
 from workbench.pair.pair import Pair
-from workbench.widgets import privacy
-from workbench.widgets.kernel import Notebook
+from workbench.widgets.notebook import Notebook
 from workbench.widgets.save import save_buttons
 from workbench.widgets.table import MAX_CELL, Table
 
 PLAIN = "mathjax_ignore tex2jax_ignore"  # or MathJax would set what lies between two dollar signs
 PROBLEM = "wb-problem"  # the class of an error's paragraph
 WARNING = "color: var(--jp-warn-color0);"
+BOLD = "font-weight: bold;"
 LINE = "line-height: 1.5; margin: 4px 0; max-width: 100ch;"
 
 
@@ -38,16 +38,6 @@ def note(text: str, problem: bool = False) -> w.HTML:
     return w.HTML(f'<p class="{PLAIN} {PROBLEM}" role="alert" style="{style}">{html.escape(text)}</p>')
 
 
-class Unsaved(w.HTML):
-    """A sentence with words of the texts in it, which a notebook of the user's own data must not save."""
-
-    def __init__(self, text: str) -> None:
-        super().__init__(paragraph(text))
-
-    def still(self) -> str:
-        return "" if privacy.is_on() else self.value
-
-
 def row(*children: w.Widget) -> w.Box:
     return w.Box(children, layout={"flex_flow": "row wrap", "align_items": "flex-start", "grid_gap": "2px 14px"})
 
@@ -61,6 +51,17 @@ def descendants(widget: w.Widget) -> Iterator[Any]:
 def close(widget: w.Widget) -> None:
     for part in list(descendants(widget)):
         part.close()
+
+
+def pair_code(pair: Pair, *models: NamedModel) -> str:
+    """The call that makes this pair with these models in another notebook. Empty if one call cannot."""
+    needs_more = any(model.name in pair.models.added or model.code == "model" for model in models)
+    if needs_more or not pair.has_names:
+        return ""
+    arguments = [repr(pair.source.name), repr(pair.target.name)]
+    if pair.fold != 0:
+        arguments.append(f"fold={pair.fold}")
+    return f"wb.Pair({', '.join(arguments)})"
 
 
 class Code(w.HTML):
@@ -78,12 +79,9 @@ class Code(w.HTML):
             f'<pre style="{style} background: var(--jp-layout-color2);">{html.escape(self.text)}</pre></details>'
         )
 
-    def still(self) -> str:
-        return "" if privacy.is_on() else self.value
-
     @staticmethod
     def _opening(pair: Pair, models: Iterable[NamedModel]) -> str:
-        code = pair.code(*models)
+        code = pair_code(pair, *models)
         if code:
             return f"pair = {code}"
         if Notebook.picker and Notebook.picker.chosen is pair:
@@ -112,7 +110,8 @@ def as_widget(thing: object) -> w.Widget:
         return row(*map(as_widget, thing))
     if not isinstance(thing, pd.DataFrame):
         return w.VBox([picture(thing), save_buttons(thing)], layout={"max_width": "100%"})
-    return w.VBox([caption(thing), Table(thing), save_buttons(thing)], layout={"max_width": "100%"})
+    legend = note(thing.attrs.get("legend", ""))
+    return w.VBox([caption(thing), Table(thing), legend, save_buttons(thing)], layout={"max_width": "100%"})
 
 
 def caption(table: pd.DataFrame) -> w.HTML:
@@ -121,8 +120,7 @@ def caption(table: pd.DataFrame) -> w.HTML:
 
 def static_table(frame: pd.DataFrame, rows: int) -> str:
     """Its first rows as HTML, with numbers to the right, in styles that an untrusted notebook keeps."""
-    whole = export.flat(frame)
-    table = privacy.savable_table(whole)
+    table = export.flat(frame)
     sides = ["right" if pd.api.types.is_numeric_dtype(kind) else "left" for kind in table.dtypes]
 
     def cell(tag: str, side: str, text: str) -> str:
@@ -136,6 +134,4 @@ def static_table(frame: pd.DataFrame, rows: int) -> str:
     rest = ""
     if not 0 < len(table) <= rows:
         rest = f"<p>Showing {min(len(table), rows)} of {len(table):,} rows.</p>"
-    if table.shape != whole.shape:
-        rest += "<p>Columns that may hold your own texts are not saved in the notebook.</p>"
     return f"<table><thead>{line('th', table.columns)}</thead><tbody>{body}</tbody></table>{rest}"

@@ -14,9 +14,8 @@ from workbench.corpora import shelf
 from workbench.corpora.catalogue import available_domains, is_here, load_domain
 from workbench.experiments.choice import opening_pair, remember_pair
 from workbench.pair.pair import Pair
-from workbench.widgets import privacy
-from workbench.widgets.kernel import CellRun, Notebook, this_run
 from workbench.widgets.menus import Menu, ModelMenu
+from workbench.widgets.notebook import CellRun, Notebook, this_run
 from workbench.widgets.panel import Draw, Panel
 from workbench.widgets.parts import WARNING, close, descendants, note, paragraph
 from workbench.widgets.stills import Live
@@ -67,9 +66,9 @@ class PairPicker(Live):
         self.problem: Exception | None = None
         self.source = Menu("Source")
         self.target = Menu("Target")
-        self.source.is_harmless = self.target.is_harmless = True
         self.panel = Panel(self._load, {"source": self.source, "target": self.target}, button="Use this pair")
         self.panel.is_headed = False
+        self.panel.button.on_click(self._remember_loaded)
         offline = self.start_on(given)
         for menu in (self.source, self.target):
             menu.observe(self._remember, "value")
@@ -101,10 +100,16 @@ class PairPicker(Live):
                 self._pair_for(self._names())
                 remember_pair(*self._names())
 
+    def _remember_loaded(self, *_: object) -> None:
+        """Only the picker's own controls say what the next notebook opens on, and only if that could be loaded."""
+        if not self.problem and self.chosen is not self.given:
+            remember_pair(*self._names())
+
     def use(self, source: str | None = None, target: str | None = None) -> None:
         """Offer the domains that there are now, and load these. Raises ValueError if they make no pair."""
         self._fill((source or self.source.value, target or self.target.value), opening_pair()[0])
         self.panel.refresh()
+        self._remember_loaded()
         if self.problem:
             raise self.problem
 
@@ -128,11 +133,8 @@ class PairPicker(Live):
                 yield f"Still using {self.chosen}."
             raise
         self.problem = None
-        privacy.protect(*pair.domains)
         earlier = self.chosen
         self.chosen = pair
-        if earlier and pair is not self.given:  # only a pair that could be loaded is what the next notebook opens on
-            remember_pair(source, target)
         self.pairs = {names: one for names, one in self.pairs.items() if one.own_names() or one is self.given}
         self.pairs[source, target] = pair
         self.seen.add(str(pair))
@@ -145,8 +147,8 @@ class PairPicker(Live):
             yield "The widgets follow. Run the other cells again to update them."
         if earlier is not pair:
             if earlier:
-                earlier.watchers.remove(self._model_changed)
-            pair.watchers.append(self._model_changed)
+                earlier.models.watchers.remove(self._model_changed)
+            pair.models.watchers.append(self._model_changed)
             self._mark_stamps()
             self.offer_models()
             for panel in list(self.followers):
@@ -188,10 +190,6 @@ class PairPicker(Live):
 
     def _model_changed(self, name: str) -> None:
         self.forget_replaced()
-        if self.chosen and name in self.chosen.models.added and this_run():
-            print(
-                f"“{name}” is in this notebook's menus only, since it may hold code. pair.keep stores plain settings."
-            )
         touched = [panel for panel in self.followers if any(menu.wanted == name for menu in panel.model_menus())]
         self.offer_models()
         for panel in touched:

@@ -16,7 +16,7 @@ from workbench.pair.models import NamedModel
 from workbench.pair.pair import Pair
 from workbench.widgets.menus import ModelMenu
 from workbench.widgets.panel import Panel, checkbox, choice, drill_down, slider, text_box
-from workbench.widgets.parts import Code, Unsaved
+from workbench.widgets.parts import Code
 from workbench.widgets.picker import PairPicker, as_picker
 from workbench.widgets.stills import Live
 from workbench.widgets.training import check_free
@@ -79,7 +79,7 @@ class PivotEditor(Live):
         self.controls["n_pivots"].layout.display = None if rule in RULES else "none"
         self.trainer.revise("the model or its list has changed")
         self.settings = retokenised(pair, tokenizer, model)
-        self.base = base = pivot_checks.with_pivots(pair, model, **self.settings)
+        self.base = base = pair.models.with_pivots(model, **self.settings)
         own = list(base.model.pivots_) if rule == OWN else []
         start = pivot_checks.by_rule(pair, base.model, rule, n_pivots) if rule in RULES else own
 
@@ -92,7 +92,7 @@ class PivotEditor(Live):
             edits = {"struck out": struck, "added": added}
             self.label = ", ".join([rule, *(f"{len(names)} {how}" for how, names in edits.items() if names)])
             told = [f"{how.capitalize()}: {', '.join(names)}." for how, names in edits.items() if names]
-            yield Unsaved(" ".join([f"{len(self.pivots):,} in the list.", *told]))
+            yield " ".join([f"{len(self.pivots):,} in the list.", *told])
             if self.pivots:
                 yield _readable(pair, pivots.pivot_table(pair, pivots=self.pivots, tokenizer=base.tokenizer), base)
 
@@ -172,7 +172,7 @@ def pivot_checker(picker: PairPicker | Pair) -> Panel:
 
     def draw(pair: Pair, model: str, tokenizer: str, check: str) -> Iterator[object]:
         settings = retokenised(pair, tokenizer, model)
-        named = pivot_checks.with_pivots(pair, model, **settings)
+        named = pair.models.with_pivots(model, **settings)
         table = getattr(pivot_checks, check)(pair, named)
         yield getattr(charts, check)(table)
         yield _readable(pair, table, named) if "n-gram" in table else table

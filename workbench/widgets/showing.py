@@ -1,19 +1,24 @@
-"""Plain outputs, which outlive the kernel, and say which pair they are of."""
+"""A cell's own outputs: plain ones that outlive the kernel, and the progress of long work."""
 
+import datetime
 import html
-from typing import Any
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import ipywidgets as w
 import pandas as pd
-from IPython.display import HTML, Image, display
+from IPython.display import HTML, DisplayHandle, Image, display
 
-from workbench.export.saving import flat
-from workbench.widgets import privacy
-from workbench.widgets.kernel import Notebook
-from workbench.widgets.parts import PLAIN, png, static_table
+from workbench import progress
+from workbench.charts import figures
+from workbench.charts.theme import Chart
+from workbench.features.hub import EncoderUnavailable
+from workbench.pair.scoring import NoTargetLabels
+from workbench.widgets.notebook import Notebook
+from workbench.widgets.parts import BOLD, PLAIN, as_widget, close, paragraph, picture, png, row, static_table
 from workbench.widgets.save import save_buttons
-from workbench.widgets.stills import Live, display_live
-from workbench.widgets.table import Table
+from workbench.widgets.stills import Live, display_live, is_private
 
 ROWS = 80
 
@@ -22,35 +27,98 @@ def _say(page: str) -> None:
     display(HTML(f'<div class="{PLAIN}">{page}</div>'))
 
 
-def _caption(text: str) -> str:
-    if not text:
-        return ""
-    return privacy.savable_html(f'<p style="margin: 4px 0;"><b>{html.escape(text)}</b></p>')
-
-
-def _show_table(table: pd.DataFrame, title: str) -> None:
-    """One with the user's own texts is a widget, so that the saved notebook holds its figures alone."""
-    legend = f"<p>{html.escape(table.attrs['legend'])}</p>" if "legend" in table.attrs else ""
-    if privacy.savable_table(flat(table)).shape == flat(table).shape:
-        _say(_caption(title) + static_table(table, ROWS) + legend)
-    else:
-        display(Live([w.HTML(_caption(title)), Table(table)]))
-
-
-def show(*things: Any) -> None:
+def show(*things: str | pd.DataFrame | Chart) -> None:
     """Sentences, charts and tables, with buttons for saving. One is marked when the picker moves to another pair."""
     for thing in things:
-        if isinstance(thing, str):
-            _say(f"<p>{html.escape(thing)}</p>")
-            continue
         is_table = isinstance(thing, pd.DataFrame)
-        said = str(thing.attrs.get("about", "") if is_table else getattr(thing.title, "text", thing.title))
-        pair = Notebook.picker.pair_behind(said) if Notebook.picker else ""
-        if is_table:
-            _show_table(thing, said if pair in said else f"{said}, {pair}".lstrip(", "))
+        pair = ""
+        if not isinstance(thing, str):
+            said = str(thing.attrs.get("about", "") if is_table else getattr(thing.title, "text", thing.title))
+            pair = Notebook.picker.pair_behind(said) if Notebook.picker else ""
+        stamps = [Notebook.picker.stamp(pair)] if pair else []
+        if is_private():
+            display(Live([as_widget(thing), *stamps]))
+        elif isinstance(thing, str):
+            _say(paragraph(thing))
         else:
-            content, width = png(thing)
-            if pair not in said:
-                _say(_caption(pair))
-            display(Image(content, width=width))
-        display_live(w.VBox([*([Notebook.picker.stamp(pair)] if pair else []), save_buttons(thing)]))
+            _show_plainly(thing, said, pair)
+            display_live(w.VBox([*stamps, save_buttons(thing)]))
+
+
+def _show_plainly(thing: pd.DataFrame | Chart, title: str, pair: str) -> None:
+    """With the name of its pair, unless its title has that."""
+    if isinstance(thing, pd.DataFrame):
+        heading = title if pair in title else f"{title}, {pair}".lstrip(", ")
+        _say(paragraph(heading, BOLD) + static_table(thing, ROWS) + paragraph(thing.attrs.get("legend", "")))
+        return
+    if pair not in title:
+        _say(paragraph(pair, BOLD))
+    content, width = png(thing)
+    display(Image(content, width=width))
+
+
+class Status(w.VBox):
+    """A progress bar with the name of the step, and a live chart of any losses. Hidden when nothing runs."""
+
+    def __init__(self, curves: bool = False) -> None:
+        self.bar = w.FloatProgress(max=1)
+        self.text = w.HTML()
+        self.chart = w.Box()
+        self.curves = curves
+        self.history: list[dict[str, float]] = []
+        self.task = ""
+        self.started = 0.0
+        super().__init__([row(self.bar, self.text), self.chart], layout={"display": "none"})
+
+    def update(self, step: progress.Step) -> None:
+        self.layout.display = "flex"
+        self.bar.value = step.done / max(step.total, 1)
+        self.text.value = html.escape(self._sentence(step))
+        if self.curves and "validation" in step.values:
+            self.history = [*self.history[: step.done - 1], {"epoch": step.done, **step.values}]
+            self._draw([picture(figures.training(self.history, f"{step.task}: loss so far"))])
+
+    def _sentence(self, step: progress.Step) -> str:
+        if step.task != self.task or not step.done:
+            self.task = step.task
+            self.started = time.monotonic()
+        if not step.total:
+            return f"{step.task}…"
+        if "validation" in step.values:  # it stops when the loss no longer falls
+            return f"{step.task}: {step.done:,} of at most {step.total:,}"
+        pace = (time.monotonic() - self.started) / max(step.done, 1)
+        left = round(step.values.get("seconds_left", pace * (step.total - step.done)))
+        count = f"{step.task}: {step.done:,} of {step.total:,}"
+        return f"{count}, {datetime.timedelta(seconds=left)} left" if left else count
+
+    def _draw(self, pictures: list[w.Image]) -> None:
+        old = self.chart.children
+        self.chart.children = pictures
+        for image in old:
+            image.close()
+
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        try:
+            with progress.listen(self.update):
+                yield
+        finally:
+            self.layout.display = "none"
+            self.text.value = ""
+            self._draw([])
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Show the progress of the long work in a notebook cell. If labels or an encoder are missing, it says so."""
+    status = Status()
+    output = DisplayHandle()
+    output.display(status)
+    try:
+        with status.following():
+            yield
+    except (NoTargetLabels, EncoderUnavailable) as reason:
+        show(f"This cell was skipped: {reason}")
+    finally:
+        output.update({}, raw=True)  # or a saved notebook would point to a widget that is gone
+        close(status)

@@ -1,4 +1,8 @@
-"""Widgets end with their kernel. A still is a plain output that stays in the saved notebook in their place."""
+"""Widgets end with their kernel. A still is a plain output that stays in the saved notebook in their place.
+
+People commit and mail notebooks. So once a kernel has worked on a domain of the user's own, whatever the workbench
+makes is shown in widgets alone, and has no still.
+"""
 
 import base64
 import html
@@ -8,13 +12,23 @@ import ipywidgets as w
 from IPython.display import DisplayHandle, display
 
 from workbench.features.text import excerpt
-from workbench.widgets import privacy
-from workbench.widgets.parts import PLAIN, descendants, static_table
+from workbench.pair.pair import Seen
+from workbench.widgets.parts import PLAIN, descendants, paragraph, static_table
 from workbench.widgets.table import Table
 
 STILL = "wb-still"  # its class in HTML
 VIEW = "application/vnd.jupyter.widget-view+json"
 ROWS = 8
+NOT_SAVED = "<p><i>This output may hold your own data, so it is not saved. Run the cell to see it.</i></p>"
+
+
+def keep_texts(keep: bool = True) -> None:
+    """Let the saved notebook hold what is made from your own domains, from now on. By default it holds none of it."""
+    Live.keeps_texts = keep
+
+
+def is_private() -> bool:
+    return Seen.own_data and not Live.keeps_texts
 
 
 def display_live(widget: w.Widget) -> None:
@@ -36,12 +50,6 @@ def reading(control: Any) -> str:
     return f"{control.description}: {excerpt(words, 80)}"
 
 
-def savable_reading(control: Any) -> str:
-    """What was typed or picked may be a word of the user's texts, unless it is a number, a model or a domain."""
-    is_harmless = isinstance(getattr(control, "value", None), int | float) or getattr(control, "is_harmless", False)
-    return reading(control) if is_harmless or not privacy.is_on() else ""
-
-
 def still(widget: Any) -> str:
     """A widget as HTML. Only sentences, pictures, tables and settings are in it, and what has a `still` method."""
     if getattr(getattr(widget, "layout", None), "display", None) == "none":
@@ -51,13 +59,14 @@ def still(widget: Any) -> str:
     if isinstance(widget, w.Box):
         return f"<div>{''.join(map(still, widget.children))}</div>"
     if isinstance(widget, w.HTML):
-        return privacy.savable_html(widget.value)
+        return widget.value
     if isinstance(widget, w.Image):
         source = f"data:image/png;base64,{base64.b64encode(widget.value).decode()}"
         return f'<img alt="A chart" width="{widget.width}" src="{source}">'
     if isinstance(widget, Table):
-        return static_table(widget.frame.iloc[widget.found()], ROWS)
-    text = savable_reading(widget)
+        search = paragraph(f"The rows that have “{widget.query.strip()}”:") if widget.query.strip() else ""
+        return search + static_table(widget.frame.iloc[widget.found()], ROWS)
+    text = reading(widget)
     return f'<span style="margin-right: 1.5em;">{html.escape(text)}</span> ' if text else ""
 
 
@@ -65,9 +74,11 @@ class Live(w.VBox):
     """As a cell's output it is followed by its still, which it hides for as long as it is alive."""
 
     displayed: ClassVar[list[tuple["Live", DisplayHandle]]] = []
+    keeps_texts: ClassVar[bool] = False
 
     def _still(self) -> dict[str, str]:
-        return {"text/html": f'<div class="{STILL} {STILL}-{self.model_id} {PLAIN}">{still(self)}</div>'}
+        page = NOT_SAVED if is_private() else still(self)
+        return {"text/html": f'<div class="{STILL} {STILL}-{self.model_id} {PLAIN}">{page}</div>'}
 
     def _ipython_display_(self) -> None:
         mine = f".{STILL}-{self.model_id}"

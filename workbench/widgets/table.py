@@ -11,7 +11,7 @@ import traitlets as t
 from traitlets.utils.bunch import Bunch
 
 from workbench.export import saving as export
-from workbench.widgets.memory import recall
+from workbench.widgets.notebook import recall
 
 PAGE = 100  # rows
 MAX_CELL = 6000  # characters

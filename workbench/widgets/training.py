@@ -12,10 +12,11 @@ from workbench.charts.theme import TITLES
 from workbench.features.pivots import RULES
 from workbench.features.text import TOKENIZERS
 from workbench.methods import METHODS, available_methods
-from workbench.pair.models import NamedModel
+from workbench.pair.models import NamedModel, ignored_by
 from workbench.pair.pair import Pair
+from workbench.widgets.menus import Menu
 from workbench.widgets.panel import WIDE, Panel, checkbox, choice, text_box
-from workbench.widgets.parts import Code
+from workbench.widgets.parts import Code, pair_code
 from workbench.widgets.picker import Follower, PairPicker
 
 NAMES = {"n_pivots": "Pivots", "pivots": "Pivot rule", "dim": "Dimensions", "random_state": "Seed", "C": "C"}
@@ -68,7 +69,7 @@ def settings_of(model: Classifier) -> dict[str, Any]:
         prefix = f"{model.steps[-1][0]}__"
         model = model[-1]
     given = sorted(model.get_params(deep=False).items(), key=lambda item: item[0] not in NAMES)
-    controls = {prefix + name: _control(name, value, model) for name, value in given}
+    controls = {prefix + name: _control(name, value, model) for name, value in given if name not in ignored_by(model)}
     return {name: control for name, control in controls.items() if control}
 
 
@@ -141,7 +142,7 @@ class Trainer(Follower):
         last = table[table.method == named.name].iloc[-1]
         yield f"Trained {named.title} on {pair}: {last['tested on']} accuracy {last.accuracy:.3f}."
         if name:
-            later = ", also in later notebooks" if pair.code(named) else ""
+            later = ", also in later notebooks" if pair_code(pair, named) else ""
             yield f"Kept as “{name}”{earlier}, for every view of this pair{later}."
         yield (figures.accuracies(table, pair), *_losses(named))
         yield table
@@ -151,7 +152,7 @@ class Trainer(Follower):
         self.shown = named
         self.on = pair
         if pair.own_names():
-            yield Panel(lambda name: _forget(pair, name), {"name": choice("Model", pair.own_names())}, button="Forget")
+            yield _forgetter(pair)
 
 
 def _losses(named: NamedModel) -> list[Any]:
@@ -159,9 +160,17 @@ def _losses(named: NamedModel) -> list[Any]:
     return [figures.training(history[-int(history[-1]["epoch"]) :], f"Loss of {named.title}")] if history else []
 
 
-def _forget(pair: Pair, name: str) -> Iterator[str]:
-    pair.remove(name)
-    yield f"“{name}” is no longer in the menus of {pair}."
+def _forgetter(pair: Pair) -> Panel:
+    def forget(name: str) -> Iterator[str]:
+        pair.remove(name)
+        menu.refill(pair.own_names(), next(iter(pair.own_names()), None))
+        yield f"“{name}” is no longer in the menus of {pair}."
+
+    menu = Menu("Model")
+    menu.refill(pair.own_names(), pair.own_names()[0])
+    panel = Panel(forget, {"name": menu}, button="Forget")
+    panel.is_headed = False
+    return panel
 
 
 def trainer(picker: PairPicker) -> Trainer:

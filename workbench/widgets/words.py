@@ -9,8 +9,7 @@ from traitlets.utils.bunch import Bunch
 
 from workbench.analysis import correspondences, word_comparison, words
 from workbench.analysis.pivots import in_use
-from workbench.analysis.word_rows import may_have_words
-from workbench.analysis.word_space import WORD2VEC, WordSpace, word_space
+from workbench.analysis.word_space import WORD2VEC, WordSpace, may_have_words, word_space
 from workbench.charts import word_figures as charts
 from workbench.features.text import TOKENIZERS
 from workbench.pair.models import NamedModel
@@ -18,7 +17,7 @@ from workbench.pair.pair import Pair
 from workbench.widgets.maps import Brushable
 from workbench.widgets.menus import ModelMenu
 from workbench.widgets.panel import Panel, checkbox, choice, drill_down, slider, text_box
-from workbench.widgets.parts import Code, Unsaved, row
+from workbench.widgets.parts import Code, row
 from workbench.widgets.picker import PairPicker, as_picker
 from workbench.widgets.save import Save, file_name, save_buttons
 from workbench.widgets.stills import Live
@@ -199,7 +198,7 @@ def word_comparer(picker: PairPicker | Pair) -> Panel:
             table = word_comparison.word_overlap(pair, spaces[0], spaces[1], **options)
             yield charts.word_overlap(table)
             names = table["n-gram"]
-            yield Unsaved(f"Most changed: {', '.join(names[:8])}. Least: {', '.join(names[::-1][:8])}.")
+            yield f"Most changed: {', '.join(names[:8])}. Least: {', '.join(names[::-1][:8])}."
             yield drill_down(table, neighbours, "Click a word for its neighbours in each domain under both models.")
         else:
             table, options = word_comparison.pivot_gathering(pair, spaces[0], spaces[1]), {}

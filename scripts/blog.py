@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from workbench import progress
-from workbench.analysis.significance import Outcomes, difference_over_runs
+from workbench.analysis.significance import Runs, difference_over_runs
 from workbench.corpora import download
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
@@ -54,6 +54,6 @@ def protocol() -> pd.DataFrame:
     copies = exact_groups(pools["distinct texts"].texts)
     rows = []
     for key, by_source in (right | gains).items():
-        interval = difference_over_runs([Outcomes("blog", part, copies) for part in by_source])
+        interval = difference_over_runs([Runs("blog", part, copies) for part in by_source])
         rows.append((*key, *(part.mean() for part in by_source), *interval[:3]))
     return pd.DataFrame(rows, columns=["pool", "threshold", *REVIEW_DOMAINS, "mean", "low", "high"])
