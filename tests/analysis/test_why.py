@@ -7,11 +7,15 @@ import pandas as pd
 import pytest
 from scipy.special import softmax
 from sklearn.decomposition import TruncatedSVD
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import MultinomialNB
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.feature_selection import SelectKBest, chi2
+from sklearn.linear_model import LogisticRegression, RidgeClassifier, SGDClassifier
+from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, Normalizer, StandardScaler
+from sklearn.svm import LinearSVC
 from statsmodels.stats.contingency_tables import mcnemar
 
 import workbench as wb
@@ -24,7 +28,18 @@ PIPELINES = {
     "Bayes": make_pipeline(CountVectorizer(), MultinomialNB()),
     "SVD": make_pipeline(TfidfVectorizer(), TruncatedSVD(9, random_state=0), LogisticRegression()),
 }
-LINEAR = ["no-da", "tfidf", "scl-mi", "ae-scl", "ae-scl-sr", "char-ngrams", "self-training", *PIPELINES]
+LINEAR = ["no-da", "tfidf", "pivot-profiles", "scl-mi", "ae-scl", "ae-scl-sr", "char-ngrams", "self-training"]
+LINEAR += PIPELINES
+    "no-da",
+    "tfidf",
+    "pivot-profiles",
+    "scl-mi",
+    "ae-scl",
+    "ae-scl-sr",
+    "char-ngrams",
+    "self-training",
+    *PIPELINES,
+]
 
 
 @pytest.fixture(scope="module")
@@ -147,3 +162,62 @@ def test_stability_does_not_depend_on_top_and_a_map_counts_a_text_once(small, pa
     repeated = replace(pair.target, texts=pair.target.texts[:50] * 4, labels=pair.target.labels[:50] * 4)
     table = projection.text_map(wb.Pair(pair.source, repeated), "tfidf", layout="pca")
     assert (table.domain == "target").sum() == 50
+
+
+class Tempered(LogisticRegression):
+    def predict_proba(self, counts):
+        return softmax(np.tanh(self.decision_function(counts))[:, None] * [-1, 1], axis=1)
+
+
+class Squashed(wb.AESCL):
+    def _encode(self, counts):
+        return np.tanh(super()._encode(counts))
+
+
+DENSE = FunctionTransformer(lambda counts: counts.toarray())
+STEPS = {
+    "margin": [
+        [SGDClassifier(loss="modified_huber", random_state=0)],
+        [RidgeClassifier()],
+        [TfidfTransformer(), TruncatedSVD(5), Normalizer(), LinearSVC()],
+    ],
+    "log-odds": [
+        [MaxAbsScaler(), SelectKBest(chi2, k=50), LogisticRegression()],
+        [TruncatedSVD(5), StandardScaler(), LinearDiscriminantAnalysis()],
+        [BernoulliNB()],
+    ],
+    "deletion": [
+        [MaxAbsScaler(clip=True), LogisticRegression()],
+        [DENSE, StandardScaler(), LogisticRegression()],
+        [DENSE, GaussianNB()],
+        [TruncatedSVD(5), StandardScaler(), Normalizer(), LogisticRegression()],
+        [Tempered()],
+    ],
+}
+
+
+@pytest.mark.parametrize(("unit", "steps"), [(unit, steps) for unit, lists in STEPS.items() for steps in lists])
+def test_a_pipeline_is_exact_only_if_each_step_is_known_to_be_linear(unit, steps, pair):
+    model = pair.model(make_pipeline(CountVectorizer(), *steps))
+    texts = [*pair.target.texts[:5], "great " * 30, ""]
+    why = wb.explain(pair, model, texts)
+    sums = why.groupby("text")[list(model.classes_)].sum().to_numpy()
+    assert why.attrs["exact"] == (unit != "deletion")
+    if unit == "margin":
+        np.testing.assert_allclose(sums @ [-1, 1], model.decision_function(texts), atol=1e-6)
+    else:
+        np.testing.assert_allclose(softmax(sums, axis=1), model.predict_proba(texts), atol=1e-6)
+
+
+def test_a_subclass_that_answers_in_its_own_way_inherits_no_claim_to_be_exact(pair):
+    assert not wb.explain(pair, Squashed(n_pivots=12, dim=4, max_epochs=1), "great").attrs["exact"]
+
+
+@pytest.mark.parametrize("length", [300, 3000])
+def test_deletion_reaches_the_last_word_and_says_what_it_left_out(length, pair):
+    forest = make_pipeline(CountVectorizer(), RandomForestClassifier(5, random_state=0))
+    why = wb.explain(pair, forest, " ".join([*(f"x{n}" for n in range(length)), "awful"])).set_index("n-gram")
+    assert why.negative.drop("(intercept)").idxmax() == "awful" and why.negative["awful"] > 0
+    assert ("in passages" in why.attrs["about"]) == (length > 1000)
+    gain = wb.explain_gain(pair, wb.PivotProfiles(n_pivots=12), forest)
+    assert "a sample of 40 of the" in gain.words.attrs["about"]

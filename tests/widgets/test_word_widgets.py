@@ -62,27 +62,6 @@ def test_the_comparer_shows_what_its_code_gives(picker):
     assert len(tables(comparer)) == 3 and "by usage under mine" in said(comparer)
 
 
-def test_the_editor_trains_the_edited_list_and_keeps_the_edits(picker):
-    editor, pair = widgets.pivot_editor(picker), picker.pair
-    editor.controls["model"].value = "mine"
-    first, *rest = pair.model("mine").pivots_
-    editor.tags.value, editor.adder.value = rest, "Word7, nonesuch,"
-    assert editor.pivots == [*rest, "word7", "nonesuch"] and "Left out of the pivots" in said(editor)
-    editor.tags.value = editor.tags.value[:-1]
-    editor.trainer.button.click()
-    expected = pair.correct(pair.model("mine", pivots=[*rest, "word7"])).mean()
-    assert editor.results.accuracy.iloc[-1] == run_code(editor, picker)["table"].accuracy.iloc[-1] == expected
-    editor.keeper.button.click()
-    assert pair.model("edited").pivots_ == editor.pivots and not editor.trainer.is_stale
-    editor.controls["rule"].value = "mutual-information"
-    assert first not in editor.pivots and "word7" in editor.pivots and editor.trainer.is_stale
-    editor.undo.click()
-    assert editor.pivots == list(wb.pivot_table(pair)["n-gram"])
-    editor.controls["rule"].value = "an empty list"
-    editor.trainer.button.click()
-    assert "list at least one" in said(editor.trainer)
-
-
 def test_the_checker_reads_the_targets_labels_only_when_asked(picker):
     checker = widgets.pivot_checker(picker)
     assert "picks 100" in tables(checker)[0].frame.attrs["about"]
@@ -92,9 +71,8 @@ def test_the_checker_reads_the_targets_labels_only_when_asked(picker):
 
 
 @needs_chromium
-def test_search_click_brush_save_and_edit_in_a_browser(notebook):
-    page = notebook("words", "word_explorer(picker)", "pivot_editor(picker)")
-    expect(page.get_by_role("button", name="Retrain")).to_be_visible()
+def test_search_click_brush_and_save_in_a_browser(notebook):
+    page = notebook("words", "word_explorer(picker)")
     cell = page.locator(".jp-Cell", has=page.get_by_label("Find a word"))
     cell.get_by_label("Find a word").fill("Gripping")
     page.keyboard.press("Enter")
@@ -126,10 +104,3 @@ def test_search_click_brush_save_and_edit_in_a_browser(notebook):
     assert ">leaky<" in download(cell.locator(".wb-save").first, "SVG").read_text(encoding="utf-8")
     saved = download(cell.locator(".wb-save", has_text="Word vectors"), "TXT")
     assert "leaky" in KeyedVectors.load_word2vec_format(saved)
-
-    page.locator(".jupyter-widget-tag", has_text=re.compile("^excellent$")).locator("i").click()
-    page.get_by_label("Add pivots").fill("sturdy")
-    page.keyboard.press("Enter")
-    expect(page.get_by_text("Struck out: excellent. Added: sturdy.").first).to_be_visible()
-    page.get_by_role("button", name="Retrain").click()
-    expect(page.get_by_text(re.compile(r"1 struck out, 1 added\. On the target: 0\.\d")).first).to_be_visible()

@@ -37,7 +37,7 @@ class Refitter:
         self.profiler = Profiler(pair.problem(named.tokenizer), named.part.floor)
         self.tests = pair.tests()
         self.terms = {side: named.part.linear_terms(texts) for side, (texts, _) in self.tests.items()}
-        self._columns: dict[tuple[str, ...], np.ndarray] = {}  # development texts × candidates
+        self._columns: dict[tuple[str, ...], tuple[np.ndarray, np.ndarray]] = {}  # of candidates, for `suggestion`
 
     def fit(self, pivots: Sequence[str]) -> PivotProfiles:
         """The same as fitting `PivotProfiles(pivots=pivots)` on the pair."""
@@ -70,20 +70,24 @@ class Refitter:
     def suggestion(self, model: PivotProfiles, candidates: tuple[str, ...]) -> str | None:
         """The candidate that most lowers the loss on the source's development texts, if any does.
 
-        Those are tried whose columns go most with the errors that are left on these texts.
+        Those are fitted that promise most: the training texts and these want the new coefficient to move the same way.
         """
         if "source" not in self.tests or not candidates:
             return None
         terms = self.terms["source"]
         truth = label_array(self.tests["source"][1])[:, None] == model.classes_
-        errors = truth - softmax(self.logits(model, terms), axis=1)
         if candidates not in self._columns:
-            self._columns[candidates] = terms[0].values @ self.profiler.columns(candidates)[0]
-        promise = np.abs(self._columns[candidates].T @ (errors - errors.mean(axis=0))).sum(axis=1)
+            profiles, centres, labeled = self.profiler.columns(candidates)
+            self._columns[candidates] = (labeled, terms[0].values @ profiles - centres)
+        labeled, held_out = self._columns[candidates]
+        bias = model.intercept_ - (model.direct_["bias"] if model.direct_ else 0)
+        fitted = softmax(self.profiler.labeled @ model.ngram_weights() + bias, axis=1)
+        in_training = labeled.T @ (np.eye(len(bias))[self.profiler.problem.y] - fitted)
+        promise = (in_training * (held_out.T @ (truth - softmax(self.logits(model, terms), axis=1)))).sum(axis=1)
         promising = [candidates[one] for one in np.argsort(-promise) if candidates[one] not in model.pivots_]
 
-        def loss(fitted: PivotProfiles) -> float:
-            return -log_softmax(self.logits(fitted, terms), axis=1)[truth].mean()
+        def loss(one: PivotProfiles) -> float:
+            return -log_softmax(self.logits(one, terms), axis=1)[truth].mean()
 
         losses = {name: loss(self.fit([*model.pivots_, name])) for name in promising[:TRIED]}
         best = min(losses, key=losses.__getitem__, default=None)

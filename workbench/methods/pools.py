@@ -100,7 +100,7 @@ def _reads_only_numbers(classifier: Classifier) -> bool:
 
 def _check(model: Classifier) -> None:
     """Refuse a model that reads no texts, or in which a part would be left without the pools that it adapts to."""
-    first = model[0] if isinstance(model, Pipeline) else model
+    first = model.estimator if isinstance(model, BaseSearchCV) else model
     if type(first).__module__.startswith("sklearn.") and is_classifier(first) and _reads_only_numbers(first):
         raise ValueError(
             f"{type(first).__name__} reads numbers, not texts. Put a vectoriser before it: "

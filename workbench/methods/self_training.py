@@ -131,7 +131,8 @@ class SelfTraining(Method):
     ----------
     teacher
         A method's name, any unfitted classifier of texts, or a list of those. A source classifier always joins them.
-        They take on a `tokenizer` or a `device` that is given here, other than the default.
+        They take on a `tokenizer` or a `device` that is given here, other than the default. "pivot-profiles" always
+        reads the students' tokens, so that the pools are read once.
     teacher_options
         Settings for the teachers, such as {"n_pivots": 300}.
     rounds
@@ -145,7 +146,7 @@ class SelfTraining(Method):
 
     title = "Self-training"
 
-    teacher: str | Classifier | Sequence[str | Classifier] = "ae-scl-sr"
+    teacher: str | Classifier | Sequence[str | Classifier] = "pivot-profiles"
     teacher_options: dict[str, object] | None = None
     rounds: int = 4
     keep: float = 1.0
@@ -163,6 +164,8 @@ class SelfTraining(Method):
             model = (
                 create(teacher, **supported(teacher, random_state=seed)) if isinstance(teacher, str) else clone(teacher)
             )
+            if teacher == "pivot-profiles":
+                model.set_params(tokenizer=self.tokenizer)
             model.set_params(**{name: value for name, value in shared.items() if name in model.get_params()})
             models.append(model.set_params(**self.teacher_options or {}))
         return models

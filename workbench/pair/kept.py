@@ -1,7 +1,8 @@
-"""The file that keeps a pair's named settings from one notebook to the next."""
+"""The files that keep a pair's named settings, and the edits of its pivots, from one notebook to the next."""
 
 import json
-from typing import Any, TypedDict
+from dataclasses import dataclass, field
+from typing import Any, Self, TypedDict
 
 from workbench.methods import estimators
 from workbench.storage.folders import user_path
@@ -43,3 +44,26 @@ def _as_json(value: object) -> object:
     if not hasattr(value, "tolist"):
         raise TypeError(f"Only numbers, texts and lists can be kept, not {estimators.brief(value)}. Use add.")
     return value.tolist()
+
+
+@dataclass
+class Edits:
+    """What the user has done to a list of pivots."""
+
+    n_pivots: int = 100
+    struck: list[str] = field(default_factory=list)
+    added: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, pair_name: str) -> Self:
+        path = user_path("pivots", pair_name, ".json")
+        if not path.exists():
+            return cls()
+        return read_versioned(path.read_bytes(), path, FORMAT, lambda fields: cls(**fields["edits"]), "Delete it.")
+
+    def write(self, pair_name: str) -> None:
+        content = json.dumps({"format": FORMAT, "name": pair_name, "edits": vars(self)})
+        write_atomically(user_path("pivots", pair_name, ".json"), content.encode())
+
+    def applied_to(self, start: list[str]) -> list[str]:
+        return [name for name in dict.fromkeys(start + self.added) if name not in self.struck]

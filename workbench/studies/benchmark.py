@@ -193,6 +193,7 @@ def _paper_tables(data: Tables) -> Tables:
 
 _TABLE_1 = Block(["tfidf", *PAPER_METHODS, CEILING], REVIEW_PAIRS + BLOG_PAIRS, range(N_FOLDS))
 _AUTOENCODERS = ["ae-scl", "ae-scl-sr"]
+_BEYOND = ["pivot-profiles", "self-training"]
 _STANDARD = {
     **dict.fromkeys(_AUTOENCODERS, grid(n_pivots=[100, 300])),
     "scl-mi": grid(dim=[50, 100], scale=[5.0, 10.0]),
@@ -217,7 +218,7 @@ STUDIES = {
     "standard": Study([replace(_TABLE_1, grids=_STANDARD)], _paper_tables, _tested),
     "paper": Study([replace(_TABLE_1, grids=_PAPER)], _paper_tables, _tested),
     "defaults": Study(
-        [Block(["no-da", "tfidf", "scl-mi", *_AUTOENCODERS, "self-training"], REVIEW_PAIRS, range(N_FOLDS))],
+        [Block(["no-da", "tfidf", "scl-mi", *_AUTOENCODERS, *_BEYOND], REVIEW_PAIRS, range(N_FOLDS))],
         _paper_tables,
         _tested,
     ),
@@ -226,7 +227,7 @@ STUDIES = {
     ),
     "pool-size": Study(
         [
-            Block(["no-da", "tfidf", *_AUTOENCODERS, "self-training"], RING, conditions={"pool_size": size})
+            Block(["no-da", "tfidf", *_AUTOENCODERS, *_BEYOND], RING, conditions={"pool_size": size})
             for size in (250, 1000, 2000, 4000)
         ],
         means,
@@ -243,7 +244,7 @@ STUDIES = {
         _tested,
     ),
     "small-pool": Study(
-        [Block(["no-da", "tfidf", "ae-scl-sr", "self-training"], REVIEW_PAIRS, conditions=_pools(2000, 0.85))],
+        [Block(["no-da", "tfidf", "ae-scl-sr", *_BEYOND], REVIEW_PAIRS, conditions=_pools(2000, 0.85))],
         _paper_tables,
         _tested,
     ),

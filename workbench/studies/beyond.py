@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import regex
 
 from workbench import progress
 from workbench.advice import advising as advice
@@ -14,7 +13,6 @@ from workbench.analysis import shift
 from workbench.analysis.vocabulary import leaning_words
 from workbench.experiments.plans import Block, Names, Study, Tables
 from workbench.experiments.worker import Result
-from workbench.features.text import negation_words
 from workbench.methods.self_training import SelfTraining
 from workbench.pair.pair import Pair
 from workbench.results import stored
@@ -38,8 +36,8 @@ def ladder(pretrained: bool = False) -> pd.DataFrame:
 
 
 def against_teacher() -> pd.DataFrame:
-    table = pair_means(stored("defaults"))[["ae-scl-sr", "self-training"]]
-    return table.assign(gain=table["self-training"] - table["ae-scl-sr"]).reset_index()
+    table = pair_means(stored("defaults"))[["pivot-profiles", "self-training"]]
+    return table.assign(gain=table["self-training"] - table["pivot-profiles"]).reset_index()
 
 
 def small_pools() -> pd.DataFrame:
@@ -145,25 +143,13 @@ def advice_errors(estimates: pd.DataFrame) -> pd.DataFrame:
 _CATEGORIES = ["kindle-store", "baby", "video-games", "pet-supplies", "cds-and-vinyl", "office-products"]
 DEVELOPMENT = [(f"amazon/{a}", f"amazon/{b}") for a, b in zip(_CATEGORIES, _CATEGORIES[1:] + _CATEGORIES, strict=False)]
 SHORT_TEXTS = ("amazon/apps-for-android", "amazon/automotive")  # a larger encoder takes minutes for each domain
-_TEACHERS = ["ae-scl-sr", "scl-mi", "char-ngrams"]
-
-
-def with_last_sentence_twice(text: str) -> list[str]:
-    """The words of a text, and then those of its last sentence again, where a review often gives its verdict.
-
-    >>> with_last_sentence_twice("It came late. Love it!")
-    ['it', 'came', 'late', 'love', 'it', 'love', 'it']
-    """
-    sentences = regex.split(r"(?<=[.!?])\s+", text.strip())
-    return negation_words(text) + negation_words(sentences[-1])
 
 
 IDEAS: dict[str, dict[str, dict[str, Any]]] = {
     "self-training": {
         "negation is not marked": {"tokenizer": "words"},
-        "the last sentence counts twice": {"tokenizer": with_last_sentence_twice},
-        "SCL-MI teaches too": {"teacher": _TEACHERS[:2]},
-        "character n-grams teach too": {"teacher": _TEACHERS[::2]},
+        "AE-SCL-SR teaches": {"teacher": "ae-scl-sr"},
+        "character n-grams teach too": {"teacher": ["pivot-profiles", "char-ngrams"]},
     },
     "pretrained": {"e5-base-v2": {"model": "intfloat/e5-base-v2"}},
 }

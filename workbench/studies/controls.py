@@ -30,6 +30,8 @@ N_RUNS = 3
 FROZEN = ("word2vec", "shuffled", "random")
 CONTRASTS = [("word2vec", "shuffled"), ("word2vec", "random"), ("word2vec", "learned"), ("random", "learned")]
 
+GIVEAWAYS = [("all", "No-DA"), ("no pivots", "No-DA"), ("all", "no pivots")]
+
 
 def _blocks(setting: str, decoders: Iterable[str], pairs: Sequence[Names], runs: int, **fixed: object) -> list[Block]:
     """Run n has fold n and seed n, so that the runs differ in both."""
@@ -107,6 +109,15 @@ def moved_words(pairs: Sequence[Names] = RING, n_pivots: int = 500, top: int = 1
     return pd.concat([totals.head(top), totals.iloc[top:].tail(top)], ignore_index=True)
 
 
+def _without_giveaways(method: str) -> list[Block]:
+    """What a method still gains over No-DA when no input holds a pivot is due to correspondence."""
+    sides = {"all": (method, {}), "no pivots": (method, {"pivot_bigrams": False}), "No-DA": ("no-da", {})}
+    return [
+        Block([key], REVIEW_PAIRS, grids={key: [own]}, conditions={"variant": f"{method}: {name}"})
+        for name, (key, own) in sides.items()
+    ]
+
+
 def _measure(results: list[Result]) -> Tables:
     return {"contrasts": contrasts(results), "curve": curve(results)}
 
@@ -125,5 +136,10 @@ STUDIES = {
         ],
         _tables,
         _measure,
-    )
+    ),
+    "pivot-bigrams": Study(
+        [block for method in ("scl-mi", "ae-scl", "ae-scl-sr") for block in _without_giveaways(method)],
+        lambda data: {"Differences": data["contrasts"]},
+        lambda results: {"contrasts": contrasts(results, GIVEAWAYS)},
+    ),
 }

@@ -12,10 +12,10 @@ from .maps import UmapExplorer as UmapExplorer
 from .own_data import importer as importer
 from .own_data import kept_domains as kept_domains
 from .picker import pair_picker as pair_picker
-from .pivot_editing import pivot_checker as pivot_checker
 from .pivot_editing import pivot_editor as pivot_editor
 from .pivots import correspondences as correspondences
 from .pivots import neighbour_explorer as neighbour_explorer
+from .pivots import pivot_checker as pivot_checker
 from .pivots import pivot_explorer as pivot_explorer
 from .showing import show as show
 from .showing import working as working

@@ -48,6 +48,10 @@ def remembering(memory: Memory) -> Iterator[None]:
         _drawing.reset(token)
 
 
+def is_inside_a_panel() -> bool:
+    return _drawing.get() is not None
+
+
 def recall(kind: Hashable) -> Memory:
     """The memory of the nth widget of this kind in the drawing under way. Outside any drawing it is a new one."""
     drawing = _drawing.get()

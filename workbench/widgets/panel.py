@@ -7,8 +7,10 @@ user typed or chose inside it survives the redraw.
 import warnings
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+import anywidget
 import ipywidgets as w
 import pandas as pd
 import traitlets as t
@@ -17,7 +19,7 @@ from traitlets.utils.bunch import Bunch
 from workbench import progress
 from workbench.charts.theme import TITLES
 from workbench.methods import available_methods
-from workbench.widgets.notebook import recall, remembering
+from workbench.widgets.notebook import is_inside_a_panel, recall, remembering
 from workbench.widgets.parts import WARNING, as_widget, caption, close, descendants, note, paragraph, row
 from workbench.widgets.save import save_buttons, sentence
 from workbench.widgets.showing import Status
@@ -54,6 +56,17 @@ def checkbox(description: str, value: bool = False) -> w.Checkbox:
     return w.Checkbox(value, description=description, indent=False, layout={"width": "auto"})
 
 
+class Lookout(anywidget.AnyWidget):
+    """Knows whether its panel is `in_view`, and shows a sign while the kernel keeps a control of it waiting."""
+
+    _esm = Path(__file__).with_name("lookout.js").read_text(encoding="utf-8")
+    in_view = t.Bool(True).tag(sync=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.on_msg(lambda _, number, __: self.send(number))
+
+
 class Panel(Live):
     """Shows what `draw(**values of the controls)` yields: at once and at every change, or else on its `button`.
 
@@ -78,13 +91,18 @@ class Panel(Live):
         self.memory = recall(getattr(draw, "__qualname__", ""))
         self.bar = row()
         self.folded = row()
-        self.more = w.Accordion([self.folded], titles=["More settings"])
+        self.more = w.Accordion([self.folded], selected_index=None)
+        self.more.set_title(0, "More settings")
         self.status = Status(curves)
         self.heading = w.HTML()
         self.body = w.VBox()
         self.button = w.Button(description=button, button_style="primary", layout={"width": "auto"})
         self.button.on_click(self.refresh)
         super().__init__([self.bar, self.more, self.status, self.heading, self.body])
+        if not is_inside_a_panel():
+            self.lookout = Lookout()
+            self.children = [self.bar, self.more, self.lookout, self.status, self.heading, self.body]
+            self.add_class("wb-panel")
         self.made_with: dict[str, Any] | None = None  # the values behind the result, if there is one
         self.made_by = ""
         self.lapsed = ""  # why the result no longer holds, if that is not a control
@@ -164,8 +182,7 @@ class Panel(Live):
             remarks.append(stale)
         warned = "".join(paragraph(text, WARNING) for text in remarks)
         self.heading.value = warned + paragraph(self.made_by, "font-weight: bold;")
-        self.body.layout.border_left = "4px solid var(--jp-warn-color1)" if self.is_stale else ""
-        self.body.layout.padding = "0 0 0 8px" if self.is_stale else ""
+        self.body.layout.border = "2px solid var(--jp-warn-color1, orange)" if self.is_stale else None
         self.update_stills()
 
     def _replace(self, children: list[w.Widget]) -> None:

@@ -25,7 +25,7 @@ REOPENED = """<style>
 .jp-OutputArea-output.jupyter-widgets:not(:has(*)) { font-size: 0; }
 .jp-OutputArea-output.jupyter-widgets:not(:has(*))::after {
   content: "Run the notebook again for the controls here.";
-  color: var(--jp-ui-font-color2); font: italic var(--jp-ui-font-size1) var(--jp-ui-font-family);
+  color: var(--jp-ui-font-color2, grey); font: italic var(--jp-ui-font-size1) var(--jp-ui-font-family);
 }
 </style>"""
 
@@ -37,11 +37,28 @@ class Follower(Panel):
         self, picker: "PairPicker", draw: Draw, controls: dict[str, Any] | None = None, **options: Any
     ) -> None:
         self.picker = picker
+        self.is_behind = False  # the pair has changed while it was out of view
         self.run = this_run()
         picker.forget_replaced()
         picker.followers.append(self)
         with_pair = functools.wraps(draw)(lambda **values: draw(picker.pair, **values))
         super().__init__(with_pair, controls, subject=lambda: str(picker.chosen or ""), **options)
+        self.lookout.observe(self.catch_up, "in_view")
+
+    def follow_pair(self, pair: Pair) -> None:
+        """A notebook has many panels, and each may fit a model. So one that is out of view waits until it is seen."""
+        self.is_behind = not self.lookout.in_view and not self.button.description
+        if self.is_behind:
+            self.made_by = ""
+            self._replace([note(f"The pair is now {pair}. This follows when it comes into view.")])
+        else:
+            self.reset(why=f"The pair is now {pair}.")
+
+    def catch_up(self, *_: object) -> None:
+        """Draw it now if it is behind: it has come into view, or its result is asked for in code."""
+        if self.is_behind:
+            self.is_behind = False
+            self.refresh()
 
     def prepare(self) -> None:
         """A button never starts long work on another pair than the menus show."""
@@ -144,7 +161,7 @@ class PairPicker(Live):
         )
         yield f"Using {pair} ({sizes})."
         if earlier not in (None, pair):
-            yield "The widgets follow. Run the other cells again to update them."
+            yield "The widgets follow as they come into view. Run the other cells again to update them."
         if earlier is not pair:
             if earlier:
                 earlier.models.watchers.remove(self._model_changed)
@@ -152,7 +169,7 @@ class PairPicker(Live):
             self._mark_stamps()
             self.offer_models()
             for panel in list(self.followers):
-                panel.reset(why=f"The pair is now {pair}.")
+                panel.follow_pair(pair)
 
     def catch_up(self, strictly: bool = False) -> None:
         """Load the pair in the menus. If they make none, the earlier one stays or, `strictly`, that is an error."""

@@ -4,23 +4,31 @@ from collections.abc import Iterator
 from typing import Any
 
 import ipywidgets as w
+import pandas as pd
 
-from workbench.analysis import pivots
+from workbench.aliases import Classifier
+from workbench.analysis import pivot_checks, pivots
 from workbench.analysis.correspondences import counterparts as counterparts_of
 from workbench.charts import figures
+from workbench.charts import word_figures as charts
 from workbench.features.pivots import RULES
-from workbench.features.text import TOKENIZERS
+from workbench.features.text import TOKENIZERS, Tokenizer
 from workbench.methods.ae_scl import AESCL
 from workbench.pair.models import NamedModel
 from workbench.pair.pair import Pair
 from workbench.widgets.panel import Panel, checkbox, choice, drill_down, slider, text_box
 from workbench.widgets.parts import Code
 from workbench.widgets.picker import PairPicker
+from workbench.widgets.words import call, retokenised, tokeniser_choice
 
 IMPORT = "from workbench.analysis import pivots\n"
 
 
-def _has_decoder(method: Any) -> bool:
+def has_pivots(method: Classifier) -> bool:
+    return "pivots" in method.get_params()
+
+
+def _has_decoder(method: Classifier) -> bool:
     return isinstance(method, AESCL)
 
 
@@ -33,7 +41,7 @@ def _pivot_choice(pair: Pair, model: NamedModel) -> w.Dropdown:
 def pivot_explorer(picker: PairPicker) -> Panel:
     """The pivots that a rule would choose, or those of a model."""
 
-    def draw(pair: Pair, model: str, n_pivots: int, floor: int, rule: str, tokenizer: Any) -> Iterator[object]:
+    def draw(pair: Pair, model: str, n_pivots: int, floor: int, rule: str, tokenizer: Tokenizer) -> Iterator[object]:
         for name in ("n_pivots", "floor", "rule", "tokenizer"):
             controls[name].layout.display = "none" if model else None
         models = [pair.models.get(model)] if model else []
@@ -50,18 +58,14 @@ def pivot_explorer(picker: PairPicker) -> Panel:
             chosen = f"n_pivots={n_pivots}, pivots={rule!r}, {shared}"
             if len(table) < n_pivots:
                 yield f"Only {len(table)} n-grams reach this floor in both domains."
-        yield drill_down(
-            table,
-            lambda row: [pivots.in_use(pair, row["n-gram"], tokenizer=tokenizer)],
-            "Click a pivot to read it in both domains.",
-        )
+        yield _readable(pair, table, tokenizer)
         yield "These say much about the label, but are too rare in one domain to be pivots:"
         yield failed
         lines = f"table = wb.pivot_table(pair, {chosen})\nfailed = pivots.failed_pivots(pair, {shared})"
         yield Code(pair, IMPORT + lines, *models)
 
     controls = {
-        "model": picker.models("Pivots of", "", lambda method: hasattr(method, "pivots"), [("a rule", "")]),
+        "model": picker.models("Pivots of", "", has_pivots, [("a rule", "")]),
         "n_pivots": slider("Pivots", 100, 10, 1000, 10),
         "floor": slider("Floor", 10, 1, 200),
         "rule": choice("Rule", RULES),
@@ -104,3 +108,30 @@ def correspondences(picker: PairPicker) -> Panel:
         yield Panel(counterparts, {"word": text_box("Counterparts of", pivots.telling_word(pair, named))})
 
     return picker.follow(draw, {"method": picker.models("Model", "ae-scl-sr", _has_decoder)})
+
+
+def _readable(pair: Pair, table: pd.DataFrame, tokenizer: Tokenizer) -> w.VBox:
+    def uses(row: dict[str, Any]) -> list[pd.DataFrame]:
+        return [pivots.in_use(pair, row["n-gram"], tokenizer=tokenizer)]
+
+    return drill_down(table, uses, "Click a pivot to read it in both domains.")
+
+
+def pivot_checker(picker: PairPicker) -> Panel:
+    """A model's pivots against other rules, other folds, and the target's labels."""
+
+    def draw(pair: Pair, model: str, tokenizer: str, check: str) -> Iterator[object]:
+        settings = retokenised(pair, tokenizer, model)
+        named = pair.models.with_pivots(model, **settings)
+        table = getattr(pivot_checks, check)(pair, named)
+        yield getattr(charts, check)(table)
+        yield _readable(pair, table, named.tokenizer) if "n-gram" in table else table
+        yield Code(pair, f"table = {call(check, model, **settings)}\nwb.word_figures.{check}(table)", named)
+
+    checks = [
+        ("overlap between rules", "rule_overlap"),
+        ("stability over folds", "pivot_stability"),
+        ("polarity in each domain (uses the target's labels)", "pivot_polarity"),
+    ]
+    models = picker.models("Model", "ae-scl", has_pivots)
+    return picker.follow(draw, {"model": models, "tokenizer": tokeniser_choice(), "check": choice("Check", checks)})
