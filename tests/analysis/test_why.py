@@ -30,16 +30,6 @@ PIPELINES = {
 }
 LINEAR = ["no-da", "tfidf", "pivot-profiles", "scl-mi", "ae-scl", "ae-scl-sr", "char-ngrams", "self-training"]
 LINEAR += PIPELINES
-    "no-da",
-    "tfidf",
-    "pivot-profiles",
-    "scl-mi",
-    "ae-scl",
-    "ae-scl-sr",
-    "char-ngrams",
-    "self-training",
-    *PIPELINES,
-]
 
 
 @pytest.fixture(scope="module")

@@ -48,6 +48,7 @@ FEW = 100  # so few texts are quicker to process again than to look up
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"  # scripts in which each character is a token
 WORD = regex.compile(rf"(?V1)[\w--[{UNSPACED}]]+|[{UNSPACED}]")
+_UNSPACED_RUN = regex.compile(rf"[{UNSPACED} ]+")
 _SOCIAL = regex.compile(
     r"""(?V1) (?<![:/]) (?: [:;=]['\-^]?[()\[\]dpo/\\|*] | </?3+ | \^_*\^ | -_+- ) (?![\w/])   # emoticons
     | (?=[\p{Extended_Pictographic}\p{Regional_Indicator}]) \X                              # emoji, whole
@@ -160,6 +161,15 @@ def _splitter(tokenizer: Tokenizer) -> Callable[[str], list[str]]:
 def split_text(text: str, tokenizer: Tokenizer = None) -> list[str]:
     """One text's tokens. None of them holds a space, which is what joins the words of an n-gram."""
     return _splitter(tokenizer)(text)
+
+
+def is_one_word(ngram: str) -> bool:
+    """Whether an n-gram is written without a space. In Chinese, two tokens are.
+
+    >>> is_one_word("junk"), is_one_word("of junk"), is_one_word("干 净")
+    (True, False, True)
+    """
+    return " " not in ngram or (not ngram.isascii() and bool(_UNSPACED_RUN.fullmatch(ngram)))
 
 
 def excerpt(text: str, length: int = 200) -> str:

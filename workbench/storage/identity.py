@@ -126,6 +126,8 @@ class _Reader:
 
     def read_items(self, kind: str, items: Sequence[object]) -> None:
         self.write(f"{kind} {len(items)};")
+        if set(map(type, items)) == {str}:  # the same digest, several times sooner
+            return self.write("".join([f"text {len(item)};{item}" for item in items]))
         for item in items:
             self.read(item)
 

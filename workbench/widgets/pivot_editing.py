@@ -20,7 +20,7 @@ from workbench.analysis.vocabulary import as_written, leads, log_rates
 from workbench.charts import word_figures
 from workbench.charts.theme import shades
 from workbench.features.pivots import RULES, TooFewPivots, candidates, hold_a_pivot, listed
-from workbench.features.text import excerpt
+from workbench.features.text import excerpt, is_one_word
 from workbench.methods.pivot_profiles import PivotProfiles
 from workbench.pair.kept import Edits
 from workbench.pair.models import NamedModel
@@ -60,7 +60,8 @@ class PivotList(anywidget.AnyWidget):
         self.texts = pair.target.texts or sample(pair.target.unlabeled)
         self.terms = named.part.linear_terms(self.texts)
         self.first = self.refits.fit(start or ranked[: PivotProfiles.n_pivots])  # what changes are measured from
-        self.is_targets = self.refits.beliefs(self.first).words.domains([]) == "target"
+        words = self.refits.beliefs(self.first).words
+        self.is_listed = (words.domains([]) == "target") & list(map(is_one_word, words.names))
         self.refits.profiler.columns(self.ranked)
         self.on_msg(self._edited)
         self.refresh()
@@ -145,7 +146,7 @@ class PivotList(anywidget.AnyWidget):
     def _lexicon(self, model: PivotProfiles) -> dict[str, object]:
         """The target's own sure words that hold no pivot: the most telling, or those of a selected pivot."""
         beliefs = self.refits.beliefs(model)
-        rows = beliefs.order[(self.is_targets & beliefs.is_sure)[beliefs.order]]
+        rows = beliefs.order[(self.is_listed & beliefs.is_sure)[beliefs.order]]
         title = "The target's most telling words"
         if self.selected in model.pivots_:
             rows = rows[rows < len(model.names_)]
