@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
 import workbench as wb
@@ -55,6 +57,17 @@ def test_shares_as_they_are_typed():
         with pytest.raises(ValueError, match="no class share"):
             parse_shares(typed)
     assert share_vector({"a": 0}, np.array(["a", "b"])).tolist() == [0, 1]
-    for given in ({"a": 10}, {"a": 0.5, "c": 0.5}, {"a": 0.9, "b": 0.9}, {"a": 0.2, "b": 0.2, "c": 0.6}, {}):
+    for shares in ({"a": 10}, {"a": 0.5, "c": 0.5}, {"a": 0.9, "b": 0.9}, {"a": 0.2, "b": 0.2, "c": 0.6}, {}):
         with pytest.raises(ValueError, match="class_shares"):
-            share_vector(given, np.array(["a", "b"]))
+            share_vector(shares, np.array(["a", "b"]))
+
+
+@given(st.lists(st.text("ab Z7é😀好\t.", max_size=12), max_size=5), st.integers(1, 6))
+@settings(max_examples=60, deadline=None, derandomize=True)
+def test_the_counts_equal_scikit_learns(texts, longest):
+    theirs = CountVectorizer(analyzer="char_wb", ngram_range=(1, longest))
+    expected = theirs.fit_transform([" ".join(chunks(text)) for text in [*texts, "a"]]).toarray()
+    names, counts = character_counts([*texts, "a"], longest)
+    assert names == list(theirs.get_feature_names_out()) and (counts.toarray() == expected).all()
+    again = character_counts([*texts, ""], longest, ["never", *names])[1].toarray()
+    assert (again[:-1, 1:] == expected[:-1]).all() and not again[:, 0].any() and not again[-1].any()

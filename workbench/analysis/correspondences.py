@@ -12,7 +12,8 @@ import pandas as pd
 from sklearn.preprocessing import normalize
 
 from workbench.aliases import recorded
-from workbench.analysis.word_space import WORD2VEC, WordSource, WordSpace, word_space
+from workbench.analysis.word_space import WordSource, WordSpace, word2vec_rows, word_space
+from workbench.features.vectors import rows_for
 from workbench.pair.pair import Pair
 
 RESAMPLES = 40
@@ -20,7 +21,7 @@ STABLE = 10  # a word is stable if resamples keep it among this many
 CONTENDERS = 50  # words that compete in each resample
 CONTEXT_WEIGHT = 2  # of word2vec's cosine in a word's role, beside that of its usage
 LEANING_WEIGHT = 5  # of leaning to the same class
-CLEAR_LEANING = 0.3  # in standard deviations of the texts: to lean further than this adds little
+CLEAR_LEANING = 0.5  # in standard deviations of the texts: to lean further than this adds little
 GOOD_COSINE = 0.35  # of contexts, times its trust: a counterpart below this is a poor one
 Words = str | Sequence[str]
 
@@ -69,10 +70,12 @@ def _resampled_cosines(space: WordSpace, row: int, others: np.ndarray) -> np.nda
 def _contexts(space: WordSpace) -> np.ndarray:
     """A unit vector for each word that says which words it stands next to: the model's own, or else word2vec's."""
     has_own = space.fitted is None or hasattr(space.model, "encoder_")
-    source = space if has_own else word_space(space.pair, WORD2VEC, tokenizer=space.tokenizer)
-    unit = normalize(source.weights)
-    table = pd.DataFrame(unit - unit.mean(axis=0), source.names[: len(unit)])
-    return normalize(table.reindex(space.names, fill_value=0).to_numpy())
+    if has_own:
+        names, rows = space.names[: len(space.weights)], space.weights
+    else:
+        names, rows, _ = word2vec_rows(space.pair, tokenizer=space.tokenizer)
+    unit = normalize(rows)
+    return normalize(rows_for(space.names, names, unit - unit.mean(axis=0)))
 
 
 def _leaning_alike(space: WordSpace, row: int, draws: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from workbench.analysis.pivot_checks import LOOKS_AT_ANSWERS
 from workbench.analysis.vocabulary import as_written, pool_texts
 from workbench.features.problem import label_array
 from workbench.methods.base import Term, summed
-from workbench.methods.logistic import centred
+from workbench.methods.logistic import centred, fit_logistic
 from workbench.methods.pivot_profiles import PivotProfiles, Profiler
 from workbench.pair.models import ModelLike, NamedModel
 from workbench.pair.pair import Pair, held
@@ -36,6 +36,7 @@ class Refitter:
         self.named = named
         self.profiler = Profiler(pair.problem(named.tokenizer), named.part.floor)
         self.tests = pair.tests()
+        self.answers = {side: label_array(labels) for side, (_, labels) in self.tests.items()}
         self.terms = {side: named.part.linear_terms(texts) for side, (texts, _) in self.tests.items()}
         self._columns: dict[tuple[str, ...], tuple[np.ndarray, np.ndarray]] = {}  # of candidates, for `suggestion`
 
@@ -53,7 +54,30 @@ class Refitter:
     def right(self, model: PivotProfiles) -> dict[str, np.ndarray]:
         """For each side of the pair's `tests`, which texts a model from `fit` gets right."""
         answers = {side: model.classes_[self.logits(model, terms).argmax(axis=1)] for side, terms in self.terms.items()}
-        return {side: answers[side] == label_array(labels) for side, (_, labels) in self.tests.items()}
+        return {side: answers[side] == self.answers[side] for side in answers}
+
+    @cached_property
+    def _first_columns(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """For the training texts and each test: the first model's columns, and what tf-idf adds to the logits."""
+        model = self.named.part
+        columns = {"training": (model.transform(self.pair.training[0]), np.zeros(0))}
+        for side, (texts, _) in self.tests.items():
+            direct = summed(self.terms[side][1:]) + (model.direct_["bias"] if model.direct_ else 0)
+            columns[side] = (model.transform(texts), direct)
+        return columns
+
+    def accuracies(self, kept: np.ndarray) -> dict[str, float]:
+        """On each test, with only some of the first model's pivots. It is `fit` and `right`, without the n-grams."""
+        if not len(kept):
+            return {}
+        model = self.named.part
+        weights, bias = fit_logistic([self._first_columns["training"][0][:, kept]], self.profiler.problem.y, model.C)
+        accuracies = {}
+        for side in self.tests:
+            columns, direct = self._first_columns[side]
+            answers = model.classes_[(columns[:, kept] @ weights + bias + direct).argmax(axis=1)]
+            accuracies[side] = float(np.mean(answers == self.answers[side]))
+        return accuracies
 
     @cached_property
     def _pool_terms(self) -> list[list[Term]]:
@@ -75,7 +99,7 @@ class Refitter:
         if "source" not in self.tests or not candidates:
             return None
         terms = self.terms["source"]
-        truth = label_array(self.tests["source"][1])[:, None] == model.classes_
+        truth = self.answers["source"][:, None] == model.classes_
         if candidates not in self._columns:
             profiles, centres, labeled = self.profiler.columns(candidates)
             self._columns[candidates] = (labeled, terms[0].values @ profiles - centres)
@@ -123,15 +147,15 @@ def pivot_importance(pair: Pair, model: ModelLike = "pivot-profiles") -> pd.Data
         raise ValueError(f"{pair} has no texts to test on. Hold out a fold of the source, or label some target texts.")
     pivots = named.pivots
     main = list(refits.tests)[-1]
-    refits.profiler.columns(pivots)
     rows = []
     for place, pivot in enumerate(pivots):
         progress.announce("Refitting", place, len(pivots))
-        lists = {"alone": [pivot], "without": pivots[:place] + pivots[place + 1 :], "up to here": pivots[: place + 1]}
+        everyone = np.arange(len(pivots))
+        lists = {"alone": everyone[[place]], "without": np.delete(everyone, place), "up to here": everyone[: place + 1]}
         row: dict[str, object] = {"n-gram": pivot, **dict.fromkeys(lists, np.nan), "tested on": main}
-        for name, own in lists.items():
-            for side, right in refits.right(refits.fit(own)).items() if own else ():
-                row[name if side == main else f"{side} {name}"] = right.mean()
+        for name, columns in lists.items():
+            for side, accuracy in refits.accuracies(columns).items():
+                row[name if side == main else f"{side} {name}"] = accuracy
         rows.append(row)
     table = pd.DataFrame(rows).assign(written=as_written(pair, pivots))
     return pair.about(table, "The importance of each pivot", named, note=LOOKS_AT_ANSWERS if main == "target" else "")

@@ -1,12 +1,12 @@
 """The n-grams of the two pools: who uses each, how it is written, and which class it speaks for."""
 
 import itertools
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import regex
 from scipy import sparse
 
 from workbench.analysis.shift import sample
@@ -18,8 +18,8 @@ OWN = 3  # a word is one domain's own if its texts hold it over this many times 
 
 
 MOST_TEXTS = 30_000  # of each pool
-SPELLED_TEXTS = 1500  # of each pool, in which apostrophes are counted
-APOSTROPHE = regex.compile(r"(?<=\w)['’](?=\w)")
+SPELLED_TEXTS = 500  # of each pool, in which apostrophes are counted
+APOSTROPHE = re.compile(r"['’](?<=\w.)(?=\w)")
 
 
 @held

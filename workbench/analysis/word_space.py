@@ -231,13 +231,15 @@ class WordSpace(Vocabulary):
         return self._units[by]
 
     @functools.cached_property
+    def _profiles(self) -> NamedModel:
+        tokenizer = self.tokenizer if callable(self.tokenizer) or self.tokenizer in TOKENIZERS else None
+        with warnings.catch_warnings(action="ignore", category=TooFewPivots):
+            return self.pair.models.get("pivot-profiles", tokenizer=tokenizer)
+
+    @functools.cached_property
     def judge(self) -> NamedModel:
         """The model whose lexicon says which way a word leans: this one if it is linear, and otherwise the profiles."""
-        if self.fitted and exact_beliefs(self.pair, self.fitted):
-            return self.fitted
-        named = self.tokenizer if self.tokenizer in TOKENIZERS or callable(self.tokenizer) else None
-        with warnings.catch_warnings(action="ignore", category=TooFewPivots):
-            return self.pair.models.get("pivot-profiles", tokenizer=named)
+        return self.fitted if self.fitted and exact_beliefs(self.pair, self.fitted) else self._profiles
 
     @functools.cached_property
     def leanings(self) -> pd.DataFrame:
@@ -250,9 +252,8 @@ class WordSpace(Vocabulary):
 
     @functools.cached_property
     def class_surprise(self) -> np.ndarray:
-        """The pools' texts × classes: 1 for the class that the judge predicts, less what is usual for such a text."""
-        scores = beliefs_of(self.pair, self.judge).scores
-        return self.surprise([np.eye(pool.shape[1])[pool.argmax(axis=1)] for pool in scores])
+        """The pools' texts × classes: their scores under the pivot profiles, less what is usual for such a text."""
+        return self.surprise(beliefs_of(self.pair, self._profiles).scores)
 
 
 @held
@@ -289,13 +290,19 @@ def _of_vectors(
     return space
 
 
-@held
-def word2vec_space(pair: Pair, dim: int = 100, random_state: int = 0, tokenizer: Tokenizer = None) -> WordSpace:
-    """The very vectors that AE-SCL-SR's decoder is cut from, when it has its default pivots."""
+def word2vec_rows(
+    pair: Pair, dim: int = 100, random_state: int = 0, tokenizer: Tokenizer = None
+) -> tuple[list[str], np.ndarray, list[str]]:
+    """The words and the very vectors that AE-SCL-SR's decoder is cut from, and its default pivots."""
     problem = pair.problem(tokenizer)
     pivots = candidates(problem, floor=10)[:100]
     corpora = [tokenize(pool, tokenizer) for pool in (problem.source, problem.target)]
-    words, rows = word2vec(corpora, pivots, dim, random_state)
+    return *word2vec(corpora, pivots, dim, random_state), pivots
+
+
+@held
+def word2vec_space(pair: Pair, dim: int = 100, random_state: int = 0, tokenizer: Tokenizer = None) -> WordSpace:
+    words, rows, pivots = word2vec_rows(pair, dim, random_state, tokenizer)
     given = {"dim": (dim, 100), "random_state": (random_state, 0), "tokenizer": (tokenizer, None)}
     changed = ", ".join(f"{name}={estimators.brief(value)}" for name, (value, usual) in given.items() if value != usual)
     title = f"{WORD2VEC} ({changed})" if changed else WORD2VEC

@@ -216,16 +216,20 @@ class Tokens:
         return np.flatnonzero(~is_last[:-1])
 
 
-def _tokens(texts: list[str], tokenizer: Tokenizer) -> Tokens:
-    split = _splitter(tokenizer)
+def numbered(texts: Iterable[list[str]]) -> Tokens:
+    """Of each text's tokens."""
     id_of: defaultdict[str, int] = defaultdict()
     id_of.default_factory = id_of.__len__  # a new word gets the next id
     ids: list[int] = []
     offsets = [0]
-    for text in texts:
-        ids.extend(map(id_of.__getitem__, split(text)))
+    for tokens in texts:
+        ids.extend(map(id_of.__getitem__, tokens))
         offsets.append(len(ids))
     return Tokens(list(id_of), np.fromiter(ids, np.int32, len(ids)), np.array(offsets))
+
+
+def _tokens(texts: list[str], tokenizer: Tokenizer) -> Tokens:
+    return numbered(map(_splitter(tokenizer), texts))
 
 
 _cached_tokens = stage(_tokens)

@@ -4,15 +4,15 @@ import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import regex
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from workbench.features.ngrams import inverse_frequencies, ngrams, tfidf
 from workbench.features.problem import Problem
-from workbench.features.text import Tokenizer
+from workbench.features.text import Tokenizer, numbered
 from workbench.methods.base import Method, Term
 from workbench.methods.logistic import spread
 from workbench.methods.pseudo_labels import ENOUGH, balancing_weights, self_train
@@ -27,6 +27,7 @@ from workbench.methods.shares import (
 )
 
 READ = 3000  # characters, from the start of each text
+_ASCII_CHUNKS = bytes.maketrans(b"123456789", b"000000000").lower()
 _CHUNK = regex.compile(r"(?V1)[\S--[\p{Han}\p{Hiragana}\p{Katakana}]]+|\S")
 
 
@@ -36,7 +37,33 @@ def chunks(text: str) -> list[str]:
     >>> chunks("WIN £250 :)")
     ['win', '£000', ':)']
     """
+    if text.isascii():  # the same chunks, several times sooner
+        return text[:READ].encode().translate(_ASCII_CHUNKS).decode().split()
     return _CHUNK.findall(regex.sub(r"\d", "0", unicodedata.normalize("NFKC", text[:READ]).lower()))
+
+
+def _runs(words: list[str], longest: int) -> tuple[list[str], sparse.csr_array]:
+    """Every run of up to `longest` characters in the words, each between two spaces, and words × runs."""
+    joined = "".join(f" {word} " for word in words)
+    letters = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
+    owners = np.repeat(np.arange(len(words), dtype=np.int32), [len(word) + 2 for word in words])
+    starts = np.arange(len(letters))
+    ids = np.zeros_like(starts)  # of the run that begins at each start
+    names: list[str] = []
+    blocks = []
+    for length in range(1, longest + 1):
+        fits = owners[starts] == np.append(owners, -1)[np.minimum(starts + length - 1, len(owners))]
+        starts = starts[fits]
+        codes = ids[fits] << 21 | letters[starts + length - 1]  # a shorter run, and one more letter
+        ids, distinct = pd.factorize(codes)
+        examples = np.zeros(len(distinct), int)
+        examples[ids] = starts
+        names += [joined[start : start + length] for start in examples.tolist()]
+        ones = np.ones(len(ids), np.float32)
+        blocks.append(
+            sparse.csr_array((ones, (owners[starts], ids.astype(np.int32))), shape=(len(words), len(distinct)))
+        )
+    return names, sparse.hstack(blocks, format="csr")
 
 
 def character_counts(
@@ -46,11 +73,15 @@ def character_counts(
 
     A chunk is cut up once however often it occurs, which is several times faster than cutting up each text.
     """
-    by_chunk = CountVectorizer(analyzer=chunks, dtype=np.float32)
-    occurrences = by_chunk.fit_transform([*texts, "."])[:-1]  # the dot spares it an empty vocabulary
-    by_ngram = CountVectorizer(analyzer="char_wb", ngram_range=(1, longest), vocabulary=names, dtype=np.float32)
-    counts = occurrences @ by_ngram.fit_transform(by_chunk.get_feature_names_out())
-    return by_ngram.get_feature_names_out().tolist(), sparse.csr_array(counts).sorted_indices()
+    tokens = numbered(map(chunks, texts))
+    entries = (np.ones(len(tokens.ids), np.float32), tokens.ids, tokens.offsets.astype(np.int32))
+    occurrences = sparse.csr_array(entries, shape=(len(texts), len(tokens.vocabulary)))
+    occurrences.sum_duplicates()
+    found, in_chunks = _runs(tokens.vocabulary, longest)
+    names = sorted(found) if names is None else list(names)
+    in_chunks.resize(len(tokens.vocabulary), len(found) + 1)  # a name that was not found gets this empty last column
+    counts = occurrences @ in_chunks[:, pd.Index(found, object).get_indexer(names)]
+    return names, counts.tocsc().tocsr()  # the quickest way to sort its columns
 
 
 TARGET_BIAS = 0.3  # how freely labeled target texts may move the threshold away from the source's
