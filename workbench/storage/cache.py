@@ -8,7 +8,7 @@ import inspect
 import io
 import os
 import pickle
-import shutil
+import re
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -28,7 +28,9 @@ P = ParamSpec("P")
 R = TypeVar("R")
 SIZE_LIMIT = 20 * 2**30  # bytes
 TRIM_EVERY = 60  # seconds
-PUBLIC = ("public-domain", "compiled", "locks")  # the folders that hold nothing of the user's texts
+PUBLIC = "public-domain"  # the stage that holds nothing of the user's texts
+# Our files other than entries: the store of vectors, unfinished writes, and the entries of releases before 0.3.
+OTHER_FILES = re.compile(r"vectors\.sqlite(-\w+)?|[^/]+/\.[0-9a-f-]{40,}\.partial|joblib/workbench/.+")
 
 
 @dataclass
@@ -155,27 +157,34 @@ def trim_if_due() -> None:
             trim()
 
 
+def _is_ours(path: Path) -> bool:
+    """The folder may hold the user's files too. An entry is known by its first bytes, which name its class."""
+    if OTHER_FILES.fullmatch(path.relative_to(folder()).as_posix()):
+        return True
+    with path.open("rb") as file:
+        start = file.read(64)
+    return start.startswith(pickle.PROTO) and __name__.encode() in start
+
+
+def _own_files() -> Iterator[tuple[Path, os.stat_result]]:
+    for path in list(folder().rglob("*")):
+        with suppress(OSError):  # another process may be deleting too
+            if path.is_file() and _is_ours(path):
+                yield path, path.stat()
+
+
 def trim() -> None:
-    """Drop the files used longest ago until the cache fits its limit."""
-    files = []
-    for path in folder().rglob("*"):
-        with suppress(OSError):  # another process may be trimming too
-            if path.is_file():
-                status = path.stat()
-                files.append((status.st_mtime, status.st_size, path))
-    excess = sum(size for _, size, _ in files) - SIZE_LIMIT
-    for _, size, path in sorted(files):
-        if excess > 0 and size > 0:
+    """Drop our files that were used longest ago until they fit the limit."""
+    files = sorted(_own_files(), key=lambda file: file[1].st_mtime)
+    excess = sum(status.st_size for _, status in files) - SIZE_LIMIT
+    for path, status in files:
+        if excess > 0:
             path.unlink(missing_ok=True)
-            excess -= size
+            excess -= status.st_size
 
 
 def forget_user_data() -> None:
-    """Delete every entry that may hold the user's words or texts. An entry does not say whose texts made it."""
-    for path in folder().glob("*"):
-        if path.name in PUBLIC:
-            continue
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+    """Delete every file of ours that may hold the user's words or texts. An entry does not say whose texts made it."""
+    for path, _ in _own_files():
+        if path.parent.name != PUBLIC:
+            path.unlink(missing_ok=True)
