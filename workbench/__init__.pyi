@@ -48,7 +48,7 @@ from .experiments.sweeping import sweep as sweep
 from .export.saving import save_chart as save_chart
 from .export.saving import save_table as save_table
 from .labelling.loop import LabelLoop as LabelLoop
-from .labelling.simulation import simulate_labels as simulate_labels
+from .labelling.loop import simulate_labels as simulate_labels
 from .methods import METHODS as METHODS
 from .methods.adapted_encoder import AdaptedEncoder as AdaptedEncoder
 from .methods.adversarial import AAN as AAN

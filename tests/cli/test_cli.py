@@ -64,6 +64,25 @@ def test_known_class_shares_set_the_threshold_and_are_saved(workbench, domains, 
     assert list(wb.load("m").predict(target.texts[:100])) == list(predicted)
 
 
+@pytest.mark.parametrize("method", [[], ["--method", "tfidf"]])
+def test_a_class_is_ruled_out_without_the_others_shares(workbench, domains, method):
+    source, target = domains
+    labels = ["Odd"] * 20 + source.labels[20:60]
+    pd.DataFrame({"text": source.texts[:60], "label": labels}).to_csv("a.csv", index=False)
+    pd.DataFrame({"text": target.texts[:60]}).to_csv("b.csv", index=False)
+    code, printed, _ = workbench("adapt", "a.csv", "b.csv", "--shares", "Positive=0", *method)
+    assert code == 0 and set(pd.read_csv(io.StringIO(printed)).predicted) == {"Odd", "negative"}
+
+
+def test_the_option_that_a_folders_message_names_settles_it(workbench, pair, tmp_path):
+    wb.save(pair.model("no-da"), "m")
+    (tmp_path / "new").mkdir()
+    (tmp_path / "new" / "monday.txt").write_text("a great one\nthe worst one")
+    assert "--text line" in workbench("predict", "m", "new")[2]
+    printed = workbench("predict", "m", "new", "--text", "line")[1]
+    assert list(pd.read_csv(io.StringIO(printed)).predicted) == ["positive", "negative"]
+
+
 def test_the_source_and_the_target_may_be_two_sheets_of_one_workbook(workbench, domains):
     with pd.ExcelWriter("both.xlsx") as book:
         pd.DataFrame({"text": domains[0].texts, "label": domains[0].labels}).to_excel(book, sheet_name="old")

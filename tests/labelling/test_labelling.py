@@ -1,9 +1,11 @@
 """The label loop, its file, its spreadsheets and its intervals."""
 
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,9 +16,10 @@ from statsmodels.stats.proportion import proportion_confint
 import workbench as wb
 from workbench.analysis.label_curves import worth
 from workbench.corpora.synthetic import NAMES, draw
+from workbench.features import hub
 from workbench.labelling import audit
 from workbench.labelling import book as label_book
-from workbench.labelling.simulation import play, simulate_labels
+from workbench.labelling.loop import play, simulate_labels
 
 SOURCE, (TARGET, HIDDEN) = draw(NAMES[0], 200, 0, 0)[0], draw(NAMES[1], 300, 600, 0)
 
@@ -134,7 +137,7 @@ def test_bad_input_and_a_full_disk_lose_nothing(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="full"):
         loop.label({2: "negative"})
     assert path.read_bytes() == content and loop.labels.index.tolist() == [1]
-    for damaged, message in ((content[:40], "damaged"), (b'{"format": 3}', "newer")):
+    for damaged, message in ((content[:40], "damaged"), (b'{"format": 4}', "newer")):
         path.write_bytes(damaged)
         with pytest.raises(ValueError, match=message):
             wb.LabelLoop(SOURCE, TARGET, path=path)
@@ -148,6 +151,67 @@ def test_labels_of_format_1_open(tmp_path):
     (tmp_path / "old.json").write_text(json.dumps(content))
     labels = wb.LabelLoop(SOURCE, pool, path=tmp_path / "old.json").labels
     assert labels.to_numpy().tolist() == [["It leaks", "negative", True], ["Hm", None, False]]
+
+
+def source_of(*classes, name="films"):
+    return wb.Domain(name, [f"text {label}" for label in classes], list(classes))
+
+
+def test_labels_that_release_0_3_wrote_open_whole_and_only_for_their_task(home):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "home-0.3", home)
+    target = wb.Domain("pots", [], [], ["It leaks", "Sturdy", "Hm", "Charged twice", "New"])
+    with pytest.raises(ValueError, match="another task.*negative, positive"):
+        wb.LabelLoop(source_of("ham", "spam"), target, name="pots")
+    loop = wb.LabelLoop(SOURCE, target, name="pots")
+    assert loop.undo() == []  # nothing says whose they are
+    loop.label({4: "positive"})
+    labels = wb.LabelLoop(SOURCE, target, name="pots").labels
+    assert labels.label.to_dict() == {0: "negative", 1: "positive", 3: ("billing", 2), 2: None, 4: "positive"}
+    assert labels.audit.tolist() == [True] + [False] * 4 and json.loads(loop.path.read_text())["format"] == 3
+
+
+@pytest.mark.parametrize(
+    ("first", "same", "other"),
+    [
+        (source_of("good", "bad"), source_of("Good", "Bad", "neutral", name="books"), source_of("ham", "spam")),
+        (source_of("good", "bad", "other"), source_of("good", "bad"), source_of("spam", "other")),
+        (source_of(0, 1), source_of(0, 1), source_of(0, 1, name="mail")),
+    ],
+)
+def test_labels_of_another_task_are_refused(tmp_path, first, same, other):
+    path = tmp_path / "labels.json"
+    loop, open_already = (wb.LabelLoop(source, TARGET, path=path) for source in (first, other))
+    loop.label({0: first.labels[-1]})
+    content = path.read_bytes()
+    for attempt in (lambda: wb.LabelLoop(other, TARGET, path=path), lambda: open_already.label({1: other.labels[0]})):
+        with pytest.raises(ValueError, match="another task, with the classes .* of films.*another name"):
+            attempt()
+    assert path.read_bytes() == content and len(wb.LabelLoop(same, TARGET, path=path).labels) == 1
+
+
+def test_after_a_resume_undo_spares_a_colleagues_label(home):
+    mine = wb.LabelLoop(SOURCE, TARGET, name="ours")
+    mine.label({0: "positive"})
+    wb.LabelLoop(SOURCE, TARGET, path=mine.path).label({1: "negative"})
+    assert wb.LabelLoop(SOURCE, TARGET, path=mine.path).undo() == []
+    resumed = wb.LabelLoop(SOURCE, TARGET, name="ours")
+    assert [resumed.undo(), resumed.undo()] == [[0], []] and resumed.labels.label.to_dict() == {1: "negative"}
+
+
+def test_a_guessed_column_is_not_labeled_by_you():
+    source = replace(SOURCE, labels=[int(label == "positive") for label in SOURCE.labels])
+    target = wb.read_domain(pd.DataFrame({"text": TARGET.unlabeled[:30], "is_reply": [0, 1, None] * 10}))
+    loop = wb.LabelLoop(source, target, encoder=None)
+    loop.label({0: 1})
+    found = loop.predictions()
+    assert found.text[found["labeled by"] == "you"].tolist() == target.unlabeled[:1] and "is_reply" in found
+
+
+def test_the_loop_asks_the_hub_once_so_that_its_sentence_stays_true(monkeypatch):
+    answers = ["the hub answered 429"]
+    monkeypatch.setattr(hub, "why_unavailable", lambda name: answers.pop())
+    loop = wb.LabelLoop(SOURCE, replace(TARGET, unlabeled=TARGET.unlabeled[:30]))
+    assert "429" in loop.about_encoder and not isinstance(loop.model, wb.Pretrained)
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx", "semicolons"])
@@ -178,7 +242,7 @@ def test_the_simulation_shows_what_the_source_is_worth():
     assert means[0]["chosen, with the source"] == means[0]["random, with the source"]
     advised = wb.LabelLoop(SOURCE, TARGET).model.score(TARGET.texts, TARGET.labels)
     on_whole_pool = simulate_labels(SOURCE, TARGET, budgets=[0], seeds=[0], answers=HIDDEN)
-    assert on_whole_pool.accuracy.tolist() == pytest.approx([advised, advised])
+    assert on_whole_pool.accuracy.tolist() == pytest.approx([advised, advised]) and advised > 0.75
     assert means[100]["chosen, with the source"] > means[0]["chosen, with the source"] + 0.1
     made_up = pd.DataFrame({"labels": [20, 120, 0, 100], "accuracy": [0.6, 0.8, 0.7, 0.9]})
     made_up["strategy"] = ["random, target only"] * 2 + ["chosen, with the source"] * 2

@@ -4,10 +4,12 @@ import os
 import subprocess
 import sys
 
+from workbench import Domain
 from workbench.labelling.book import LabelBook
 from workbench.pair import kept
 
 POOL = [f"text {number}" for number in range(200)]
+NO_SOURCE = Domain("none", [], [])
 
 
 def side_by_side(script, homes):
@@ -27,18 +29,19 @@ def test_colleagues_with_their_own_homes_label_into_one_file(tmp_path):
     script = f"""
 import pathlib, sys
 from workbench.labelling.book import LabelBook
-book = LabelBook({POOL}, pathlib.Path({str(tmp_path / "labels.json")!r}), "shared")
+from workbench import Domain
+book = LabelBook(Domain("none", [], []), {POOL}, pathlib.Path({str(tmp_path / "labels.json")!r}), "shared")
 print("ready", flush=True), sys.stdin.read()
 for text in book.pool[who::2]:
     book.add({{text: who}})
 """
     side_by_side(script, [tmp_path / "one", tmp_path / "other"])
-    answers = LabelBook(POOL, tmp_path / "labels.json", "shared").answers()
+    answers = LabelBook(NO_SOURCE, POOL, tmp_path / "labels.json", "shared").answers()
     assert answers == {text: row % 2 for row, text in enumerate(POOL)}
 
 
 def test_undo_spares_a_colleagues_label(tmp_path):
-    mine, theirs = (LabelBook(POOL, tmp_path / "labels.json", "shared") for _ in range(2))
+    mine, theirs = (LabelBook(NO_SOURCE, POOL, tmp_path / "labels.json", "shared") for _ in range(2))
     mine.add({POOL[0]: "a"})
     theirs.add({POOL[1]: "b"})
     assert mine.undo() == [POOL[0]] and mine.answers() == {POOL[1]: "b"}

@@ -11,6 +11,8 @@ from screen import control, parts, problems, said, tables
 import workbench as wb
 from workbench import widgets
 from workbench.advice.advising import ESTIMATE
+from workbench.experiments.choice import remember_pair
+from workbench.storage.folders import forget
 from workbench.widgets.labelling import Card
 from workbench.widgets.panel import Panel
 from workbench.widgets.parts import Code
@@ -48,6 +50,14 @@ def test_a_domain_kept_later_can_be_ranked_as_a_source(home, synthetic_picked):
     ranker.controls["others"].value = ["three"]
     ranker.button.click()
     assert tables(ranker)[0].frame.set_index("source")["not ranked"]["three"].endswith("negative, odd, positive")
+
+
+def test_the_ranker_says_when_the_nearest_sources_tie(home, synthetic_picked):
+    wb.keep_domain(replace(wb.synthetic_pair(seed=1)[0], name="more novels"))
+    ranker = widgets.source_ranker(widgets.pair_picker())
+    ranker.controls["others"].value = ["more novels"]
+    ranker.button.click()
+    assert "synthetic/novels and more novels tie as the nearest" in said(ranker)
 
 
 def test_labels_by_card_and_by_sheet_are_kept_and_mark_the_result(home, tmp_path):
@@ -97,10 +107,41 @@ def test_label_with_the_keys_and_resume_after_the_kernel_is_gone(notebook):
     expect(card.get_by_role("button", name="<b>odd (3)")).to_be_visible()
     download = save(page.locator(".jp-OutputArea", has=card).locator(".wb-save").first, "CSV")
     batch = pd.read_csv(download.path()).assign(label="positive").to_csv(index=False).encode()
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name=re.compile("Upload the filled-in batch")).click()
-    chooser.value.set_files({"name": "batch.csv", "mimeType": "text/csv", "buffer": batch})
+    upload(page, "Upload the filled-in batch", "batch.csv", batch)
     expect(card).to_contain_text("52 chosen labels")
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown().then(() => {})")
     loop = wb.LabelLoop("synthetic/gadgets", "synthetic/novels", name="by keys")
     assert loop.labels.label.tolist()[:4] == ["positive", None, "<b>odd", "positive"]
+
+
+def upload(page, button, name, content):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name=re.compile(button)).click()
+    chooser.value.set_files({"name": name, "mimeType": "text/csv", "buffer": content})
+
+
+@needs_chromium
+def test_a_digit_gives_its_own_class_and_a_batch_may_have_any_encoding(notebook, request):
+    wb.keep_domain(replace(SOURCE, name="bits", labels=[int(label == "positive") for label in SOURCE.labels]))
+    wb.keep_domain(wb.Domain("cafés", [], [], [f"{text} café" for text in TARGET.unlabeled]))
+    request.addfinalizer(lambda: [forget("domains", name, ".json") for name in ("bits", "cafés")])
+    remember_pair("bits", "cafés")
+    page = notebook("digits", "labeller(picker)")
+    page.get_by_role("button", name="Start or resume").click()
+    card = page.locator(".wb-card")
+    card.locator(".wb-card-text").click()
+    for key in "10":
+        page.keyboard.press(key)
+        expect(card.get_by_role("status")).to_contain_text(f"is {key}. Saved")
+    batch = pd.read_csv(save(page.locator(".jp-OutputArea", has=card).locator(".wb-save").first, "CSV").path())
+    upload(page, "Upload the filled-in", "batch.csv", batch.assign(label=1).to_csv(index=False).encode("cp1252"))
+    expect(page.locator(".wb-problem:visible")).to_contain_text("Try the entries of the “Encoding” box.")
+    page.get_by_label("Encoding").select_option("Western European, as from Excel on Windows")
+    expect(card).to_contain_text("52 chosen labels")
+    page.get_by_role("button", name="Estimate and predict").click()
+    with page.expect_download() as download:
+        page.locator(".wb-save", has_text="Download the predictions").get_by_role("button", name="CSV").click()
+    assert pd.read_csv(download.value.path())["labeled by"].eq("you").sum() == 52
+    page.get_by_role("combobox", name="Source", exact=True).select_option("synthetic/gadgets")
+    page.get_by_role("button", name="Start or resume").click()
+    expect(page.locator(".wb-problem:visible")).to_contain_text("belong to another task, with the classes 0, 1 of bits")

@@ -11,6 +11,8 @@ from screen import parts, problems, said
 import workbench as wb
 from workbench import widgets
 from workbench.corpora import shelf
+from workbench.experiments.choice import remember_pair
+from workbench.storage.folders import forget
 from workbench.widgets.parts import Code
 from workbench.widgets.upload import LIMIT
 
@@ -58,6 +60,18 @@ def test_a_target_takes_no_other_column_for_its_labels(picker, domains):
     assert picker.pair.target.unlabeled == list(table.text) and "every row is in the pool" in said(panel)
     press(give(panel, "one.csv", table[["text"]].set_axis(["What went wrong"], axis=1), header=True))
     assert picker.pair.target.unlabeled == list(table.text) and picker.pair.target.name == "one"
+
+
+def test_a_folder_and_first_words_are_settled_with_the_menus(picker, domains, tmp_path):
+    (tmp_path / "mail").mkdir()
+    for name, texts in {"work": domains[0].texts[:20], "home": domains[0].texts[20:40]}.items():
+        (tmp_path / "mail" / f"{name}.txt").write_text("\n".join(texts))
+    panel = choose(widgets.importer(picker, "source"), path=str(tmp_path / "mail"))
+    assert "add “line” in the “Text column” box, and “domain” in the “Label column” box" in problems(panel)[0]
+    assert not problems(choose(panel, text="line", label="domain")) and "Read mail as mail" in said(panel)
+    give(panel, "a.txt", "\n".join(f"{('work', 'home')[i % 2]} {text}" for i, text in enumerate(texts)).encode())
+    assert "“first word” in the “Label column” box" in problems(panel)[0]
+    assert not problems(choose(panel, label="first word"))
 
 
 def test_a_fully_labeled_target_gives_half_or_all_of_its_rows_to_the_pool(picker, domains, tmp_path):
@@ -131,7 +145,23 @@ def test_upload_large_files_adapt_and_download_the_table(notebook, domains, tmp_
     page.get_by_role("button", name="Adapt", exact=True).click()
     buttons = page.locator(".jp-Cell", has=page.get_by_role("button", name="Adapt", exact=True))
     buttons = buttons.locator(".wb-save", has_text="apostrophe")
+    expect(buttons.get_by_text("Download the predictions as")).to_be_visible()  # with no menu to open first
     for button, first in [("CSV", f"'{texts[0]}"), ("Exact copy", texts[0])]:
         found = pd.read_csv(save(buttons, button).path(), dtype=str, keep_default_na=False)
         assert list(found.id) == list(table.id) and list(found.Review) == [first, *texts[1:]]
         assert found.predicted[1] == "" and set(found.predicted[2:]) == {"negative", "positive"}
+
+
+@needs_chromium
+def test_a_column_of_noughts_and_ones_is_not_taken_for_the_targets_labels(notebook, domains, tmp_path, request):
+    wb.keep_domain(wb.read_domain(labeled(domains[0], classes=(0, 1)), name="ones"))
+    wb.keep_domain(wb.Domain("earlier", [], [], domains[1].unlabeled[:40]))
+    request.addfinalizer(lambda: [forget("domains", name, ".json") for name in ("ones", "earlier", "replies")])
+    remember_pair("ones", "earlier")
+    pd.DataFrame({"text": domains[1].unlabeled[:40], "is_reply": [0, 1] * 20}).to_csv(tmp_path / "replies.csv")
+    page = notebook("replies", "importer(picker, 'target')")
+    page.get_by_label("or path").fill(str(tmp_path / "replies.csv"))
+    page.get_by_label("or path").press("Enter")
+    page.get_by_role("button", name="Keep as the target").click()
+    expect(page.get_by_text("Using ones → replies").locator("visible=true").first).to_be_visible()
+    assert wb.load_domain("replies").unlabeled == domains[1].unlabeled[:40]

@@ -4,8 +4,9 @@ import re
 import shlex
 from ast import literal_eval
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -13,18 +14,16 @@ from typer import Argument, Option
 import workbench as wb
 from workbench.storage.writing import check_writable, write_atomically
 
+if TYPE_CHECKING:  # the commands start at once, and import what they need when they run
+    import pandas as pd
 
-def _reading(explanation: str, *names: str) -> Any:
-    return Option(*names, help=explanation, rich_help_panel="Reading the files")
-
-
-Text = Annotated[list[str] | None, _reading("The text column, if it is not obvious. Give it twice to join two.")]
-Sheet = Annotated[str | None, _reading("The sheet of an Excel workbook that has several.")]
-Encoding = Annotated[str | None, _reading("If the file is not UTF-8: such as cp1252 for Excel on Windows, or gbk.")]
-Header = Annotated[bool | None, _reading("Whether the first row names the columns. Default: a guess.")]
-Split = Annotated[str | None, _reading("Only the rows, folder or file of this split, such as train.")]
-Part = Annotated[str | None, _reading("Only the rows with this value in the column `domain`.")]
-ForTarget = Annotated[str | None, _reading("The target's, if it differs.")]
+reading = partial(Option, rich_help_panel="Reading the files")
+Text = Annotated[list[str] | None, reading(help="The text column, if it is not obvious. Give it twice to join two.")]
+Sheet = Annotated[str | None, reading(help="The sheet of an Excel workbook that has several.")]
+Encoding = Annotated[str | None, reading(help="If the file is not UTF-8: such as cp1252 for Excel on Windows, or gbk.")]
+Header = Annotated[bool | None, reading(help="Whether the first row names the columns. Default: a guess.")]
+Split = Annotated[str | None, reading(help="Only the rows, folder or file of this split, such as train.")]
+Part = Annotated[str | None, reading(help="Only the rows, folder or file of this domain.")]
 Out = Annotated[Path | None, Option(help="A .csv, .xlsx, .md or .tex file to write. Default: CSV on standard output.")]
 Exact = Annotated[bool, Option("--exact", help="In CSV, put no apostrophe before a cell that starts like a formula.")]
 
@@ -33,7 +32,7 @@ def say(message: object) -> None:
     typer.echo(message, err=True)
 
 
-def _domain(name: str, side: str = "", **options: Any) -> Any:
+def _domain(name: str, side: str = "", /, **options: Any) -> "wb.Domain":
     """A file, a folder or a named domain. Errors and notes name the options, not the arguments of read_domain."""
     from workbench.corpora import shelf
     from workbench.reading.domains import ARGUMENT
@@ -42,8 +41,6 @@ def _domain(name: str, side: str = "", **options: Any) -> Any:
         name, value = argument.groups()
         if value == "False":
             return f"--no-{side}{name}"
-        if value == "-1":
-            return "--unlabeled=-1"
         if value in ("...", "True"):
             return f"--{side}{name}"
         values = literal_eval(value) if value.startswith("[") else [value.strip('"')]
@@ -61,14 +58,13 @@ def _domain(name: str, side: str = "", **options: Any) -> Any:
     return domain
 
 
-def _overwrites(path: Path, *inputs: str | Path) -> bool:
-    """Whether `path` is one of the inputs, or a file that stands in an input folder."""
-    for given in (Path(name).resolve() for name in inputs):
-        if path.resolve() == given or (path.exists() and given in path.resolve().parents):
-            return True
-        if path.exists() and given.exists() and path.samefile(given):
-            return True
-    return False
+def _check_destination(path: Path, option: str, *others: str | Path) -> None:
+    """It must be writable, and neither one of the other files of the command nor a file in one of its folders."""
+    for other in (Path(name).resolve() for name in others):
+        is_inside = path.exists() and other.exists() and (other in path.resolve().parents or path.samefile(other))
+        if is_inside or path.resolve() == other:
+            raise typer.BadParameter("That would overwrite another file of this command.", param_hint=option)
+    check_writable(path)
 
 
 def _check_out(out: Path | None, *inputs: str | Path) -> None:
@@ -76,13 +72,11 @@ def _check_out(out: Path | None, *inputs: str | Path) -> None:
 
     if out and out.suffix[1:].lower() not in TABLE_FORMATS:
         raise typer.BadParameter(f"The name must end in .{', .'.join(TABLE_FORMATS)}.", param_hint="--out")
-    if out and _overwrites(out, *inputs):
-        raise typer.BadParameter("That would overwrite an input file.", param_hint="--out")
     if out:
-        check_writable(out)
+        _check_destination(out, "--out", *inputs)
 
 
-def _write(table: Any, out: Path | None, exact: bool) -> None:
+def _write(table: "pd.DataFrame", out: Path | None, exact: bool) -> None:
     from workbench.export import spreadsheets
     from workbench.export.saving import table_bytes
 
@@ -98,7 +92,7 @@ def _write(table: Any, out: Path | None, exact: bool) -> None:
         typer.echo(content.removeprefix("\ufeff".encode()), nl=False)
 
 
-def _parameters(settings: list[str]) -> dict[str, Any]:
+def _parameters(settings: list[str]) -> dict[str, object]:
     parameters = {}
     for name, _, value in (setting.partition("=") for setting in settings):
         try:
@@ -106,28 +100,6 @@ def _parameters(settings: list[str]) -> dict[str, Any]:
         except (ValueError, SyntaxError):
             parameters[name] = value
     return parameters
-
-
-def _advised(source: Any, target: Any, shares: dict[str, float] | None) -> tuple[Any, Any]:
-    """The model that the advice puts first, and its predictions."""
-    target = replace(target, texts=[], labels=[], unlabeled=target.texts + target.unlabeled)
-    advice = wb.advise(source, target, class_shares=shares)
-    say(advice)
-    return advice.model, advice.predict_target()
-
-
-def _fitted(model: Any, source: Any, target: Any, shares: dict[str, float] | None) -> tuple[Any, Any]:
-    """The method that was asked for, fitted, and its predictions."""
-    from workbench.features.problem import encode_labels
-    from workbench.methods.shares import share_vector, with_shares
-
-    if shares:
-        share_vector(shares, encode_labels(source.labels)[0])  # refuses an unknown class before the fit
-    pool = target.texts + target.unlabeled
-    model.fit(source.texts, source.labels, source.unlabeled, pool)
-    if shares:
-        model = with_shares(model, pool, shares)
-    return model, wb.predict_table(model, target, source)
 
 
 def adapt(
@@ -139,37 +111,42 @@ def adapt(
     settings: Annotated[
         list[str] | None, Option("--set", help="A parameter, as n_pivots=50, of --method or else of self-training.")
     ] = None,
-    shares: Annotated[str, Option(help="The target's class shares, if you know them roughly, as spam=10%.")] = "",
+    shares: Annotated[
+        str, Option(help="The target's class shares, if you know them roughly, as spam=10%. A 0 rules a class out.")
+    ] = "",
     save: Annotated[Path | None, Option(help="Also save the model to this file.")] = None,
-    label: Annotated[str | None, _reading("The name of the source's label column.")] = None,
-    stars: Annotated[bool, _reading("Turn ratings from 1 to 5 into negative and positive.", "--stars")] = False,
-    unlabeled: Annotated[list[str] | None, _reading("A label that means none, such as -1.")] = None,
+    label: Annotated[str | None, reading(help="The name of the source's label column.")] = None,
+    stars: Annotated[bool, reading("--stars", help="Turn ratings from 1 to 5 into negative and positive.")] = False,
+    unlabeled: Annotated[list[str] | None, reading(help="A label that means none, such as -1.")] = None,
     text: Text = None,
-    target_text: Annotated[list[str] | None, _reading("The target's, if it differs.")] = None,
+    target_text: Text = None,
     sheet: Sheet = None,
-    target_sheet: ForTarget = None,
+    target_sheet: Sheet = None,
     encoding: Encoding = None,
-    target_encoding: ForTarget = None,
+    target_encoding: Encoding = None,
     header: Header = None,
-    target_header: Annotated[bool | None, _reading("The target's, if it differs.")] = None,
-    split: Annotated[str | None, _reading("Only this split of the source, such as train.")] = None,
-    target_split: Annotated[str | None, _reading("Only this split of the target.")] = None,
-    domain: Annotated[str | None, _reading("Only the source's rows with this value in the column `domain`.")] = None,
-    target_domain: Annotated[str | None, _reading("The same for the target.")] = None,
+    target_header: Header = None,
+    split: Split = None,
+    target_split: Split = None,
+    domain: Part = None,
+    target_domain: Part = None,
 ) -> None:
-    """Learn from the source's labels and the target's text, and give the target's table back with predictions."""
+    """Learn from the source's labels and the target's text, and give the target's table back with predictions.
+
+    --text, --sheet, --encoding and --header hold for both files, unless the target has its own, as --target-text.
+    --split and --domain hold for the source alone.
+    """
+    from workbench.features.problem import encode_labels
     from workbench.methods import create
-    from workbench.methods.shares import parse_shares
+    from workbench.methods.shares import parse_shares, share_vector
     from workbench.reading.joining import with_spellings
 
     _check_out(out, source, target)
-    if save and _overwrites(save, source, target, out or source):
-        raise typer.BadParameter("That would overwrite an input or the predictions.", param_hint="--save")
     if save:
-        check_writable(save)
+        _check_destination(save, "--save", source, target, out or source)
     model = create(method or "self-training", **_parameters(settings or [])) if method or settings else None
     told = parse_shares(shares) or None
-    ours: dict[str, Any] = {"sheet": sheet, "split": split, "domain": domain}
+    ours = {"sheet": sheet, "split": split, "domain": domain}
     theirs = {"sheet": target_sheet or sheet, "split": target_split, "domain": target_domain}
     if Path(source).resolve() == Path(target).resolve() and ours == theirs:
         raise ValueError(f"The source and the target are the same domain ({source}). Give two different ones.")
@@ -185,7 +162,19 @@ def adapt(
         header=header if target_header is None else target_header,
         **theirs,
     )
-    model, table = _advised(labeled, wanted, told) if model is None else _fitted(model, labeled, wanted, told)
+    wanted = replace(wanted, texts=[], labels=[], unlabeled=wanted.texts + wanted.unlabeled)  # a named domain has some
+    if model is None:
+        advice = wb.advise(labeled, wanted, class_shares=told)
+        say(advice)
+        model = advice.model
+        table = advice.predict_target()
+    else:
+        if told:
+            share_vector(told, encode_labels(labeled.labels)[0])  # refuses an unknown class before the fit
+        model.fit(labeled.texts, labeled.labels, labeled, wanted)
+        if told:
+            model = wb.with_shares(model, wanted.unlabeled, told)
+        table = wb.predict_table(model, wanted, labeled)
     if save:
         wb.save(with_spellings(model, labeled), save)
     _write(table, out, exact)

@@ -50,13 +50,18 @@ def load_domain(name: str) -> Domain:
     return build(name)[0]
 
 
+def as_domain(domain: Domain | str) -> Domain:
+    return load_domain(domain) if isinstance(domain, str) else domain
+
+
 def keep_domain(domain: Domain) -> None:
     """Store a domain under its name, for `load_domain` and the picker of every notebook.
 
     Parameters
     ----------
     domain : Domain
-        It replaces a kept domain of the same name. The name of a built-in domain is refused.
+        It replaces a kept domain of the same name. The name of a built-in domain is refused, and so is a label or
+        a cell that would not come back as it is.
     """
     if domain.name in BUILT_IN or not domain.name.strip():
         raise ValueError(f"The name {domain.name!r} is empty or belongs to a built-in domain. Choose another name.")

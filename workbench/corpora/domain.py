@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from workbench.corpora.origin import Origin
 
 MAX_CHARACTERS = 1_000_000  # in one document
+BY_VALUES = "labels guessed by their values alone"  # how the note of such a guess starts
 
 
 @dataclass(repr=False)
@@ -59,6 +60,18 @@ def _as_list(values: Any, name: str) -> list[Any]:
     if isinstance(values, str | pd.DataFrame):
         raise TypeError(f"A domain's {name} must be a list or one column, not a {type(values).__name__}.")
     return values.tolist() if hasattr(values, "tolist") else list(values)
+
+
+def as_target(domain: Domain) -> Domain:
+    """Without any labels that were guessed by their values alone: 0 and 1 may as well mean "is a reply".
+
+    Their texts go to the end of the pool, so that a position in it keeps its meaning.
+    """
+    if domain.origin is None or not any(note.startswith(BY_VALUES) for note in domain.notes):
+        return domain
+    n_labeled = len(domain.texts)
+    origin = replace(domain.origin, rows=domain.origin.rows[n_labeled:] + domain.origin.rows[:n_labeled])
+    return replace(domain, texts=[], labels=[], unlabeled=domain.unlabeled + domain.texts, origin=origin)
 
 
 def combine(domains: Sequence[Domain]) -> Domain:

@@ -3,7 +3,7 @@
 import copy
 import warnings
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,7 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from workbench.advice.advising import advise
-from workbench.advice.encoder import EncoderChoice, choose_encoder
+from workbench.advice.advising import EncoderChoice, advise, choose_encoder
 from workbench.aliases import Label
 from workbench.corpora.domain import Domain
 from workbench.features.problem import as_texts, encode_labels
@@ -34,6 +33,7 @@ HALF_WAY_ALIKE = 3  # the same, if the advised model is of the learner's kind, a
 ROUNDS = 2  # of self-training on the pool. The labels tell the class shares, so no rounds go into finding them
 MOST_TAUGHT = 20  # classes; with more, self-training on the pool is slow and gains nothing
 Reader = CharNGrams | CoTraining
+Given = tuple[tuple[str, Label], ...]  # texts with their labels, in a form that a cache can hold
 
 
 class Learner:
@@ -45,7 +45,8 @@ class Learner:
         self.encoder = encoder
         self.seed = seed
         self._offered = sample
-        self._taught: tuple[dict[str, Label], Reader, np.ndarray] | None = None
+        self.teacher = lru_cache(1)(self._teacher)
+        self.model = lru_cache(1)(self._model)
 
     @cached_property
     def choice(self) -> EncoderChoice:
@@ -62,12 +63,13 @@ class Learner:
         if len(set(self.source.labels)) < 2:
             return None
         pool_only = replace(self.target, texts=[], labels=[], origin=None)
+        encoder = self.choice.method and self.choice.method.model  # asked again, the hub might answer otherwise
         with warnings.catch_warnings(action="ignore"):  # about methods that were tried and not chosen
-            return advise(self.source, pool_only, encoder=self.encoder).model
+            return advise(self.source, pool_only, encoder=encoder).model
 
     @cached_property
     def _start_scores(self) -> np.ndarray:
-        assert self.start is not None
+        assert self.start
         return log_probabilities(self.start, self.sample)
 
     @cached_property
@@ -90,13 +92,9 @@ class Learner:
     def can_learn(self, labels: dict[str, Label]) -> bool:
         return len({*self.source.labels, *labels.values()}) > 1
 
-    def teacher(self, labels: dict[str, Label]) -> tuple[Reader, np.ndarray]:
-        """A classifier of the source and the `labels`, and its scores of the sample."""
-        if self._taught is None or self._taught[0] != labels:
-            self._taught = (labels, *self._teach(labels))
-        return copy.copy(self._taught[1]), self._taught[2]
-
-    def _teach(self, labels: dict[str, Label]) -> tuple[Reader, np.ndarray]:
+    def _teacher(self, given: Given) -> tuple[Reader, np.ndarray]:
+        """A classifier of the source and the `given` labels, and its scores of the sample."""
+        labels = dict(given)
         reader, rows, pool = self._read
         model = copy.copy(reader)
         model.classes_, y = encode_labels([*self.source.labels, *labels.values()])
@@ -108,15 +106,17 @@ class Learner:
             rows = sparse.vstack([rows, model.count(list(labels))], format="csr")
         return model, model.learn_labels(rows, y, np.append(source_weights, target_weights), pool, len(labels))
 
-    def model(self, labels: dict[str, Label]) -> Method:
+    def _model(self, given: Given) -> Method:
         """With no labels it is the advised model. The more there are, the less say that has."""
+        labels = dict(given)
         if not self.can_learn(labels):
             raise ValueError("A model needs labels of two classes. Label some more texts first.")
-        if not labels and self.start is not None:
+        if not labels and self.start:
             return self.start
-        learner, scores = self.teacher(labels)
+        teacher, scores = self.teacher(given)
+        learner = copy.copy(teacher)
         pool = self._read[2]
-        start = self.start if self.start is not None and len(self.start.classes_) == len(learner.classes_) else None
+        start = self.start if self.start and len(self.start.classes_) == len(learner.classes_) else None
         half_way = HALF_WAY_ALIKE if type(start) is type(learner) else HALF_WAY
         say = len(labels) / (len(labels) + half_way) if start else 1.0
         shares = softmax(SHARPEN * scores, axis=1).mean(axis=0)

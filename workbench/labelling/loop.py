@@ -1,28 +1,31 @@
-"""A hundred labels well spent: which target texts to label, the model that they give, and how good it is."""
+"""A hundred labels well spent: which target texts to label, the model that they give, and how good it is.
+
+`simulate_labels` plays the same loop against hidden labels.
+"""
 
 import copy
 import hashlib
 import os
-import unicodedata
 import warnings
-from collections.abc import Iterable, Mapping
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, product
 from numbers import Integral
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from workbench import progress
 from workbench.aliases import Label
-from workbench.corpora.catalogue import load_domain
-from workbench.corpora.domain import Domain
-from workbench.corpora.duplicates import essence
+from workbench.corpora.catalogue import as_domain
+from workbench.corpora.domain import Domain, as_target
+from workbench.corpora.duplicates import essence, exact_groups, first_copies
 from workbench.corpora.origin import file_rows
+from workbench.features.folds import take
 from workbench.features.problem import as_texts
 from workbench.features.sentences import Encoder
-from workbench.labelling.audit import estimates, proportion
-from workbench.labelling.batches import read_batch
-from workbench.labelling.book import LabelBook
+from workbench.labelling.audit import confusions, estimates, macro_f1
+from workbench.labelling.book import LabelBook, plain, read_batch
 from workbench.labelling.learner import Learner
 from workbench.methods.base import Method
 from workbench.reading.joining import predict_table
@@ -31,10 +34,18 @@ from workbench.storage.folders import user_path
 RESERVED = 500  # texts, or a third of the pool, are kept for audits and not proposed for training
 FIRST = 10  # labels, each of which explores a new group of texts
 EVERY = 5  # after those, every fifth does
+BUDGETS = (0, 20, 50, 100, 300)
 
 
-def _plain(label: object) -> str:
-    return unicodedata.normalize("NFKC", str(label)).casefold()
+def _as_class(label: Label, classes: dict[Label, Label]) -> Label:
+    """The class that a label means. `classes` has each under itself and its plain spellings, and gains a new one."""
+    if isinstance(label, np.generic):
+        label = label.item()
+    if isinstance(label, str):
+        label = label.strip()
+    if pd.isna(label) is True or label == "":
+        return None
+    return classes[label] if label in classes else classes.setdefault(plain(label), label)
 
 
 class LabelLoop:
@@ -46,7 +57,8 @@ class LabelLoop:
         The texts to label are those of the target's pool.
     name, path : str, optional
         With either, each label is on disk as soon as it is given, and a loop with the same one resumes. A label belongs
-        to its text, so the target may be sorted or extended in between. Several people may share one `path`.
+        to its text, so the target may be sorted or extended in between. Labels of another task, which is a source with
+        other classes, are refused. Several people may share one `path`.
     seed : int
     encoder : optional
         As in `advise`.
@@ -69,8 +81,8 @@ class LabelLoop:
         *,
         encoder: Encoder | None = "auto",
     ) -> None:
-        self.source = load_domain(source) if isinstance(source, str) else source
-        self.target = load_domain(target) if isinstance(target, str) else target
+        self.source = as_domain(source)
+        self.target = as_target(as_domain(target))
         self.seed = seed
         self._pool = as_texts(self.target.unlabeled, "target.unlabeled")
         if not self._pool:
@@ -80,7 +92,7 @@ class LabelLoop:
         self.path = Path(path).expanduser().resolve() if path else None
         if name:
             self.path = user_path("labels", name, ".json")
-        self._book = LabelBook(self._pool, self.path, name or self.target.name)
+        self._book = LabelBook(self.source, self._pool, self.path, name or self.target.name, shared=not name)
         self._row_of = {text: row for row, text in reversed(list(enumerate(self._pool)))}  # its first, if it repeats
         # Audits follow one random order, fixed in advance. So they are a fair sample whatever else is labeled.
         self._order = sorted(self._row_of, key=lambda text: hashlib.sha256(f"{seed} {text!a}".encode()).digest())
@@ -88,7 +100,6 @@ class LabelLoop:
         copies = {essence(text) for text in reserved}
         sample = [text for text in self._order if essence(text) not in copies] or self._order
         self._learner = Learner(self.source, self.target, sample, encoder, seed)
-        self._fitted: tuple[dict[str, Label], Method] | None = None
 
     def __repr__(self) -> str:
         return f"LabelLoop({self.source.name} → {self.target.name}: {self.tally()})"
@@ -125,7 +136,7 @@ class LabelLoop:
             waiting = (text for text in dict.fromkeys(self._book.audit + self._order) if text in self._row_of)
             fresh = (text for text in waiting if text not in answered and essence(text) not in trained_on)
             texts = list(islice(fresh, n))
-            self._book.draw(texts)
+            self._book.audit = list(dict.fromkeys(self._book.audit + texts))
         return texts
 
     def _choose(self, n: int) -> list[str]:
@@ -137,7 +148,7 @@ class LabelLoop:
         taken = {*self._book.answers(), *self._book.audit}
         table = self._learner.groups.assign(margin=0.0)
         if self._learner.can_learn(given):
-            scores = np.sort(self._learner.teacher(given)[1], axis=1)
+            scores = np.sort(self._learner.teacher(tuple(given.items()))[1], axis=1)
             table["margin"] = scores[:, -1] - scores[:, -2]
         visited = table.group[table.text.isin(given)]
         table = table[~table.text.isin(taken)].set_index("text")
@@ -157,37 +168,27 @@ class LabelLoop:
 
     def label(self, labels: Mapping[int, Label] | pd.Series) -> None:
         """Take {row: label}. A label may be a new class, or correct an earlier one. None skips the row."""
-        step = {}
-        classes = self.classes
-        for row, label in dict(labels).items():
-            if not isinstance(row, Integral) or not 0 <= int(row) < len(self._pool):
-                raise ValueError(f"{row!r} is not a row of the pool, which has rows 0 to {len(self._pool) - 1:,}.")
-            step[self._pool[int(row)]] = self._as_class(label, classes)
-        self._book.add(step)
-
-    def _as_class(self, label: object, classes: list[Label]) -> Label:
-        """The class that a label means, in whatever case it was typed. A new one is added to `classes`."""
-        if isinstance(label, np.generic):
-            label = label.item()
-        if isinstance(label, str):
-            label = label.strip()
-        if pd.isna(label) is True or label == "":
-            return None
-        if label in set(classes):
-            return classes[classes.index(label)]
         spellings = self.source.origin.spellings if self.source.origin else {}
-        for known in classes:
-            if _plain(label) in (_plain(known), _plain(spellings.get(known, known))):
-                return known
-        classes.append(label)
-        return label
+        classes: dict[Label, Label] = {
+            plain(name): label for label in self.classes for name in (label, spellings.get(label, label))
+        }
+        classes |= {label: label for label in self.classes}
+        step = {}
+        for row, label in dict(labels).items():
+            if not isinstance(row, Integral) or row not in range(len(self._pool)):
+                raise ValueError(f"{row!r} is not a row of the pool, which has rows 0 to {len(self._pool) - 1:,}.")
+            step[self._pool[row]] = _as_class(label, classes)
+        self._book.add(step)
 
     def skip(self, rows: int | Iterable[int]) -> None:
         """Leave rows without a label, and do not propose them again."""
         self.label(dict.fromkeys(rows if isinstance(rows, Iterable) else [rows]))
 
     def undo(self) -> list[int]:
-        """Take back your last call of `label`, `skip` or `read_sheet`, and return its rows."""
+        """Take back your last call of `label`, `skip` or `read_sheet`, and return its rows.
+
+        A `path` may be a colleague's too. So there, only the calls on this very loop can be taken back.
+        """
         return [self._row_of[text] for text in self._book.undo() if text in self._row_of]
 
     def file_rows(self, rows: Iterable[int]) -> list[int]:
@@ -203,7 +204,7 @@ class LabelLoop:
     def read_sheet(self, path: str | os.PathLike, encoding: str | None = None) -> int:
         """Take the labels from a filled-in `sheet`, and return their number. An empty cell leaves its row open."""
         before = self.classes
-        pool = dict(zip(self.file_rows(range(len(self._pool))), self._pool, strict=True))
+        pool = dict(zip(map(str, self.file_rows(range(len(self._pool)))), self._pool, strict=True))
         labels = read_batch(Path(path).expanduser(), pool, encoding)
         self.label({self._row_of[text]: label for text, label in labels.items()})
         new = ", ".join(repr(label) for label in self.classes if label not in before)
@@ -214,14 +215,17 @@ class LabelLoop:
     def _answers(self) -> dict[str, Label]:
         return {text: label for text, label in self._book.answers().items() if text in self._row_of}
 
+    def _labeled(self) -> dict[str, Label]:
+        return {text: label for text, label in self._answers().items() if label is not None}
+
     def _given(self, audit: bool) -> dict[str, Label]:
         """The labels of one kind. A label of a copy of an audit text is of neither: the model must not learn it."""
-        answers = {text: label for text, label in sorted(self._answers().items()) if label is not None}
+        labeled = sorted(self._labeled().items())
         drawn = set(self._book.audit)
         if audit:
-            return {text: label for text, label in answers.items() if text in drawn}
+            return {text: label for text, label in labeled if text in drawn}
         audited = set(map(essence, drawn))
-        return {text: label for text, label in answers.items() if essence(text) not in audited}
+        return {text: label for text, label in labeled if essence(text) not in audited}
 
     @property
     def labels(self) -> pd.DataFrame:
@@ -234,8 +238,7 @@ class LabelLoop:
     @property
     def classes(self) -> list[Label]:
         """The source's classes, then any new ones in the order in which they were given."""
-        given = [label for label in self._answers().values() if label is not None]
-        return list(dict.fromkeys([*sorted(set(self.source.labels), key=str), *given]))
+        return list(dict.fromkeys([*sorted(set(self.source.labels), key=str), *self._labeled().values()]))
 
     # Learning
 
@@ -243,14 +246,11 @@ class LabelLoop:
     def model(self) -> Method:
         """The advised model, improved by the chosen labels so far. It has never seen an audit label."""
         given = self._given(audit=False)
-        if self._fitted is None or self._fitted[0] != given:
-            self._fitted = given, self._learner.model(given)
-        return copy.copy(self._fitted[1])
+        return copy.copy(self._learner.model(tuple(given.items())))
 
     def predictions(self) -> pd.DataFrame:
         """As `predict_table`, for the whole target. A row that you labeled has your label, and `labeled by` says so."""
-        own = dict(zip(self.target.texts, self.target.labels, strict=True))
-        own |= {text: label for text, label in self._answers().items() if label is not None}
+        own = dict(zip(self.target.texts, self.target.labels, strict=True)) | self._labeled()
         return predict_table(self.model, self.target, self.source, labels=own)
 
     def estimate(self) -> pd.DataFrame:
@@ -266,12 +266,9 @@ class LabelLoop:
         if not audited:
             raise ValueError("An estimate takes audit labels, and there are none yet. Label next(100, audit=True).")
         texts = list(audited)
-        truth = list(audited.values())
-        table = estimates(truth, self.model.predict(texts).tolist(), self.classes)
-        if self._learner.start is not None:
-            hits = sum(a == b for a, b in zip(truth, self._learner.start.predict(texts).tolist(), strict=True))
-            before = pd.DataFrame([proportion(hits, len(truth))], ["accuracy before any label"], table.columns)
-            table = pd.concat([table[:1], before, table[1:]]).rename_axis("measure")
+        start = self._learner.start
+        before = start and start.predict(texts).tolist()
+        table = estimates(list(audited.values()), self.model.predict(texts).tolist(), self.classes, before)
         table.attrs["about"] = self._about_estimate(audited)
         return table
 
@@ -288,3 +285,75 @@ class LabelLoop:
                 "were there then, and say nothing of those added since."
             )
         return about
+
+
+# The loop played against hidden labels: what choosing them is worth, and what the source is
+
+
+def play(loop: LabelLoop, answers: Sequence[Label], budgets: Sequence[int], chosen: bool = True) -> Iterator[int]:
+    """Label in batches of ten, larger after the first hundred, and pause at each budget that the pool allows."""
+    order = np.random.default_rng([loop.seed, 1]).permutation(len(answers))
+    done = 0
+    for budget in (budget for budget in sorted(budgets) if budget <= len(answers)):
+        while done < budget:
+            size = min(10 if done < 100 else done // 3, budget - done)
+            loop.label({row: answers[row] for row in (loop.next(size).index if chosen else order[done : done + size])})
+            done += size
+        yield budget
+
+
+def simulate_labels(
+    source: Domain,
+    target: Domain,
+    budgets: Sequence[int] = BUDGETS,
+    seeds: Sequence[int] = (0, 1),
+    answers: Sequence[Label] | None = None,
+    *,
+    encoder: Encoder | None = "auto",
+) -> pd.DataFrame:
+    """Accuracy and macro-F1 on the target's labeled texts after each budget of labels, for each of four strategies.
+
+    Parameters
+    ----------
+    source, target : Domain
+    budgets, seeds : lists of int
+    answers : list, optional
+        The labels of `target.unlabeled`. Without them, half of the labeled texts serve as the pool.
+    encoder : optional
+        As in `advise`.
+
+    Returns
+    -------
+    DataFrame
+        `strategy`, `seed`, the number of `labels`, `accuracy` and `macro-F1`.
+    """
+    name = f"{source.name} → {target.name}"
+    if answers is None:
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(first_copies(exact_groups(target.texts))))
+        test_rows, pool_rows = np.split(rows, [len(rows) // 2])
+        pool, answers = take(target, pool_rows)
+        target = Domain(target.name, *take(target, test_rows), pool)
+    if len(target.texts) < 20 or len(answers) != len(target.unlabeled):
+        raise ValueError(
+            f"A simulation needs 40 labeled texts of {target.name}, or an answer for each text of its pool."
+        )
+    scores = []
+    runs = list(product(seeds, [source, Domain("nothing", [], [])]))
+    for done, (seed, known) in enumerate(runs):
+        progress.announce("Simulating labels", done, len(runs))
+        loop = LabelLoop(known, target, seed=seed, encoder=encoder)
+        for choice in ("chosen", "random"):
+            strategy = f"{choice}, {'with the source' if known is source else 'target only'}"
+            for budget in play(loop, answers, budgets, choice == "chosen"):
+                classes = loop.classes
+                if classes:
+                    predicted = (
+                        loop.model.predict(target.texts).tolist() if classes[1:] else classes * len(target.texts)
+                    )
+                    counts = confusions(target.labels, predicted, list(dict.fromkeys(classes + target.labels)))
+                    scores.append((strategy, seed, budget, counts.trace() / counts.sum(), macro_f1(counts)))
+            while loop.undo():  # it has read the texts already, and serves again
+                pass
+    table = pd.DataFrame(scores, columns=["strategy", "seed", "labels", "accuracy", "macro-F1"])
+    table.attrs = {"pair": name, "about": f"Simulated labelling, {name}"}
+    return table

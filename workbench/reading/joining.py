@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, count
 
 import numpy as np
 import pandas as pd
@@ -37,12 +38,8 @@ def _blocks(texts: list[str]) -> Iterator[list[str]]:
 
 def free_suffix(table: pd.DataFrame, names: Iterable[str]) -> str:
     """What to add to the names of new columns, such as " 2", so that none replaces a column of the user's."""
-    suffix = ""
-    number = 1
-    while any(name + suffix in table for name in names):
-        number += 1
-        suffix = f" {number}"
-    return suffix
+    suffixes = chain([""], map(" {}".format, count(2)))
+    return next(suffix for suffix in suffixes if not any(name + suffix in table for name in names))
 
 
 def predict_table(
@@ -110,5 +107,5 @@ def predict_table(
     suffix = free_suffix(table, results.columns)
     for name, values in results.items():
         table[f"{name}{suffix}"] = values.array
-    table.attrs = {"text": table.columns[origin.text_columns[0]], "predicted": f"predicted{suffix}"}
+    table.attrs = {"predicted": f"predicted{suffix}"}
     return table

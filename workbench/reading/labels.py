@@ -4,17 +4,17 @@ import re
 import unicodedata
 from ast import literal_eval
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from typing import Any
+from statistics import multimode
 
 import numpy as np
 import pandas as pd
 
+from workbench.aliases import Label
 from workbench.corpora.origin import cell, cells
 from workbench.corpora.preparation import stars_to_class
-from workbench.reading.columns import NO_LABEL, NUMBER, canonical, find
-from workbench.reading.workbooks import Formula
+from workbench.reading.columns import NO_LABEL, NUMBER, canonical, find, listed
 
 THREE_STARS = "(three stars)"  # stands for the class of a review that has none
 SPREADSHEET_ERROR = re.compile(r"#(value!|div/0!|ref!|name\?|num!|null!|spill!|calc!)")
@@ -24,7 +24,14 @@ RATINGS = (  # a rating, and the top of its scale if that is not 5
     re.compile(rf"(?P<top>\d+)つ星のうち ?(?P<rating>{_FIGURE})"),
     re.compile(rf"(?P<rating>{_FIGURE})(?P<top>)[ -]?(?:[^\W\d]|[ ★*])*"),
 )
-REGIONS = {"EMEA", "APAC", "LATAM"}
+# Marks of no label that are a class beside labels of these forms, as "-" is beside "+", and "NA" beside "EU".
+CLASS_BESIDE = {"-": r"\+|[^\w?-]+", "?": r"[^\w?+-]+", "na": r"(?!na|no|ok)[a-z]{2}|emea|apac|latam"}
+# What Label Studio's flat exports say of each annotation, beside its result.
+BOOKKEEPING = ["annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"]
+
+
+class Formula(str):
+    """A workbook's cell that holds a formula, and no result."""
 
 
 def _multi_label(example: object) -> ValueError:
@@ -34,17 +41,49 @@ def _multi_label(example: object) -> ValueError:
     )
 
 
-def chosen_in(result: dict[str, Any]) -> list[Any]:
-    """The classes in the value of a Label Studio result. A taxonomy's path becomes "Animal > Cat"."""
-    paths = [" > ".join(path) for path in result.get("taxonomy", [])]
-    return [*result.get("choices", []), *paths, *([result["rating"]] if "rating" in result else [])]
+def _chosen(results: Iterable[dict]) -> list:
+    """The classes in the values of Label Studio's results. A taxonomy's path becomes "Animal > Cat"."""
+    classes = []
+    for result in results:
+        classes += [*result.get("choices", []), *map(" > ".join, result.get("taxonomy", []))]
+        classes += listed(result.get("rating"))
+    return classes
+
+
+def _majority(votes: list, notes: Counter[str]) -> object:
+    """The value that most annotations gave, or None for a tie."""
+    winners = multimode(map(repr, votes))
+    if len(winners) > 1:
+        notes["tasks with tied annotations, read as unlabeled"] += 1
+    return next((vote for vote in votes if [repr(vote)] == winners), None)
+
+
+def from_task(task: dict, notes: Counter[str]) -> dict:
+    """A task of Label Studio's full export, with the choice that most of its annotations made."""
+    votes = []
+    for annotation in task["annotations"]:
+        if not annotation.get("was_cancelled"):
+            votes.append(_chosen(result.get("value", {}) for result in annotation.get("result", [])))
+    chosen = listed(_majority(votes, notes))
+    data = {"data.label" if name == "label" else name: value for name, value in task["data"].items()}
+    return {"id": task.get("id"), **data, "label": chosen[0] if len(chosen) == 1 else chosen or None}
+
+
+def one_row_a_task(table: pd.DataFrame, notes: Counter[str]) -> pd.DataFrame:
+    """Label Studio's JSON-MIN and CSV exports have a row for each annotation. Any other table stays as it is."""
+    if not table.columns.is_unique or not {"id", "annotator", "annotation_id"} <= set(table.columns):
+        return table
+    rows = []
+    for _, task in table.drop(columns=BOOKKEEPING, errors="ignore").groupby(table.id.map(str), sort=False):
+        rows.append({name: _majority(list(filter(cell, votes)), notes) for name, votes in task.items()})
+    return pd.DataFrame(rows, dtype=object)
 
 
 def _is_result(value: object) -> bool:
     return isinstance(value, dict) and not {"choices", "taxonomy", "rating"}.isdisjoint(value)
 
 
-def _one_label(value: Any) -> str:
+def _one_label(value: object) -> str:
     """A cell, a list of at most one label (doccano, Label Studio), or a score for each class (spaCy)."""
     if isinstance(value, Formula):
         raise ValueError(
@@ -53,10 +92,8 @@ def _one_label(value: Any) -> str:
     if isinstance(value, str) and value.strip()[:1] in ("[", "{"):
         with suppress(ValueError, SyntaxError, TypeError):
             value = literal_eval(value.strip())
-    if _is_result(value):
-        value = chosen_in(value)
-    elif isinstance(value, list) and value and all(map(_is_result, value)):
-        value = [choice for result in value for choice in chosen_in(result)]
+    if listed(value) and all(map(_is_result, listed(value))):
+        value = _chosen(listed(value))
     elif isinstance(value, dict) and all(isinstance(score, int | float) for score in value.values()):
         likely = [name for name, score in value.items() if score >= 0.5]
         value = [f"not {name}" for name in value] if len(value) == 1 and not likely else likely
@@ -106,7 +143,7 @@ def _check_words(given: dict[str, str]) -> None:
             raise _multi_label(value)
 
 
-def _note_doubts(meaning: dict[str, Any], counts: Counter[str], notes: Counter[str]) -> None:
+def _note_doubts(meaning: dict[str, Label], counts: Counter[str], notes: Counter[str]) -> None:
     classes = set(meaning.values()) - {"", None}
     for value, label in meaning.items():
         bare = label.strip(".,;:!\"'` ") if isinstance(label, str) else label
@@ -114,18 +151,6 @@ def _note_doubts(meaning: dict[str, Any], counts: Counter[str], notes: Counter[s
             notes["label -1 read as a class (unlabeled=-1 if it means no label)"] += counts[value]
         elif label != bare and bare in classes:
             notes[f"label {label!r} kept apart from {bare!r} (correct it if they are one class)"] += counts[value]
-
-
-def _marks_of_no_label(written: Collection[str]) -> set[str]:
-    """Those of the usual marks that are not classes here, as "-" is beside "+", and "NA" beside "EU"."""
-    others = [value for value in written if value and _plain(value) not in NO_LABEL]
-    marks = set(NO_LABEL)
-    if "+" in others or (others and not any(character.isalnum() for character in "".join(others))):
-        marks -= {"-", "?"} if "+" not in others else {"-"}
-    is_code = [len(value) == 2 and value.isalpha() and value.lower() not in ("no", "ok") for value in others]
-    if any(is_code) or REGIONS & {value.upper() for value in others}:
-        marks.remove("na")
-    return marks
 
 
 def _class_of_rating(value: str) -> str | None:
@@ -160,19 +185,21 @@ def _check_mixture(given: dict[str, str], words: list[str], counts: Counter[str]
             raise ValueError(f"The label {word!r} is a spreadsheet's error. {remedy}")
 
 
-def meanings(written: list[str], stars: bool, unlabeled: list[object], notes: Counter[str]) -> dict[str, Any]:
+def meanings(written: list[str], stars: bool, unlabeled: list[object], notes: Counter[str]) -> dict[str, Label]:
     """Each spelling's label: lower-cased, or a number if all are; "" for no label, and None for three stars."""
     counts = Counter(written)
-    empty = _marks_of_no_label(counts) | set(map(_plain, unlabeled))
+    classes = {mark for mark, form in CLASS_BESIDE.items() for value in counts if re.fullmatch(form, value.lower())}
+    empty = (NO_LABEL - classes) | set(map(_plain, unlabeled))
     empty_numbers = {_number(plain) for plain in empty if NUMBER.fullmatch(plain)}
-    meaning: dict[str, Any] = {}
+    plain_forms = {}
     usual: dict[str, str] = {}  # full-width letters and loose accents join the commoner form
     for value, _ in counts.most_common():
         plain = usual.setdefault(unicodedata.normalize("NFKC", _plain(value)), _plain(value))
         is_empty = plain in empty or (NUMBER.fullmatch(plain) and _number(plain) in empty_numbers)
-        meaning[value] = "" if is_empty else plain
+        plain_forms[value] = "" if is_empty else plain
 
-    given = {value: plain for value, plain in meaning.items() if plain and value != THREE_STARS}
+    meaning: dict[str, Label] = {**plain_forms}
+    given = {value: plain for value, plain in plain_forms.items() if plain and value != THREE_STARS}
     words = [value for value, plain in given.items() if not NUMBER.fullmatch(plain)]
     if stars:
         meaning |= {value: _class_of_rating(value) for value in given}
@@ -190,7 +217,7 @@ def meanings(written: list[str], stars: bool, unlabeled: list[object], notes: Co
     return meaning | {THREE_STARS: None}
 
 
-def spellings(written: list[str], meaning: dict[str, Any]) -> dict[Any, str]:
+def spellings(written: list[str], meaning: dict[str, Label]) -> dict[Label, str]:
     """Each label that the file mostly spells in another way, with that spelling."""
     usual = {meaning[value]: value for value, _ in reversed(Counter(written).most_common())}
     return {label: value for label, value in usual.items() if label not in ("", None) and value != str(label)}

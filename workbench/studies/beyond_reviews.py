@@ -13,15 +13,13 @@ import pandas as pd
 
 from workbench import progress
 from workbench.advice import advising as advice
-from workbench.advice.encoder import choose_encoder
-from workbench.advice.evidence import assess, on_all_labels
-from workbench.advice.ranges import STORED, Calibration, risk
+from workbench.advice.advising import choose_encoder
+from workbench.advice.evidence import STORED, Calibration, assess, on_all_labels, risk
 from workbench.aliases import Classifier
 from workbench.corpora.domain import Domain
 from workbench.features import languages
 from workbench.labelling import audit
-from workbench.labelling.loop import LabelLoop
-from workbench.labelling.simulation import play, simulate_labels
+from workbench.labelling.loop import LabelLoop, play, simulate_labels
 from workbench.methods.char_ngrams import CharNGrams
 from workbench.methods.co_training import CoTraining
 from workbench.methods.pretrained import draw_pool

@@ -20,9 +20,10 @@ from workbench.methods.shares import parse_shares
 from workbench.pair.pair import Pair
 from workbench.reading.joining import with_spellings
 from workbench.widgets.panel import WIDE, Panel, checkbox, choice, text_box
-from workbench.widgets.parts import WARNING, Code, paragraph
+from workbench.widgets.parts import WARNING, Code, caption, paragraph
 from workbench.widgets.picker import PairPicker
-from workbench.widgets.save import Save
+from workbench.widgets.save import Save, save_buttons
+from workbench.widgets.table import Table
 
 ENCODERS = [
     ("one that suits the language", "auto"),
@@ -32,7 +33,7 @@ ENCODERS = [
 ]
 
 
-def model_download(model: Classifier, pair: Pair) -> Iterator[Save]:
+def _model_download(model: Classifier, pair: Pair) -> Iterator[Save]:
     """A button, if the model is one that can be saved."""
 
     def file(*_: object) -> bytes:
@@ -42,6 +43,14 @@ def model_download(model: Classifier, pair: Pair) -> Iterator[Save]:
 
     if registered_name(model) or isinstance(model, Blend):
         yield Save("model", file, ["zip"], label="Download the model, for wb.load, as")
+
+
+def prediction_downloads(table: pd.DataFrame, model: Classifier, pair: Pair) -> Iterator[w.Widget]:
+    """The predictions are what the user came for, so their buttons stand open above them, and not in a Save menu."""
+    buttons = save_buttons(table, label="Download the predictions as")
+    buttons.add_class("wb-main")
+    yield w.VBox([caption(table), buttons, Table(table)], layout={"max_width": "100%"})
+    yield from _model_download(model, pair)
 
 
 def _without_false_precision(table: pd.DataFrame, estimate: str) -> pd.DataFrame:
@@ -71,14 +80,13 @@ def adapter(picker: PairPicker) -> Panel:
             what = f"Predictions of {TITLES[advice.ranking.method[0]]}"
             if correct:
                 what += ", corrected for the class shares"
-            yield pair.about(advice.predict_target(correct), what)
-            yield from model_download(advice.model, pair)
-            if correct and not told:
+            yield from prediction_downloads(pair.about(advice.predict_target(correct), what), advice.model, pair)
+            if correct and isinstance(advice.model, Method):
                 yield "The correction is in these predictions only. To have shares in the model, type them above."
             table = f"table = advice.predict_target(correct_shares={correct})"
             yield Code(pair, f"{lines}\n{table}", *map(pair.models.get, pair.own_names()))
 
-        is_built_in = told and isinstance(advice.model, Method)
+        is_built_in = told and any(told.values()) and isinstance(advice.model, Method)
         yield Panel(predict, {} if is_built_in else {"correct": checkbox("Correct for the class shares")})
 
     controls = {
@@ -96,7 +104,12 @@ def source_ranker(picker: PairPicker) -> Panel:
         names = [name for name in others if name not in (pair.source.name, pair.target.name)]
         named = pair.models.get(model)
         table = rank_sources([pair.source, *map(load_domain, names)], pair.target, named.model)
-        yield f"Sources for {pair.target.name}, the nearest first. The accuracy is that of {named.title}."
+        nearest = list(table.source[table["rank"] == 1])
+        if len(nearest) > 1:
+            yield f"{' and '.join(nearest)} tie as the nearest: the distance cannot tell which is the better source."
+        elif names and nearest:
+            yield f"The nearest source is {nearest[0]}."
+        yield f"The accuracy on {pair.target.name} is that of {named.title}."
         yield _without_false_precision(table, ESTIMATE)
         sources = f"sources = [pair.source, *map(wb.load_domain, {names})]"
         yield Code(pair, f"{sources}\ntable = wb.rank_sources(sources, pair.target, pair.model({model!r}))", named)

@@ -1,4 +1,12 @@
 // One text, a key for each class, skip and undo. Every action names its card, so none can land on another text.
+
+// A class that is a digit has that key. The others get the digits that are left, in the order of the keyboard.
+function keysOf(classes) {
+  const own = classes.map((name) => /^\+?(\d)(\.0)?$/.exec(name)?.[1]);
+  const left = [..."1234567890"].filter((digit) => !own.includes(digit));
+  return own.map((digit) => digit ?? left.shift() ?? "");
+}
+
 function render({ model, el: root }) {
   const add = (parent, tag, style = "", text = "") =>
     Object.assign(parent.appendChild(document.createElement(tag)), { textContent: text, style });
@@ -30,7 +38,8 @@ function render({ model, el: root }) {
     [heading.textContent, text.textContent, status.textContent] = [card.heading, card.text, card.status];
     [text.style.opacity, text.scrollTop] = [1, 0];
     status.style.color = card.problem ? "var(--jp-error-color1)" : "";
-    const actions = card.classes.map((name, i) => [name, i < 10 ? `${(i + 1) % 10}` : "", () => send("label", i)]);
+    const digits = keysOf(card.classes);
+    const actions = card.classes.map((name, i) => [name, digits[i], () => send("label", i)]);
     actions.push(["Skip", "s", () => send("skip")], ["Undo", "u", () => send("undo")]);
     buttons.replaceChildren();
     keys = { n: () => fresh.focus() };

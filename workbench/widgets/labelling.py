@@ -1,5 +1,6 @@
 """Labelling by keyboard or by spreadsheet, and a simulation of it."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,16 +14,17 @@ import traitlets as t
 from workbench.analysis.label_curves import worth
 from workbench.charts.advice import label_curves
 from workbench.export import saving as export
-from workbench.labelling.loop import LabelLoop
-from workbench.labelling.simulation import BUDGETS, simulate_labels
+from workbench.labelling.loop import BUDGETS, LabelLoop, simulate_labels
 from workbench.pair.pair import Pair
-from workbench.widgets.advice import model_download
+from workbench.widgets.advice import prediction_downloads
+from workbench.widgets.own_data import ENCODINGS
 from workbench.widgets.panel import WIDE, Panel, choice, slider, text_box
 from workbench.widgets.parts import Code, paragraph
 from workbench.widgets.picker import PairPicker
 from workbench.widgets.save import Save, sentence
 
 BATCH = 10  # labels between two refits
+ASKS_FOR_ENCODING = re.compile(r"[A-Z][^.]*encoding=.*")  # the last sentence of such an error
 
 
 class Card(anywidget.AnyWidget):
@@ -122,14 +124,17 @@ def _card(card: Card) -> Iterator[object]:
 
         yield Save("batch", file, ["xlsx", "csv"], label="Download them, to fill in the column “label”, as")
 
-    def take(upload: tuple) -> Iterator[str]:
+    def take(upload: tuple, encoding: str) -> Iterator[str]:
         if not upload:
             return
-        uploader.value = ()  # or the same file could not come twice
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder) / Path(upload[0]["name"]).name
             file.write_bytes(upload[0]["content"])
-            count = card.loop.read_sheet(file)
+            try:
+                count = card.loop.read_sheet(file, encoding or None)
+            except ValueError as error:  # the file stays, and another encoding reads it again
+                raise ValueError(ASKS_FOR_ENCODING.sub("Try the entries of the “Encoding” box.", str(error))) from error
+        uploader.value = ()  # or the same file could not come twice
         card.changes += 1
         card.restart("Undo takes back the whole sheet.")
         yield f"Took {count} labels from {file.name}."
@@ -139,7 +144,7 @@ def _card(card: Card) -> Iterator[object]:
     yield Panel(kind, {"audit": w.ToggleButtons(options=kinds, style={**WIDE, "button_width": "auto"})})
     yield card
     yield Panel(batch, {"size": slider("Or label in a spreadsheet. Texts", 50, 10, 300, 10)})
-    yield Panel(take, {"upload": uploader})
+    yield Panel(take, {"upload": uploader, "encoding": choice("Encoding", ENCODINGS)})
 
 
 def labeller(picker: PairPicker) -> Panel:
@@ -160,8 +165,8 @@ def labeller(picker: PairPicker) -> Panel:
                 lines += "\ntable = loop.estimate()"
             else:
                 yield "There are no audit labels yet, so nothing is known of how good this model is."
-            yield pair.about(loop.predictions(), "Predictions, with your own labels where you gave any")
-            yield from model_download(loop.model, pair)
+            predictions = pair.about(loop.predictions(), "Predictions, with your own labels where you gave any")
+            yield from prediction_downloads(predictions, loop.model, pair)
             yield Code(pair, f"{lines}\npredictions = loop.predictions()")
 
         outcome = Panel(results, button="Estimate and predict", subject=lambda: f"{pair}: {loop.tally()}")

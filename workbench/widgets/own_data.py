@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -14,12 +14,14 @@ import pandas as pd
 
 from workbench.corpora import shelf
 from workbench.corpora.catalogue import BUILT_IN, keep_domain, load_domain
-from workbench.corpora.domain import Domain
+from workbench.corpora.domain import Domain, as_target
+from workbench.corpora.origin import cells
 from workbench.experiments.choice import opening_pair
 from workbench.features.folds import split
 from workbench.features.text import excerpt
-from workbench.reading.domains import ARGUMENT, outline, read_domain
-from workbench.reading.files import NAME_THE_ENCODING
+from workbench.reading import columns, files, folders
+from workbench.reading.domains import ARGUMENT, read_domain
+from workbench.reading.tables import FIRST_WORD
 from workbench.widgets import privacy
 from workbench.widgets.menus import Menu
 from workbench.widgets.panel import Panel, checkbox, choice, text_box
@@ -59,8 +61,8 @@ ENCODINGS = [
 FILE = ("upload", "path")  # the controls that choose the file
 MOST_ENTRIES = 500
 NOT_LABELS = (
-    "No column clearly holds the source's classes, so every row is in the pool. If one does, choose it as the label "
-    "column."
+    "No column has both a name for labels and the source's classes, so every row is in the pool. If one holds labels, "
+    "choose it as the label column."
 )
 NO_POOL = (
     "Every row has a label, but adaptation learns from texts without. So half of the rows are the pool, and models are "
@@ -81,6 +83,25 @@ def _file(upload: tuple, path: str) -> Iterator[Path]:
             yield file
 
 
+def _outline(path: Path, options: columns.Options) -> dict[str, list[str]]:
+    """The "sheet", "column", "split" and "domain" names that a file or folder has, as far as it can be read.
+
+    If it cannot be read, the columns are the names that may settle that.
+    """
+    names = {"domain": list(folders.benchmark_domains(path))}
+    names["column"] = [*folders.UNITS, "domain"] if path.is_dir() else [FIRST_WORD]
+    with suppress(ValueError, OSError):
+        if files.kind(path) in files.EXCEL:
+            names["sheet"] = files.titles(path)
+        rows = folders.read_folder(path, options)[0] if path.is_dir() else files.read_file(path, options)
+        names["column"] = cells(rows.columns)
+        for kind in ("split", "domain"):
+            position = columns.find(rows, kind)
+            if position is not None and not names.get(kind):
+                names[kind] = sorted(cells(rows.iloc[:, position]))
+    return {kind: list(filter(None, dict.fromkeys(found))) for kind, found in names.items()}
+
+
 def _offer(controls: dict[str, Any], found: dict[str, list[str]]) -> None:
     """Fill the menus with a file's names, and hide those with nothing to choose from."""
     for name, (_, first, kind) in MENUS.items():
@@ -93,7 +114,7 @@ def _offer(controls: dict[str, Any], found: dict[str, list[str]]) -> None:
 def _as_target(domain: Domain, source: str) -> tuple[dict[str, Any], str]:
     """The options that make a usable target of a domain, and the reason."""
     is_guess = any(what.startswith("labels guessed") for what in domain.notes)
-    if is_guess and not set(domain.labels) <= set(load_domain(source).labels):
+    if as_target(domain) is not domain or (is_guess and not set(domain.labels) <= set(load_domain(source).labels)):
         return {"label": False}, NOT_LABELS
     return ({}, "") if domain.unlabeled else ({"pool": 0.5}, NO_POOL)
 
@@ -152,15 +173,19 @@ class Importer(Panel):
         def box(argument: re.Match) -> str:
             name, value = argument.groups()
             control = f"the “{self.controls['joined' if value.startswith('[') else name].description}” box"
-            return f"{control}: -1" if value == "-1" else control
+            entry = {"True": "names the columns", "False": "is data"}.get(value, value.strip('"'))
+            return control if value.startswith(("...", "[")) else f"“{entry}” in {control}"
 
-        message = message.replace(NAME_THE_ENCODING, "Under “How to read it”, try the entries of the “Encoding” box.")
+        message = message.replace(
+            files.NAME_THE_ENCODING, "Under “How to read it”, try the entries of the “Encoding” box."
+        )
         return ARGUMENT.sub(box, message.replace("label=False", "“no label”").replace(", and wb.read_domains each", ""))
 
     def _read(self, file: Path) -> tuple[Domain, dict[str, Any], str]:
         """The domain, the options that it was read with, and a sentence on any that the user did not choose."""
         given = self._options()
-        _offer(self.controls, outline(file, given.get("sheet"), given.get("encoding"), given.get("header")))
+        layout = columns.Options(sheet=given.get("sheet"), encoding=given.get("encoding"), header=given.get("header"))
+        _offer(self.controls, _outline(file, layout))
         options = self._options()
         domain = read_domain(file, **options)
         more, why = _as_target(domain, self.other.value) if self.side == "target" else ({}, "")
