@@ -35,8 +35,7 @@ def test_advice_needs_no_target_labels(domains):
     positive = advice.shares.set_index("class").loc["positive"]
     assert positive.low <= 0.8 <= positive.high and advice.shares[SHARE].sum() == pytest.approx(1)
     assert advice.ranking["typical error"].notna().all()
-    assert "tf-idf could not be fitted" in advice.warnings[0]
-    assert ("too small for ae-scl" in repr(advice)) == (advice.ranking.method[0] == "ae-scl")
+    assert "too small for ae-scl" in " ".join(advice.warnings) and "tf-idf could not be fitted" in advice.warnings[0]
     corrected = advice.predict(pool, correct_shares=True).predicted.eq("positive").mean()
     assert corrected == pytest.approx(positive[SHARE], abs=0.06) and corrected > 0.55
     twin = replace(wb.synthetic_pair(200, 0, seed=1)[1], name="twin")

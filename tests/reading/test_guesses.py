@@ -246,6 +246,13 @@ def test_a_cell_may_start_with_a_quoted_word(write):
     assert wb.read_domain(write("a.csv", content)).texts == ['"Plus" tariff gets cheaper', 'He said, "no"']
 
 
+def test_a_first_line_with_an_odd_label_is_not_dropped_as_a_title(write):
+    path = write("a.txt", lines(f"other {A}", *(f"{label} {text}" for text, label in SPAM[1:])))
+    with pytest.raises(ValueError, match='blank line.*label="first word"'):
+        wb.read_domain(path)
+    assert rows(wb.read_domain(path, label="first word")) == dict(SPAM) | {A: "other"}
+
+
 def test_long_lines_without_spaces_are_read_at_once(write):
     texts = [f"{'很好' * 3000}{i}.,{'太差' * 3000}." for i in range(3)]
     assert wb.read_domain(write("a.txt", lines(*texts))).unlabeled == texts

@@ -72,7 +72,7 @@ def _about_encoder(encoder: Encoder) -> str:
 
 def pool_needed(method: str) -> int:
     """The smallest measured pool from which on a method beat No-DA by a point, on average. 0 if not measured."""
-    scores = stored("pool-size").dropna(subset="pool_size").pivot_table("accuracy", "pool_size", "method")
+    scores = stored("pool-size").pivot_table("accuracy", "pool_size", "method")
     if method not in scores or method in ("no-da", "tfidf"):
         return 0
     helps = (scores[method] - scores["no-da"] >= WORTHWHILE)[::-1].cummin()

@@ -108,7 +108,7 @@ class LabelBook:
         """Take a file's steps and audit. Return its task, and the classes that were given."""
         if fields["format"] == 1:
             fields = self._from_format_1(fields)
-        self.steps = list(fields["steps"])
+        self.steps = fields["steps"]
         self.audit = list(fields["audit"])
         self._audited_pool = fields["audited pool"] if self.audit else self._pool_digest
         labels = {entry["text"]: entry["label"] for step in self.steps for entry in step["labels"]}

@@ -62,7 +62,7 @@ class Learner:
         """The advised model, or None if the source has too few classes for one."""
         if len(set(self.source.labels)) < 2:
             return None
-        pool_only = replace(self.target, texts=[], labels=[], origin=None)
+        pool_only = replace(self.target, texts=[], labels=[])
         encoder = self.choice.method and self.choice.method.model  # asked again, the hub might answer otherwise
         with warnings.catch_warnings(action="ignore"):  # about methods that were tried and not chosen
             return advise(self.source, pool_only, encoder=encoder).model

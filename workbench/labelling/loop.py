@@ -245,8 +245,8 @@ class LabelLoop:
     @property
     def model(self) -> Method:
         """The advised model, improved by the chosen labels so far. It has never seen an audit label."""
-        given = self._given(audit=False)
-        return copy.copy(self._learner.model(tuple(given.items())))
+        given = tuple(self._given(audit=False).items())
+        return copy.copy(self._learner.model(given))
 
     def predictions(self) -> pd.DataFrame:
         """As `predict_table`, for the whole target. A row that you labeled has your label, and `labeled by` says so."""

@@ -227,7 +227,7 @@ def read_domain(
     if domain is not None:
         table = table.only("domain", domain)
     if not name:  # parts of one file must not share a name
-        table.name = "/".join(map(str, [table.name, *listed(domain), *listed(split or None)]))
+        table.name = "/".join(map(str, [table.name, *listed(domain), *listed(split)]))
     return _domain(table)
 
 

@@ -361,6 +361,11 @@ def from_lines(content: str, name: str, options: Options) -> pd.DataFrame:
         return table.rename(columns={"label": FIRST_WORD})
     first = table.label.ne("").idxmax()
     if not _is_label(table.label[first]):
+        if table.label[first + 1]:
+            raise ValueError(
+                f"The first line of {name} has no label like the others. If it is a title, put a blank line under it. "
+                'If its first word is a label, add label="first word".'
+            )
         options.notes["rows above the table, dropped"] += 1
         table = table.loc[first + 1 :]
     return table
