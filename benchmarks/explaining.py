@@ -14,9 +14,9 @@ from scipy.special import softmax
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 import workbench as wb
+from scripts.store_advice import OTHER_TASKS
 from workbench.experiments.plans import parse_pair
 from workbench.studies.benchmark import REVIEW_PAIRS
-from workbench.studies.beyond_reviews import OTHER_TASKS
 
 MODEL = "ae-scl-sr"
 POLARITY = {word: np.sign(rating) for word, rating in SentimentIntensityAnalyzer().lexicon.items() if abs(rating) >= 1}

@@ -4,8 +4,8 @@ import signal
 import pytest
 
 import workbench as wb
+from workbench.corpora.catalogue import Seen
 from workbench.experiments.choice import remember_pair
-from workbench.pair.pair import Seen
 
 pytest_plugins = ["browser"]
 USERS_ENVIRONMENT = dict(os.environ)  # before `shared_home` cuts the tests off from the downloaded encoders

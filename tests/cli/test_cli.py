@@ -1,11 +1,13 @@
 """The command line."""
 
 import io
+import json
 import os
 import re
 import signal
 import subprocess
 import sys
+import tomllib
 
 import pandas as pd
 import psutil
@@ -14,6 +16,8 @@ from browser import wait_for_an_answer
 
 import workbench as wb
 from workbench import cli
+from workbench.cli import lab
+from workbench.storage.folders import CHECKOUT
 from workbench.studies import gallery
 
 COMMAND = [sys.executable, "-c", "from workbench.cli import main; main()"]
@@ -62,6 +66,25 @@ def test_known_class_shares_set_the_threshold_and_are_saved(workbench, domains, 
     predicted = pd.read_csv(io.StringIO(printed)).predicted
     assert (predicted == "positive").mean() == pytest.approx(0.2, abs=0.04)
     assert list(wb.load("m").predict(target.texts[:100])) == list(predicted)
+
+
+@pytest.mark.parametrize("method", [[], ["--method", "tfidf"]])
+def test_a_class_is_ruled_out_without_the_others_shares(workbench, domains, method):
+    source, target = domains
+    labels = ["Odd"] * 20 + source.labels[20:60]
+    pd.DataFrame({"text": source.texts[:60], "label": labels}).to_csv("a.csv", index=False)
+    pd.DataFrame({"text": target.texts[:60]}).to_csv("b.csv", index=False)
+    code, printed, _ = workbench("adapt", "a.csv", "b.csv", "--shares", "Positive=0", *method)
+    assert code == 0 and set(pd.read_csv(io.StringIO(printed)).predicted) == {"Odd", "negative"}
+
+
+def test_the_option_that_a_folders_message_names_settles_it(workbench, pair, tmp_path):
+    wb.save(pair.model("no-da"), "m")
+    (tmp_path / "new").mkdir()
+    (tmp_path / "new" / "monday.txt").write_text("a great one\nthe worst one")
+    assert "--text line" in workbench("predict", "m", "new")[2]
+    printed = workbench("predict", "m", "new", "--text", "line")[1]
+    assert list(pd.read_csv(io.StringIO(printed)).predicted) == ["positive", "negative"]
 
 
 def test_the_source_and_the_target_may_be_two_sheets_of_one_workbook(workbench, domains):
@@ -121,9 +144,12 @@ def test_figures_draws_the_whole_series(workbench, tmp_path, pair, synthetic_pic
 def test_lab_copies_the_notebooks_and_keeps_edits(workbench, tmp_path, monkeypatch):
     commands = []
     monkeypatch.setattr("subprocess.call", lambda command, env: commands.append(command) or 0)
-    (tmp_path / "01_pivots.ipynb").write_text("mine")
     assert workbench("lab")[0] == 0
-    assert len(list(tmp_path.glob("*.ipynb"))) > 10 and (tmp_path / "01_pivots.ipynb").read_text() == "mine"
+    mine = tmp_path / "01_pivots.ipynb"
+    edited = mine.read_text().replace("pivot", "anchor")
+    mine.write_text(edited)
+    assert workbench("lab")[0] == 0
+    assert len(list(tmp_path.rglob("*.ipynb"))) == 17 and mine.read_text() == edited
     assert "--ip=127.0.0.1" in commands[0] and "token" not in " ".join(commands[0][1:])
 
 
@@ -181,3 +207,16 @@ def test_lab_prints_the_first_notebooks_address_and_stops_its_server(tmp_path, s
     assert "/lab/tree/00_start_here.ipynb?token=" in address
     assert lab.returncode == 0 and "Shutting down" in log and len(children) == 2
     assert not any(child.is_running() for child in children)
+
+
+@pytest.mark.parametrize("older", ['{"metadata": {"workbench": "0.1"}}', '{"metadata": {}}', "not a notebook"])
+def test_older_copies_are_untouched_and_the_series_gets_a_folder(tmp_path, capsys, older):
+    (tmp_path / "12_pretrained_encoders.ipynb").write_text(older)
+    folder = lab._place_notebooks(tmp_path)
+    assert folder.parent == tmp_path
+    assert "older than the series" in capsys.readouterr().out
+    assert (tmp_path / "12_pretrained_encoders.ipynb").read_text() == older
+    editions = [json.loads(path.read_bytes())["metadata"]["workbench"] for path in folder.glob("*.ipynb")]
+    release = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["version"].rpartition(".")[0]
+    assert editions == [release] * 17
+    assert lab._place_notebooks(folder) == folder

@@ -2,7 +2,11 @@
 
 import nbformat
 import pandas as pd
+import pytest
 from nbclient import NotebookClient
+
+import workbench as wb
+from workbench.corpora.catalogue import Seen
 
 CELLS = [
     "import workbench as wb",
@@ -24,3 +28,18 @@ def test_no_planted_word_and_no_picture_is_saved_unless_that_was_asked_for(domai
     NotebookClient(notebook, timeout=300, store_widget_state=False).execute(cwd=str(tmp_path))
     for sign in ("zanzibar", "image/"):
         assert [sign in str(cell) for cell in notebook.cells] == [False] * len(CELLS) + [True]
+
+
+@pytest.mark.parametrize("way", ["read", "kept", "labelled"])
+def test_every_way_in_for_a_users_texts_is_noticed_without_a_pair(way, home):
+    own = wb.Domain("own", ["good tea", "cold soup"] * 10, ["a", "b"] * 10, ["fine cake"])
+    wb.keep_domain(own)
+    wb.load_domain("synthetic/novels")
+    assert not Seen.own_data
+    if way == "read":
+        wb.read_domain(pd.DataFrame({"text": own.texts}))
+    elif way == "kept":
+        wb.load_domain("own")
+    else:
+        wb.LabelLoop("synthetic/novels", wb.Domain("own", [], [], [f"tea {n}" for n in range(300)]))
+    assert Seen.own_data

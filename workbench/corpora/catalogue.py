@@ -12,6 +12,16 @@ from workbench.storage.identity import identity
 BUILT_IN = (*CORPORA, *synthetic.NAMES)
 
 
+class Seen:
+    """Whether this process has worked on a domain of the user's own. From then on, a notebook saves nothing of ours."""
+
+    own_data = False
+
+    @classmethod
+    def note(cls, *domains: Domain) -> None:
+        cls.own_data = cls.own_data or not all(map(is_built_in, domains))
+
+
 def build(name: str) -> Built:
     """A built-in domain, with the labels that its pool's files reveal."""
     if name in synthetic.NAMES:
@@ -44,10 +54,18 @@ def load_domain(name: str) -> Domain:
     1000
     """
     if name in shelf.names():
+        Seen.own_data = True
         return shelf.get(name)
     if "+" in name:
         return combine([load_domain(part) for part in name.split("+")])
     return build(name)[0]
+
+
+def as_domain(domain: Domain | str) -> Domain:
+    if isinstance(domain, str):
+        return load_domain(domain)
+    Seen.note(domain)
+    return domain
 
 
 def keep_domain(domain: Domain) -> None:
@@ -56,7 +74,8 @@ def keep_domain(domain: Domain) -> None:
     Parameters
     ----------
     domain : Domain
-        It replaces a kept domain of the same name. The name of a built-in domain is refused.
+        It replaces a kept domain of the same name. The name of a built-in domain is refused, and so is a label or
+        a cell that would not come back as it is.
     """
     if domain.name in BUILT_IN or not domain.name.strip():
         raise ValueError(f"The name {domain.name!r} is empty or belongs to a built-in domain. Choose another name.")

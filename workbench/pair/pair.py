@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from workbench.aliases import Classifier, Label, recorded
-from workbench.corpora.catalogue import is_built_in, load_domain
-from workbench.corpora.domain import Domain
+from workbench.corpora.catalogue import Seen, as_domain
+from workbench.corpora.domain import Domain, as_target
 from workbench.corpora.origin import rows_of
 from workbench.features.folds import apart, split, take
 from workbench.features.problem import Problem, encode_labels, label_array
@@ -25,16 +25,6 @@ P = ParamSpec("P")
 R = TypeVar("R")
 LabeledTexts = tuple[list[str], list[Label]]
 MOST_RESULTS = 6  # of each function, that a pair holds in memory
-
-
-class Seen:
-    """Whether this process has worked on a domain of the user's own. From then on, a notebook saves nothing of ours."""
-
-    own_data = False
-
-    @classmethod
-    def note(cls, *domains: Domain) -> None:
-        cls.own_data = cls.own_data or not all(map(is_built_in, domains))
 
 
 @dataclass
@@ -95,9 +85,9 @@ class Pair:
 
     def __init__(self, source: Domain | str, target: Domain | str, fold: int | None = 0) -> None:
         self.has_names = isinstance(source, str) and isinstance(target, str)
-        self.source = load_domain(source) if isinstance(source, str) else source
-        self.target = load_domain(target) if isinstance(target, str) else target
-        self.domains = (self.source, self.target)  # as they were given
+        self.domains = (as_domain(source), as_domain(target))  # as they were given
+        self.source = self.domains[0]
+        self.target = as_target(self.domains[1])
         self.fold = fold
         self.models = Models(str(self), self._fit, self._data_key)
         self._split = self._new_split()

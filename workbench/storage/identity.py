@@ -127,7 +127,7 @@ class _Reader:
     def read_items(self, kind: str, items: Sequence[object]) -> None:
         self.write(f"{kind} {len(items)};")
         if set(map(type, items)) == {str}:  # the same digest, several times sooner
-            return self.write("".join([f"text {len(item)};{item}" for item in items]))
+            return self.write("".join([f"text {len(text)};{text}" for text in map(str, items)]))
         for item in items:
             self.read(item)
 

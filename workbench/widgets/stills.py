@@ -11,8 +11,8 @@ from typing import Any, ClassVar
 import ipywidgets as w
 from IPython.display import DisplayHandle, display
 
+from workbench.corpora.catalogue import Seen
 from workbench.features.text import excerpt
-from workbench.pair.pair import Seen
 from workbench.widgets.parts import PLAIN, descendants, paragraph, static_table
 from workbench.widgets.table import Table
 
