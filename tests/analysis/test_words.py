@@ -24,7 +24,8 @@ from statsmodels.stats.proportion import proportion_confint
 import workbench as wb
 from workbench.analysis import correspondences, pivot_checks, pivots, word_comparison, words
 from workbench.charts import word_figures as charts
-from workbench.charts.labels import place_labels, text_width
+from workbench.charts.maps import place_labels
+from workbench.charts.theme import text_width
 from workbench.corpora.synthetic import PLANTED
 from workbench.export import saving as export
 from workbench.studies import thesis

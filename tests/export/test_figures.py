@@ -12,7 +12,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 import pytest
-import vl_convert
+from measuring import CM, assert_fit_to_print, marks, page_width, place, svg, words
 from PIL import Image, ImageCms
 from statsmodels.stats.proportion import proportion_confint
 
@@ -22,7 +22,6 @@ from workbench.charts import basic, figures, theme
 from workbench.export import saving as export
 from workbench.studies import benchmark, gallery, reports
 
-CM = 72 / 2.54
 STORED = gallery.from_stored_scores()
 RANDOM = np.random.default_rng(0)
 CLOUD = pd.DataFrame(RANDOM.normal(size=(90, 3)), columns=list("xyz")).assign(
@@ -32,26 +31,6 @@ DOTS = alt.Chart(CLOUD).mark_circle().encode(x="x", y="y", color="kind")
 needs_latex = pytest.mark.skipif(
     not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs pdflatex and poppler-utils"
 )
-
-
-def svg(chart, size="acl-column", **options):
-    return ElementTree.fromstring(export.chart_bytes(chart, "svg", size, **options))
-
-
-def words(root):
-    return " ".join(" ".join(root.itertext()).split())
-
-
-def marks(root, kind):
-    return [mark for group in root.iter() if f"mark-{kind} role-mark" in group.get("class", "") for mark in group]
-
-
-def place(mark):
-    return [float(number) for number in re.findall(r"-?[\d.]+", mark.get("transform"))[:2]]
-
-
-def page_width(pdf):
-    return float(re.search(rb"/MediaBox \[0 0 ([\d.]+)", pdf)[1])
 
 
 def accuracies(*names):
@@ -71,27 +50,6 @@ def text_map(count, **columns):
     return table.assign(**{"class": "a"})
 
 
-def assert_fits(chart, size, width, **options):
-    """It is as wide as asked, its type has 7 points, its ink fills the width, and none lies outside."""
-    root = svg(chart, size, **options)
-    left, _, view, height = map(float, root.get("viewBox").split())
-    assert float(root.get("width")) * 0.75 == pytest.approx(width, abs=0.4)
-    assert min(float(text.get("font-size")[:-2]) for text in root.findall(".//{*}text")) * width / view >= 7
-    assert "…" not in words(root)
-    root.attrib.update(
-        viewBox=f"{left - 40} -40 {view + 80} {height + 80}", width=f"{view + 80}", height=f"{height + 80}"
-    )
-    root.remove(root.find("{*}rect"))
-    picture = Image.open(io.BytesIO(vl_convert.svg_to_png(ElementTree.tostring(root, "unicode"))))
-    x0, y0, x1, y1 = np.array(picture.getchannel("A").getbbox()) - 40
-    assert x0 >= 0 and y0 >= 0 and x1 <= view + 1 and y1 <= height + 1 and x1 - x0 > 0.93 * view
-
-
-@pytest.mark.parametrize("name", STORED)
-def test_each_stored_figure_fills_a_column(name):
-    assert_fits(STORED[name](), "acl-column", 7.7 * CM)
-
-
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "make",
@@ -99,19 +57,24 @@ def test_each_stored_figure_fills_a_column(name):
         lambda: accuracies("no-da") | accuracies("a name " * 12, "酒店评论" * 8),
         lambda: figures.umap(text_map(40)) & figures.umap(text_map(40), "class"),
         lambda: DOTS.facet(column="domain"),
+        lambda: DOTS.transform_fold(list("xyz")).encode(y="key:N", x="value:Q", facet=alt.Facet("kind", columns=3)),
         lambda: DOTS.encode(row="kind", column="kind").properties(title="A long title " * 9),
         lambda: DOTS.encode(x=alt.X(alt.repeat("column"), type="quantitative")).repeat(column=list("xyz")),
-        lambda: (DOTS + DOTS.mark_text().encode(text="kind", size=alt.value(4))).configure_axis(labelFontSize=5),
         lambda: curves([f"{number} {'long ' * 20}" for number in range(3)]).properties(width=900),
     ],
 )
 def test_joined_faceted_and_changed_charts_fill_a_column(make):
-    assert_fits(make(), "acl-column", 7.7 * CM)
+    assert_fit_to_print(make(), "acl-column", 7.7 * CM)
+
+
+def test_type_that_is_too_small_is_raised():
+    chart = (DOTS + DOTS.mark_text().encode(text="kind", size=alt.value(4))).configure_axis(labelFontSize=5)
+    assert_fit_to_print(chart, "acl-column", 7.7 * CM, texts_may_touch=True)
 
 
 def test_joined_and_faceted_charts_fill_a_page_in_a_papers_style():
     for chart in (STORED["07-pivots"]() | STORED["09-auc"](), DOTS.facet(column="domain")):
-        assert_fits(chart, "acl-page", 16 * CM, font="serif", greyscale=True, title=False)
+        assert_fit_to_print(chart, "acl-page", 16 * CM, font="serif", greyscale=True, title=False)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +102,7 @@ def test_what_cannot_be_saved_is_refused_and_leaves_no_file(tmp_path):
 
 def test_a_width_that_the_user_set_is_kept(tmp_path):
     widths, usual = [], curves("ab")
-    for chart in (usual, usual.properties(width=theme.WIDTH), usual.properties(width=theme.WIDTH + 100)):
+    for chart in (usual, usual.properties(width=basic.WIDTH), usual.properties(width=basic.WIDTH + 100)):
         wb.save_chart(chart, tmp_path / "a.pdf")
         widths.append(page_width((tmp_path / "a.pdf").read_bytes()))
     assert widths[0] == pytest.approx(7.7 * CM, abs=0.01) and widths[1] > 330 and widths[2] - widths[1] == 75
@@ -240,6 +203,12 @@ def test_an_accuracy_has_the_exact_interval():
     assert "at home" not in chart.title.text[0]
 
 
+def test_only_the_means_are_points_and_not_the_ends_of_a_band_or_a_dashed_line():
+    table = pd.DataFrame({"x": [1, 2], "y": 1, "low": 0, "high": 2, "k": "a"})
+    chart = basic.lines(table, "x", "y", "k", "", marks=pd.DataFrame({"x": [1], "k": "b"}))
+    assert len(marks(svg(chart), "symbol")) == len(marks(svg(chart, greyscale=True), "symbol")) == 2
+
+
 def test_class_gains_have_a_bar_for_each_class_and_model():
     cells = itertools.product(["mine", "tfidf"], [10, 2, 1])
     table = pd.DataFrame(cells, columns=["only right", "class"]).assign(percent=range(1, 7))
@@ -292,7 +261,8 @@ def test_a_map_names_its_models_layout_and_measures_and_numbers_the_typed_texts(
     text = words(root := svg(chart := figures.umap(table)))
     assert re.search("svm domains mix: 0.10 .* mine domains mix: 0.20", text) and "3: “my own”" in text
     assert "PCA 1" in text and "UMAP" not in text and len(export.chart_data(chart)) == 20
-    assert [mark.text for mark in marks(root, "text") if not mark.get("stroke")] == ["1,3", "2", "1", "2", "3"]
+    assert sorted(mark.text for mark in marks(root, "text") if not mark.get("stroke")) == list("112233")
+    assert_fit_to_print(chart, "acl-column", 7.7 * CM)
     assert "svm and mine, by whether the second is right" in figures.umap(table, "outcome").title.text[0]
     with pytest.raises(ValueError, match="domain"):
         figures.umap(table, "colour")
@@ -307,16 +277,15 @@ def test_labels_that_would_overlap_give_way_to_earlier_ones():
 
 def test_the_ranks_show_their_medians_in_order_and_the_rounds_their_teacher():
     histogram = pd.DataFrame(
-        [(g, x, 0.5) for g in sorted(GROUPS) for x in (-8, 8)], columns=["group", "percent", "share"]
+        [(group, x, 0.5, median) for group, median in zip(GROUPS, (4, 2, -1), strict=True) for x in (-8, 8)],
+        columns=["group", "percent", "share", "median"],
     )
-    histogram.attrs["medians"] = dict(zip(GROUPS, (4, 2, -1), strict=True))
-    histogram.attrs |= {"first": "mine", "second": "yours"}
+    histogram.attrs["models"] = ["mine", "yours"]
     root = svg(figures.rank_differences(histogram, "a → b"))
     assert "under mine minus that under yours" in words(root)
     assert f"{GROUPS[0]} (median +4.0) {GROUPS[1]} (median +2.0) {GROUPS[2]} (median -1.0)" in words(root)
     assert len(marks(root, "rule")) == 3
-    rounds = pd.DataFrame({"round": [1, 2], "accuracy": [0.8, 0.9]})
-    rounds.attrs["teachers"] = {"tfidf": 0.7}
+    rounds = pd.DataFrame({"round": [1, 2], "accuracy": [0.8, 0.9], "teacher: tf-idf": 0.7})
     root = svg(figures.rounds(rounds, "a → b"))
     teacher, first, second = (place(mark)[1] for mark in marks(root, "rule") + marks(root, "symbol"))
     assert "teacher: tf-idf" in words(root) and teacher - first == pytest.approx(first - second, abs=1)
@@ -326,6 +295,12 @@ def test_a_chart_saves_its_data(tmp_path):
     wb.save_chart(STORED["11-ladder"]() | DOTS, tmp_path / "a.csv")
     table = pd.read_csv(tmp_path / "a.csv")
     assert np.allclose(table[table["plot"] == 2].x, CLOUD.x) and "AE-SCL-SR" in set(table.method)
+
+
+def test_a_users_heights_and_the_rows_of_all_their_layers_are_kept():
+    rows = alt.Chart(CLOUD, height=alt.Step(40)).mark_bar().encode(x="x", y="kind")
+    assert float(svg(rows).get("height")) > 120
+    assert len(export.chart_data(DOTS + DOTS.properties(data=CLOUD.head(5).assign(x=9)))) == 95
 
 
 def typeset(folder, body, tidy=True):
@@ -370,6 +345,20 @@ def test_a_table_of_the_users_models_stays_inside_its_column(tmp_path):
         wb.save_table(table, tmp_path / f"{number}.tex", "acl-column")
     [page] = typeset(tmp_path, r"\input{0}\par\input{1}\par\input{2}")
     assert [word for word, *_ in page].count("0.700") == 7
+
+
+@needs_latex
+@pytest.mark.parametrize("classes", [["negative", "positive"], ["negative", "neutral", "positive"]])
+def test_the_accuracies_fit_a_column_unscaled_however_many_measures_they_have(classes, tmp_path):
+    measures = ["AUC", *(f"predicted: {name}" for name in classes)]
+    if len(classes) > 2:
+        measures += ["macro-F1", *(f"recall: {name}" for name in classes), "majority baseline"]
+    rows = itertools.product(["no-da", "ae-scl-sr"], ["source", "target"], [0.812], [2000])
+    table = pd.DataFrame(rows, columns=["method", "tested on", "accuracy", "texts"])
+    wb.save_table(table.assign(**dict.fromkeys(measures, 0.456)), tmp_path / "a.tex", "acl-column")
+    [page] = typeset(tmp_path, r"\let\resizebox\undefined\input{a}")
+    assert [word for word, *_ in page].count("0.456") == 4 * len(measures)
+    assert [word for word, *_ in page].count("method") == (2 if len(classes) == 2 else 4)
 
 
 @needs_latex

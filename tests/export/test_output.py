@@ -1,6 +1,8 @@
 """Charts and exported tables."""
 
+import base64
 import io
+import re
 import struct
 from xml.etree import ElementTree
 
@@ -11,6 +13,11 @@ import pytest
 import workbench as wb
 from workbench.charts import basic
 from workbench.export import saving as export
+from workbench.studies import benchmark, reports
+from workbench.widgets.parts import picture, static_table
+from workbench.widgets.save import file_name
+from workbench.widgets.stills import still
+from workbench.widgets.table import Table
 
 HOSTILE = ["<script>alert(1)</script>", "$x$ 100% a_b", "=1+1", "a|b\nc \\input{x}"]
 TABLE = pd.DataFrame({"text": HOSTILE, "value": [-1.0, 2, 3, 4]})
@@ -90,3 +97,31 @@ def test_tables_of_any_shape_are_saved(kind):
         ["No-DA", "0.600", "0.700"],
     ]
     assert r"\multicolumn{2}{c}{accuracy} \\ \cline{2-3}" in export.table_bytes(levels, "tex").decode()
+
+
+def test_a_table_is_shown_with_titles_and_apostrophes_and_its_csv_keeps_the_raw_names():
+    table = pd.DataFrame({"n-gram": ["don t", "ok"], "method": "no-da", "ae-scl-sr": 1, "written": ["don’t", "ok"]})
+    expected = [["n-gram", "method", "AE-SCL-SR"], ["don’t", "No-DA", "1"], ["ok", "No-DA", "1"]]
+    widget = Table(table)
+    assert cells(table) == [widget.layout_of["columns"], *widget.view["rows"]] == expected
+    assert re.findall(r">([^<]+)<", static_table(table, 5)) == sum(expected, [])
+    for widget.query in ("don't", "don t", "don’t"):
+        assert widget.view["positions"] == [0]
+    assert pd.read_csv(io.BytesIO(export.table_bytes(table, "csv"))).equals(table)
+
+
+def test_a_picture_and_its_still_hold_the_same_svg_and_no_markup_of_the_users():
+    widget = picture(basic.bars(TABLE.assign(kind="a"), "text", "value", "kind", "A title"))
+    root = ElementTree.fromstring(bytes(widget.value))
+    assert HOSTILE[0] in root.itertext() and widget.width == root.get("width")
+    assert f'src="data:image/svg+xml;base64,{base64.b64encode(widget.value).decode()}"' in still(widget)
+
+
+def test_the_papers_tables_have_captions_which_name_their_files_and_agree_on_every_score():
+    report = reports.stored_report("standard")
+    tables = report.tables
+    assert all(file_name(tables[f"Table {n}"]).startswith(f"table-{n}-") for n in (1, 2, 3))
+    assert all(table.attrs["about"] for table in tables.values())
+    first = tables["Table 1"].assign(pair=lambda rows: rows.pair.str.removesuffix(", all rows")).set_index("pair")
+    for (pair, method), cell in benchmark.beside_the_paper(report.scores).set_index("pair").stack().dropna().items():
+        assert cell[:5] == first.loc[pair, method][:5], (pair, method)

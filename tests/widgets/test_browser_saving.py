@@ -57,3 +57,19 @@ def test_save_a_chart_in_a_papers_style_and_a_table_exactly(lab_folder, notebook
     assert pd.read_csv(save(table, "CSV")[1]).word[0] == "'@good"
     name, path = save(table, "Exact copy")
     assert name == "words-of-dvd-to-books-2.csv" and pd.read_csv(path).word[0] == "@good"
+
+
+def test_a_slice_is_clicked_for_its_texts_and_every_colour_reads_without_jupyterlabs(notebook):
+    page = notebook("slices", "slice_explorer(picker)")
+    expect(page.locator("img[src^='blob:']").first).to_have_js_property("complete", True)
+    page.locator(".wb-clickable tbody tr").first.click()
+    texts = page.locator(".wb-clickable").nth(1)
+    expect(texts.get_by_role("columnheader", name="AE-SCL-SR is")).to_be_visible()
+    texts.locator("tbody tr").first.click()
+    expect(page.locator(".wb-highlighted").first).to_be_visible()
+    assert page.locator("img[src^='blob:']").first.evaluate("image => image.naturalWidth") > 400
+
+    table = page.locator(".wb-clickable").first
+    table.evaluate("table => { table.style.cssText = '--jp-layout-color2: initial; --jp-border-color2: initial' }")
+    expect(table.locator("th").first).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")
+    expect(table.locator("td").first).to_have_css("border-bottom-width", "1px")

@@ -66,7 +66,7 @@ class ExplainedGain:
     @property
     def chart(self) -> "alt.TopLevelMixin":
         """The n-grams that help and harm most."""
-        from workbench.charts.explanations import gain_words
+        from workbench.charts.figures import gain_words
 
         return gain_words(self.words)
 

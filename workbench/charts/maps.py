@@ -1,53 +1,82 @@
-"""The map of the same texts under two models."""
+"""Clouds of points with labels, and the map of the same texts under two models."""
 
-from typing import Any
+from collections.abc import Sequence
+from itertools import product
 
 import altair as alt
 import numpy as np
 import pandas as pd
+from sklearn.preprocessing import minmax_scale
 
-from workbench.analysis.projection import TYPED
-from workbench.charts.basic import plain_fields
-from workbench.charts.theme import Chart, colour, finish, in_order, printable, zoom
+from workbench.analysis import projection
+from workbench.charts.basic import BLACK, LINE, Drawn, colour, finish, for_width, layer, number, plot, shape, with_roles
+from workbench.charts.theme import SCREEN, Chart, Font, in_order, text_width, zoom
 from workbench.features.text import excerpt
 
 SIDE = 370  # pixels of a panel
-CLOSE = 0.12  # of a panel's side: typed texts nearer than this share a label, which would overlap in a column
+PADDING = 8  # around the points, as `number` leaves it
+GAP = 5  # from a point to its label
+AREA_OF_LABEL = 1800  # square pixels of a plot for each label
+HIDDEN = {"labels": False, "ticks": False, "grid": False}  # for an axis whose numbers mean nothing
 PANELS = {"left": ("first", "x0", "y0"), "right": ("method", "x", "y")}  # a brush: its model's key, and its columns
 
 
-def _typed_layers(typed: pd.DataFrame, spans: pd.Series, place: tuple[alt.X, alt.Y]) -> Chart:
-    """A diamond for each typed text, under its number."""
-    points = (typed[spans.index] / spans.replace(0, 1)).to_numpy()
-    leader = (np.abs(points[:, None] - points).max(axis=2) < CLOSE).argmax(axis=1)
-    groups = typed.assign(number=[str(number + 1) for number in range(len(typed))]).groupby(leader)
-    labels = groups.agg(dict(zip(spans.index, ("mean", "max"), strict=True)) | {"number": ",".join})
-    diamonds = alt.Chart(typed).mark_point(shape="diamond", size=90, fill="white", stroke="black", opacity=1)
-    numbers = alt.Chart(labels).encode(*place, text="number:N")
-    above: dict[str, Any] = {"fontWeight": "bold", "baseline": "bottom", "dy": -6}
-    halo = numbers.mark_text(stroke="white", strokeWidth=3, strokeJoin="round", **above)
-    return diamonds.encode(*place, tooltip=["predicted:N", "text:N"]) + halo + numbers.mark_text(**above)
+def place_labels(
+    names: Sequence[str], points: np.ndarray, size: tuple[float, float], most: float, font: Font = SCREEN
+) -> list[str | None]:
+    """How to align each name beside its point, or None where it would touch an earlier label or leave the plot.
 
-
-def _panel_title(table: pd.DataFrame, number: int, name: str, by: str) -> alt.Title:
-    """The model, and the two numbers by which to judge this picture of it."""
-    measures = table.attrs.get("measures", [{}, {}])[number]
-    telling = "classes separate" if by != "domain" and "classes separate" in measures else "domains mix"
-    lines = [f"{key}: {measures[key]:.2f}" for key in (telling, "map is faithful") if key in measures]
-    return alt.Title(printable(name), subtitle=lines or alt.Undefined, fontSize=11, frame="group", offset=5)
-
-
-def _brushes(box: dict[str, list[float]]) -> list[alt.Parameter]:
-    brushes = []
-    outline = alt.BrushConfig(fillOpacity=0.05, stroke="#444444")
-    for name, (_, x, y) in PANELS.items():
-        start = {axis: sorted(map(float, box[column])) for axis, column in (("x", x), ("y", y)) if column in box}
-        brushes.append(
-            alt.selection_interval(
-                name=name, encodings=["x", "y"], value=start or alt.Undefined, mark=outline, zoom=False
+    A name may be offered at several points, and takes the first that is free.
+    """
+    boxes: dict[str, tuple[float, float, float]] = {}  # left, right, middle
+    aligned: list[str | None] = []
+    for name, (x, y) in zip(names, points, strict=True):
+        aligned.append(None)
+        if name in boxes or len(boxes) >= most:
+            continue
+        width = text_width(name, font) + GAP  # the box holds the point too, so that no other label hides it
+        for align, left, right in [("left", x - GAP, x + width), ("right", x - width, x + GAP)]:
+            touches = any(
+                abs(row - y) <= font.size and left < end and start < right for start, end, row in boxes.values()
             )
-        )
-    return brushes
+            if left >= 0 and right <= size[0] and not touches:
+                aligned[-1] = align
+                boxes[name] = left, right, y
+                break
+    return aligned
+
+
+@for_width
+def cloud(table: pd.DataFrame, width: float, height: float, font: Font) -> Drawn:
+    """Of points at `wb_x` and `wb_y`: their `wb_area`, which covers the same share of a plot of any size, and their
+    labels for a `label_layer`. At most `wb_most` are named by their `wb_word`, and fewer in a small plot: first those
+    that are `wb_marked`, then the rest in the table's order.
+    """
+    height = max(height, min(width, 220))
+    pixels = minmax_scale(table[["wb_x", "wb_y"]]) * [width - 2 * PADDING, height - 2 * PADDING] + PADDING
+    marked = np.flatnonzero(table.wb_marked)
+    tries = [*product(marked, [0, LINE, -LINE]), *product(np.flatnonzero(table.wb_word), [0])]
+    rows, rises = np.array(tries, int).reshape(-1, 2).T  # a marked label may move up or down
+    points = pixels[rows] + np.outer(rises, [0, 1])
+    most = min(table.wb_most.max(), max(width * height / AREA_OF_LABEL, len(marked)))
+    aligned = place_labels(table.wb_word.iloc[rows], points, (width, height), most, font)
+    labels = pd.DataFrame({"wb_rise": rises, "wb_align": aligned}, table.index[rows]).dropna()
+    return table.assign(wb_area=np.clip(width * height // len(table) / 4, 2, 36), **labels), height
+
+
+def label_layer(**style: object) -> Chart:
+    beside = {"align": "datum.wb_align", "dx": f"datum.wb_align == 'left' ? {GAP} : -{GAP}", "dy": "-datum.wb_rise"}
+    return layer("text", alt.Text("wb_word:N"), BLACK, where="datum.wb_align", **beside, **style)
+
+
+TOOLTIP = [alt.Tooltip(f"{name}:N") for name in ("domain", "class", "predicted", "text")]
+LIT = alt.OpacityValue(0.1, condition={"test": {"and": [{"param": name} for name in PANELS]}, "value": 0.7})
+DIAMOND = {"shape": "diamond", "size": 80, "filled": True, "stroke": "black", "opacity": 1}
+TYPED_LAYERS = [
+    layer("point", TOOLTIP, alt.ColorValue("white"), where="datum.wb_marked", **DIAMOND),
+    label_layer(stroke="white", strokeWidth=3),
+    label_layer(),
+]
 
 
 def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | None = None) -> Chart:
@@ -56,50 +85,37 @@ def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | 
     A `box` such as {"x": [0, 2], "y": [-1, 3]}, or with x0 and y0 for the left panel, lights its texts in both panels.
     With a box, even an empty one, a live chart has the brushes "left" and "right".
     """
-    if by not in table:
-        raise ValueError(f"A map is coloured by one of its columns ({', '.join(map(str, table))}), not by {by!r}.")
-    about = {"first": "Unadapted features", "layout": "UMAP"} | table.attrs
-    data = table.assign(text=table.text.map(excerpt))
-    data[by] = table[by].map(str)
-    data, (field,) = plain_fields(printable(data), by)
+    about = {"first": "Unadapted features", "layout": "UMAP", "measures": [{}, {}]} | table.attrs
+    table = with_roles(table.assign(text=table.text.map(excerpt)), series=by)
+    is_typed = table.domain == projection.TYPED
+    typed = table.text[is_typed]
+    names = in_order(table.wb_series[~is_typed])
+    table = table.assign(
+        wb_marked=is_typed, wb_word=is_typed.cumsum().astype(str).where(is_typed, ""), wb_most=len(typed)
+    )
     if box:
-        data["brushed"] = np.all([table[column].between(*sorted(ends)) for column, ends in box.items()], axis=0)
-    data = data.round(4)
-    typed = data[data.domain == TYPED]
-    data = data[data.domain != TYPED].sample(frac=1, random_state=0)
-    if by == "outcome":  # errors are drawn last, and as crosses, which show in greyscale too
-        data = data.sort_values("outcome", key=lambda outcomes: outcomes == "wrong", kind="stable")
-    brushes = [] if box is None else _brushes(box)
-    lit: Any = alt.value(0.7)
-    if brushes:
-        lit = alt.when(brushes[0] & brushes[1]).then(lit).otherwise(alt.value(0.1))
-    bare: dict[str, Any] = {
-        "scale": alt.Scale(zero=False, nice=False, padding=10 if len(typed) else 5),
-        "axis": alt.Axis(labels=False, ticks=False, grid=False),
-    }
-    size = int(np.clip(36_000 // max(len(data), 1), 9, 36))
-    dots = alt.Chart(data).mark_point(size=size, filled=True, clip=True)
-    names = in_order(data[field])
-    columns = max(2 * SIDE // (30 + 6 * max(map(len, names))), 1)  # a live chart does not wrap its legend
-    dots = dots.encode(colour(field, names).legend(title=None, columns=columns), opacity=lit)
+        table["brushed"] = table.index.isin(projection.within(table, box).index)
+    # No group may hide another, but errors are drawn last, and as crosses, which show in greyscale too.
+    table = table.sample(frac=1, random_state=0).sort_values("wb_series", key=lambda one: one == "wrong", kind="stable")
+    own = [TOOLTIP] if box is None else [TOOLTIP, LIT]
     if by == "outcome":
-        shapes = ["cross" if name == "wrong" else "circle" for name in names]
-        dots = dots.encode(alt.Shape("outcome:N", title=None).scale(domain=names, range=shapes))
-        dots = dots.encode(
-            size=alt.when(alt.datum.outcome == "wrong").then(alt.value(2 * size)).otherwise(alt.value(size))
-        )
-    dots = dots.encode(tooltip=["domain:N", "class:N", "predicted:N", "text:N"])
-    panels = []
-    for number, (model, x, y) in enumerate(PANELS.values()):
-        across, up = (f"{about['layout']} {axis}" for axis in "12")
-        place = alt.X(f"{x}:Q", title=across, **bare), alt.Y(f"{y}:Q", title=up, **bare)
-        panel = dots.encode(*place).add_params(*brushes[number : number + 1])
-        if brushes:
-            panel = panel.add_params(zoom(f"zoom{number}"))
-        if len(typed):
-            panel += _typed_layers(typed, data[[x, y]].max() - data[[x, y]].min(), place)
-        panels.append(panel.properties(title=_panel_title(table, number, about[model], by), width=SIDE, height=SIDE))
+        own.append(shape(names, ["cross" if name == "wrong" else "circle" for name in names]))
+    points = layer("point", *own, where="!datum.wb_marked", size="datum.wb_area", filled=True)
+
+    plots = []
+    for (name, (model, x, y)), measures in zip(PANELS.items(), about["measures"], strict=True):
+        layers = [points, *TYPED_LAYERS] if len(typed) else [points]
+        if box is not None:
+            start = {axis: sorted(map(float, box[column])) for axis, column in [("x", x), ("y", y)] if column in box}
+            brush = alt.selection_interval(name, start or alt.Undefined, encodings=["x", "y"], zoom=False)
+            layers[0] = points.add_params(brush, zoom(f"zoom_{x}"))
+        axes = number(alt.X, x, f"{about['layout']} 1", HIDDEN), number(alt.Y, y, f"{about['layout']} 2", HIDDEN)
+        placed = table.assign(wb_x=table[x], wb_y=table[y]).round(4)
+        one = plot(placed, layers, *axes, colour(names), width=SIDE, height=SIDE, drawing=cloud)
+        telling = "classes separate" if by != "domain" and "classes separate" in measures else "domains mix"
+        numbers = [f"{key}: {measures[key]:.2f}" for key in (telling, "map is faithful") if key in measures]
+        plots.append(finish(one, about[model], *numbers))
     meaning = {"outcome": "whether the second is right", "predicted": "what the second predicts"}
-    notes = [about["sample"], *(f"{n}: “{excerpt(text, 40)}”" for n, text in enumerate(typed.text, 1))]
+    notes = [f"Typed text {n}: “{excerpt(text, 40)}”" for n, text in enumerate(typed, 1)]
     title = f"{about['pair']} under {about['first']} and {about['method']}, by {meaning.get(by, by)}"
-    return finish(alt.hconcat(*panels, spacing=8), title, ". Typed text ".join(notes))
+    return finish(alt.concat(*plots), title, about["sample"], *notes)

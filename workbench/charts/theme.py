@@ -1,31 +1,45 @@
-"""One look for every chart, and one colour for each method, domain and class (after Okabe & Ito, and Tol).
+"""One look for every chart, one colour for each method, domain and class (after Okabe & Ito, and Tol), and text that
+is measured in its font.
 
 A chart holds no configuration, because Altair cannot join charts that do. The look is added when it is drawn.
 """
 
+import html
 import itertools
-import math
 import re
-from collections.abc import Iterable
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, reduce
+from typing import Any, NamedTuple, TypeAlias
 
 import altair as alt
 import numpy as np
 import pandas as pd
+import regex
 import vl_convert
+from altair.utils import update_nested
+from scipy.spatial.distance import cdist
 
 from workbench.methods import METHODS
 
 Chart: TypeAlias = alt.TopLevelMixin  # any of Altair's kinds: one view, layers, or views side by side
-WIDTH = 440
-HEIGHT = 260
+Spec: TypeAlias = dict[str, Any]  # any part of a Vega-Lite specification
 FONTS = {
     "sans": "Helvetica, Arial, Liberation Sans, sans-serif",
     "serif": "Times New Roman, Times, Liberation Serif, DejaVu Serif, serif",
 }
-PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933", "#882255"]
-SHAPES = ["circle", "triangle-up", "square", "diamond", "triangle-down", "cross", "triangle-left", "triangle-right"]
+# For the user's own classes and models. It leaves out the colours of the source, the target and the pivots.
+PALETTE = ["#0072B2", "#CC3311", "#99CC44", "#CC79A7", "#56B4E9", "#882255", "#44BBAA", "#8C613C"]
+SHAPES = ["circle", "triangle-up", "diamond", "cross", "square", "triangle-down", "triangle-left", "triangle-right"]
+LEGENDS = ("color", "fill", "stroke", "shape", "strokeDash")  # the channels whose names a legend lists
 APART = 25  # in CIELAB: a colour nearer than this to another in its chart is replaced
+WIDE = r"\p{ea=W}"  # Chinese and its like
+UNBROKEN = regex.compile(  # what no line breaks within, and the space after it. "self-training" is two words
+    r"""(?x)
+    (?: (?: \w{1,11} [ ]→[ ] )? [^\s\p{ea=W}]{1,24}? (?: (?<=[a-z]{4}) [-/_,] | (?![^\s\p{ea=W}]) )  # a word
+      | [^\s\p{ea=W}]{24}  # or a part of a very long one
+      | \S  # or a Chinese character
+    ) \s*"""
+)
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 # Vega fails on these words unless a space follows: "if" is its keyword, and every JavaScript object has the others.
 RESERVED = {
@@ -52,7 +66,7 @@ TITLES["target-labels"] = "Target labels (ceiling)"
 _METHOD_COLOURS = {
     "no-da": "#999999",
     "tfidf": "#444444",
-    "pivot-profiles": "#7A2E8E",
+    "pivot-profiles": "#8855AA",
     "scl-mi": "#009E73",
     "msda": "#E69F00",
     "msda-dan": "#CC79A7",
@@ -71,51 +85,46 @@ _METHOD_COLOURS = {
     "adapted-encoder": "#88CC00",
     "target-labels": "#000000",
 }
+TARGET_FOR_ANALYSIS = "target (for analysis only)"
 COLOURS = {TITLES[name]: colour for name, colour in _METHOD_COLOURS.items()} | {
+    **dict.fromkeys(["right", "both", "no class", "no clear change", "none of these"], "#AAAAAA"),
+    **dict.fromkeys(["wrong", "harms", "loss", "flips"], "#AA1177"),
+    **dict.fromkeys(["helps", "gain", "differs"], "#11A0A0"),
     "source": "#332288",
     "target": "#E69F00",
-    "negative": "#D55E00",
+    TARGET_FOR_ANALYSIS: "#E69F00",
+    "negative": "#CC3311",
     "neutral": "#99CC44",
     "positive": "#0072B2",
-    "right": "#AAAAAA",
-    "wrong": "#CC3311",
     "no label": "#DDCC77",
     "pivot": "#009E73",
-    "both": "#AAAAAA",
-    "no class": "#AAAAAA",
-    "no clear change": "#AAAAAA",
-    "differs": "#E69F00",
-    "flips": "#CC3311",
-    "helps": "#0072B2",
-    "harms": "#D55E00",
+    "kept epoch": "#444444",
 }
 
 
 def _lab(shades: list[str]) -> np.ndarray:
     """Colours × 3 in CIELAB, where distance is about how different two colours look."""
-    light = (np.array([list(bytes.fromhex(shade[1:])) for shade in shades]).reshape(-1, 3) / 255) ** 2.2
+    light = (np.array([list(bytes.fromhex(shade[1:])) for shade in shades]) / 255) ** 2.2
     x, y, z = np.cbrt(light @ [[0.434, 0.213, 0.018], [0.376, 0.715, 0.109], [0.190, 0.072, 0.873]] + 0.003).T
     return np.column_stack([116 * y - 16, 500 * (x - y), 200 * (y - z)])
 
 
 def shades(names: list[str]) -> list[str]:
     """A name's own colour, else the palette's next, and when that runs out the colour farthest from those in use."""
-    levels = np.linspace(0x22, 0xC2, max(5, math.ceil(np.cbrt(2 * len(names))))).round().astype(int)
-    grid = ["#{:02X}{:02X}{:02X}".format(*parts) for parts in itertools.product(levels, repeat=3)]
-    offers = [*PALETTE, *grid, *COLOURS.values()]
-    places = _lab(offers)
-    chosen = {}
-    gaps = np.linalg.norm(places - _lab(["#FFFFFF"]), axis=1)  # from each offer to the paper or a chosen colour
+    levels = np.linspace(0x22, 0xC2, 5 + len(names) // 60, dtype=int)
+    grid = [f"#{bytes(parts).hex()}" for parts in itertools.product(levels, repeat=3)]
+    chosen: dict[str, str] = {}
+
+    def gaps(offers: list[str]) -> np.ndarray:
+        """From each offer to the paper or a chosen colour."""
+        return cdist(_lab(offers), _lab(["#FFFFFF", *chosen.values()])).min(axis=1)
+
     for name in sorted(in_order(names), key=lambda name: name not in COLOURS):
-        free_in_palette = np.flatnonzero(gaps[: len(PALETTE)] >= 1.5 * APART)
-        if name in COLOURS and gaps[offers.index(COLOURS[name])] >= APART:
-            offer = offers.index(COLOURS[name])
-        elif len(free_in_palette):
-            offer = int(free_in_palette[0])
+        if name in COLOURS and gaps([COLOURS[name]]) >= APART:
+            chosen[name] = COLOURS[name]
         else:
-            offer = int(gaps[: len(PALETTE) + len(grid)].argmax())
-        chosen[name] = offers[offer]
-        gaps = np.minimum(gaps, np.linalg.norm(places - places[offer], axis=1))
+            free = itertools.compress(PALETTE, gaps(PALETTE) >= 1.5 * APART)
+            chosen[name] = next(free, "") or grid[gaps(grid).argmax()]
     return [chosen[name] for name in names]
 
 
@@ -139,100 +148,149 @@ def titles(names: Iterable[object]) -> list[str]:
     return [name if TITLES[name] in taken else TITLES[name] for name in written]
 
 
+def as_written(table: pd.DataFrame) -> pd.DataFrame:
+    """The table, with any column of n-grams with their apostrophes in the place of the raw ones."""
+    for written, raw in {"written": "n-gram", "pivot written": "pivot"}.items():
+        if written in table and raw in table:
+            table = table.assign(**{raw: table[written]}).drop(columns=written)
+    return table
+
+
 def printable(thing: object) -> Any:
     """Text, or a table or JSON, with spaces for the characters that XML forbids, on which the renderer aborts."""
-    if isinstance(thing, pd.DataFrame):
-        table = thing.copy()
-        for name in table.select_dtypes(["object", "string", "category"]):
-            table[name] = table[name].map(printable)
-        return table
+    if isinstance(thing, str):
+        return f"{thing} " if thing in RESERVED else UNPRINTABLE.sub(" ", thing)
     if isinstance(thing, dict):
         return {printable(key): printable(value) for key, value in thing.items()}
     if isinstance(thing, list | tuple):
         return list(map(printable, thing))
-    if not isinstance(thing, str):
-        return thing
-    if thing in RESERVED:
-        return f"{thing} "
-    return UNPRINTABLE.sub(" ", thing)
+    if isinstance(thing, pd.DataFrame):
+        return thing.apply(lambda column: column.map(printable) if column.dtype.kind == "O" else column)
+    return thing
 
 
-def colour(field: str, values: Iterable[object], legend: bool = True) -> alt.Color:
-    """The legend keeps the order of the values. An empty one is left out, because Vega draws it infinitely wide."""
-    names = list(dict.fromkeys(printable(str(value)) for value in values))
-    scale = alt.Scale(domain=names, range=shades(names))
-    return alt.Color(f"{field}:N", scale=scale, legend=alt.Legend(title=None) if legend and names else None)
+# Text in its font
 
 
-def shape(field: str, values: Iterable[object]) -> alt.Shape:
-    """To go with `colour`, because nobody can match more than a few colours to a legend."""
-    return alt.Shape(f"{field}:N", title=None).scale(domain=printable(list(dict.fromkeys(values))), range=SHAPES)
+class Font(NamedTuple):
+    size: float = 11  # pixels
+    family: str = FONTS["sans"]
 
 
-def look(size: int = 11) -> dict[str, object]:
+SCREEN = Font()
+
+
+@lru_cache(10_000)
+def _ems(text: str, family: str) -> float:
+    """The width of a text between two bars. A picture that is given no size is as wide as what it holds."""
+    font = f'font-size="100" font-family="{html.escape(family)}, Liberation Sans"'
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg"><text y="1" {font}>|{html.escape(printable(text))}|</text></svg>'
+    return int.from_bytes(vl_convert.svg_to_png(svg)[16:20]) / 100
+
+
+def text_width(text: str, font: Font = SCREEN) -> float:
+    """In pixels, as the renderer sets it. Chinese gets its room even if no font here has it."""
+    pieces = text if text.isascii() else [text]  # other scripts join their letters, or bring another font
+    ems = sum(_ems(piece, font.family) - _ems("", font.family) for piece in pieces)
+    return font.size * max(ems, len(regex.findall(WIDE, text)))
+
+
+def wrapped(text: str, room: float, font: Font) -> list[str]:
+    """Its lines, each at most `room` pixels wide unless it is one word.
+
+    >>> wrapped("Accuracy of AE-SCL-SR, books → kitchen", 30, SCREEN)
+    ['Accuracy', 'of', 'AE-SCL-SR,', 'books → kitchen']
+    """
+    if text_width(text, font) <= room:
+        return [text]
+    lines = [""]
+    for piece in UNBROKEN.findall(text):
+        if lines[-1] and text_width(lines[-1] + piece.rstrip(), font) > room:
+            lines.append("")
+        lines[-1] += piece
+    return list(map(str.rstrip, lines))
+
+
+# The look
+
+
+def within(thing: object) -> Iterator[Spec]:
+    """Every dictionary of settings in a chart or a specification. Changing one changes the chart."""
+    if isinstance(thing, alt.SchemaBase):
+        thing = thing._kwds
+    if isinstance(thing, dict):
+        yield thing
+        thing = list(thing.values())
+    if isinstance(thing, list):
+        for part in thing:
+            yield from within(part)
+
+
+def channels(thing: object, *names: str) -> list[Spec]:
+    """The definitions of these channels wherever they show a field, be that under a condition."""
+    encodings = [settings.get(name) for settings in within(thing) for name in names]
+    return [one for one in within(encodings) if "field" in one and "type" in one]
+
+
+def series_scales(thing: object, *names: str) -> list[Spec]:
+    """The scales of our own figures' series on these channels. Each has a `domain` of names."""
+    return [channel["scale"] for channel in channels(thing, *names) if channel["field"] == "wb_series"]
+
+
+def look(size: int) -> Spec:
     """Vega-Lite's configuration, for text of `size` pixels. White whatever the notebook's theme, as on paper."""
-    guide = {"labelFontSize": size, "titleFontSize": size, "titleFontWeight": "normal"}
+    guide = {"labelFontSize": size, "titleFontSize": size, "titleFontWeight": "normal", "labelLimit": 0}
     symbols = {"symbolSize": 64, "symbolLimit": 0, "symbolOpacity": 1}
-    heading = {"fontSize": size + 2, "subtitleFontSize": size, "subtitleColor": "#555555", "offset": size - 2}
+    heading = {"fontSize": size + 1, "subtitleFontSize": size, "subtitleColor": "#555555", "offset": 6}
     return {
         "background": "white",
         "padding": 10,
         "font": FONTS["sans"],
         "view": {"stroke": None},
-        "scale": {"minFontSize": size},
+        "scale": {"minFontSize": size, "bandWithNestedOffsetPaddingInner": 0.35},
         "range": {"category": PALETTE},
         "text": {"fontSize": size},
         "title": {"anchor": "start", "frame": "bounds", **heading},
-        "axis": {"gridColor": "#EEEEEE", "labelLimit": 0, "labelSeparation": 4, **guide},
-        "legend": {"orient": "bottom", "offset": 8, "columnPadding": 8, "labelLimit": 0, **symbols, **guide},
-        "header": {"labelPadding": 4, "titlePadding": 4, **guide},
+        "axis": {"gridColor": "#EEEEEE", "labelSeparation": 4, **guide},
+        "legend": {"orient": "bottom", "offset": 8, "columnPadding": 8, **symbols, **guide},
+        "header": guide,
         "facet": {"spacing": 10},
+        "concat": {"spacing": 12},
     }
 
 
-def merged(*settings: dict[str, Any]) -> dict[str, Any]:
-    """Nested settings, of which the later win."""
-    result: dict[str, Any] = {}
-    for key, value in itertools.chain.from_iterable(part.items() for part in settings):
-        result[key] = merged(result.get(key) or {}, value) if isinstance(value, dict) else value
-    return result
+def _settings(given: object) -> Spec:
+    """What the user gave for a property of a chart, if anything."""
+    return given.to_dict() if isinstance(given, alt.SchemaBase) else next(within(given), {})
 
 
-def configuration(spec: dict[str, Any], size: int = 11) -> dict[str, Any]:
-    """Our look, under the user's Altair theme and whatever the user configured."""
-    named = spec.get("usermeta", {}).get("embedOptions", {}).get("theme")
-    return merged(look(size), vl_convert.get_themes().get(named, {}) if named else {}, spec.get("config", {}))
+def styled(chart: Chart, size: int = 11) -> Chart:
+    """The chart with our look built in, under the user's Altair theme and whatever the user configured.
 
-
-def styled(chart: Chart) -> Chart:
-    """The chart with its look built in, for `alt.JupyterChart` and Altair's own `save`. It can no longer be joined."""
-    own = {"config": chart.config.to_dict()} if chart.config is not alt.Undefined else {}
-    chart = chart.copy(deep=False)
-    chart.config = alt.Config(**configuration(merged(alt.theme.get()(), own)))
+    It suits `alt.JupyterChart` and Altair's own `save`, and can no longer be joined.
+    """
+    chart = chart.copy()
+    theme = alt.theme.get()()
+    own = _settings(chart.config)
+    named = theme.get("usermeta", {}).get("embedOptions", {}).get("theme")
+    chart.config = reduce(
+        update_nested, [vl_convert.get_themes()[named] if named else {}, theme.get("config", {}), own], look(size)
+    )
+    if "category" in own.get("range", {}):
+        for scale in series_scales(chart, "color"):
+            del scale["range"]
+    for view in within(chart):
+        if {"hconcat", "vconcat", "concat"} & set(view):
+            keep_colours_apart(view)
     return chart
 
 
-class Usual(int):
-    """A width or height that we chose. Export changes it freely, and respects one that the user set."""
-
-
-def _loosen(chart: Chart) -> None:
-    for side in ("width", "height"):
-        if isinstance(getattr(chart, side, None), int | float):
-            chart[side] = Usual(chart[side])
-    for join in ("hconcat", "vconcat", "concat"):
-        for part in getattr(chart, join, []):
-            _loosen(part)
-    if hasattr(chart, "spec"):
-        _loosen(chart.spec)
-
-
-def finish(chart: Chart, title: str, subtitle: str = "") -> Chart:
-    """The last step of every chart of ours."""
-    heading = alt.Title([printable(title)], subtitle=[printable(subtitle)] if subtitle else alt.Undefined)
-    chart = chart.copy().properties(title=heading)
-    _loosen(chart)
-    return chart
+def keep_colours_apart(joined: Spec) -> None:
+    """Joined charts share one colour scale by default, which would repaint those that have their own."""
+    kinds = {repr([one["scale"], one["legend"] is None]) for one in channels(joined, "color", "fill") if "scale" in one}
+    if len(kinds) > 1:
+        apart = dict.fromkeys(LEGENDS, "independent")
+        joined["resolve"] = update_nested({"scale": apart}, _settings(joined["resolve"]))
 
 
 def zoom(name: str) -> alt.Parameter:

@@ -6,54 +6,42 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from workbench.analysis.pivot_checks import VERDICTS
 from workbench.analysis.word_comparison import gathering_summary
 from workbench.analysis.word_space import NO_CLASS
-from workbench.charts.basic import bars, dots, titled
-from workbench.charts.labels import GAP, place_labels
-from workbench.charts.theme import HEIGHT, SHAPES, WIDTH, Chart, colour, finish, printable, styled, zoom
+from workbench.charts.basic import (
+    ZERO_LINE,
+    bars,
+    colour,
+    dots,
+    finish,
+    layer,
+    lines,
+    matrix,
+    number,
+    plot,
+    shape,
+    with_roles,
+)
+from workbench.charts.maps import HIDDEN, cloud, label_layer
+from workbench.charts.theme import TARGET_FOR_ANALYSIS, Chart, in_order, styled, zoom
 
-MAP_WIDTH = 680
-MAP_HEIGHT = 460
-DOMAINS = ("source", "target", "pivot", "both")
+ENOUGH_TEXTS = 10  # of each domain, for a pivot's polarity to be worth a label
+# A point with a label stands out, or that might seem its neighbour's. So does a pivot whose polarity differs.
+STRONG = "datum.wb_marked || datum.wb_align || datum.verdict == 'differs'"
+POINTS = {
+    "filled": True,
+    "size": f"datum.wb_marked ? 55 : {STRONG} ? 24 + datum.wb_area / 2 : 0.7 * datum.wb_area",
+    "opacity": f"{STRONG} ? 1 : 0.3",
+    "stroke": "datum.wb_ring ? 'black' : null",
+}
 
 
-def _range(values: pd.Series) -> list[float]:
-    margin = 0.04 * (values.max() - values.min()) or 1
-    return [float(values.min() - margin), float(values.max() + margin)]
-
-
-def _labeled_points(
-    table: pd.DataFrame, axes: Sequence[alt.Axis], by: str, order: Sequence[str], size: tuple[int, int], labels: int
-) -> tuple[Chart, Chart]:
-    """Points at x and y, and as many of their n-grams as fit, in the table's order."""
-    ranges = np.array([_range(table.x), _range(table.y)])
-    pixels = (table[["x", "y"]].to_numpy() - ranges[:, 0]) / np.ptp(ranges, axis=1) * size
-    table = titled(table).round(4).assign(align=place_labels(list(table["n-gram"]), pixels, size, labels))
-    # What is marked stands out or, if nothing is, what has a label: then no label seems to be its neighbour's.
-    marked = table.pop("marked") if "marked" in table else table["align"].notna() & False
-    table["strong"] = marked if marked.any() else table["align"].notna()
-    strong = alt.when(alt.datum.strong).then
-    place = [
-        channel(f"{name}:Q", axis=axis, scale=alt.Scale(domain=list(ends), nice=False, zero=False))
-        for channel, name, axis, ends in zip((alt.X, alt.Y), "xy", axes, ranges, strict=True)
-    ]
-    present = [name for name in order if name in set(table[by])]
-    shapes = [SHAPES[order.index(name) % len(SHAPES)] for name in present]
-    tooltip = [name for name in table if name not in ("x", "y", "align", "strong")]
-    points = (
-        alt.Chart(table[::-1].drop(columns="align"), width=size[0], height=size[1])  # the first rows are drawn on top
-        .mark_point(filled=True)
-        .encode(*place, colour(by, present), alt.Shape(f"{by}:N", title=None).scale(domain=present, range=shapes))
-        .encode(
-            opacity=strong(alt.value(1)).otherwise(alt.value(0.4)),
-            size=strong(alt.value(50)).otherwise(alt.value(26)),
-            tooltip=[alt.Tooltip(field=name, type="nominal") for name in tooltip],
-        )
-    )
-    beside = {"align": alt.expr("datum.align"), "dx": alt.expr(f"datum.align == 'left' ? {GAP} : -{GAP}")}
-    named = alt.Chart(table.dropna(subset="align")).mark_text(style="label", color="#111111", **beside)
-    return points, named.encode(*place, text="n-gram:N", opacity=strong(alt.value(1)).otherwise(alt.value(0.55)))
+def _word_cloud(table: pd.DataFrame, axes: Sequence[object], **size: int) -> Chart:
+    present = in_order(table.wb_series)
+    facts = [alt.Tooltip(field=name, type="nominal") for name in table if not name.startswith("wb_")]
+    points = layer("point", shape(present), facts, alt.Order("wb_marked:Q"), **POINTS)
+    names = label_layer(opacity="datum.wb_marked ? 1 : 0.6" if any(table.wb_marked) else 1)
+    return plot(table.round(4), [points, names], *axes, colour(present), drawing=cloud, **size)
 
 
 def word_map(
@@ -62,7 +50,7 @@ def word_map(
     highlight: Sequence[str] = (),
     ring: str | None = None,
     labels: int = 60,
-    size: tuple[int, int] = (MAP_WIDTH, MAP_HEIGHT),
+    size: tuple[int, int] = (680, 460),
 ) -> Chart:
     """Coloured by "domain" or "polarity". The word `ring` and those in `highlight` stand out, and are labeled first."""
     if by not in ("domain", "polarity"):
@@ -70,17 +58,15 @@ def word_map(
     about = table.attrs
     first = [ring, *([highlight] if isinstance(highlight, str) else highlight)]
     rank = table["n-gram"].map({word: i for i, word in enumerate(dict.fromkeys(first))})
-    table = table.assign(marked=rank.notna()).loc[rank.sort_values(kind="stable").index]
-    table = table.assign(leans=table.leans.where(table.sure, NO_CLASS))
-    ringed = table["n-gram"] == ring
-    hidden = {"labels": False, "ticks": False} if about["axes"][0].startswith("UMAP") else {"tickCount": 5}
-    axes = [alt.Axis(title=printable(name), grid=False, **hidden) for name in about["axes"]]
-    classes = [*sorted(set(table.leans) - {NO_CLASS}), NO_CLASS]
-    column, order = ("domain", DOMAINS) if by == "domain" else ("leans", classes)
-    points, named = _labeled_points(table, axes, column, order, size, labels)
-    circle = alt.Chart(table.loc[ringed, ["x", "y"]]).mark_point(size=90, color="black", strokeWidth=1.2, opacity=1)
-    circles = [circle.encode(points.encoding.x, points.encoding.y)] if ringed.any() else []
-    chart = alt.layer(points, *circles, named)
+    table = table.assign(
+        wb_marked=rank.notna(), wb_ring=rank == 0, wb_most=labels, leans=table.leans.where(table.sure, NO_CLASS)
+    )
+    column = "domain" if by == "domain" else "leans"
+    table = with_roles(table.loc[rank.sort_values(kind="stable").index], x="x", y="y", word="n-gram", series=column)
+    across, up = about["axes"]
+    ticks = HIDDEN if across.startswith("UMAP") else {"grid": False}
+    axes = number(alt.X, "x", across, ticks), number(alt.Y, "y", up, ticks)
+    chart = _word_cloud(table, axes, width=size[0], height=size[1])
     return finish(chart, f"Words of {about['pair']} under {about['models'][0]}, by {by}", about["note"])
 
 
@@ -89,31 +75,21 @@ def selectable(chart: Chart, box: dict[str, list[float]]) -> Chart:
 
     The selections "clicked" and "named" are a word whose point or label was clicked, and "brush" starts as `box`.
     """
-    brush = alt.selection_interval(name="brush", zoom=False, **({"value": box} if box else {}))
-    clicked = alt.selection_point(name="clicked", fields=["n-gram"], toggle=False)
-    named = alt.selection_point(name="named", fields=["n-gram"], toggle=False)
-    points, *circles, labels = (layer.copy() for layer in chart.layer)
-    for layer in (points, *circles, labels):
-        layer.mark.clip = True
-    layers = [points.add_params(brush, clicked, zoom("zoom")), *circles, labels.add_params(named)]
-    return styled(alt.layer(*layers, title=chart.title).properties(width=MAP_WIDTH, height=MAP_HEIGHT))
+    clicked, named = (alt.selection_point(name, fields=["n-gram"], toggle=False) for name in ("clicked", "named"))
+    chart = chart.add_params(alt.selection_interval("brush", box or alt.Undefined, zoom=False), clicked, zoom("zoom"))
+    chart.layer[-1] = chart.layer[-1].add_params(named)
+    return styled(chart)
 
 
 def word_overlap(table: pd.DataFrame) -> Chart:
     """Of `wb.word_overlap`: how many words share so many of their neighbours under two models."""
     about = table.attrs
-    top = len(table[f"nearest: {about['models'][0]}"].iloc[0].split(", "))
-    counts = titled(table).groupby(["overlap", "domain"]).size().reset_index(name="words")
-    counts["shared"] = (counts.overlap * top).round().astype(int)
-    x = alt.X("shared:O", title=f"neighbours in common, of {top}", axis=alt.Axis(labelAngle=0))
-    chart = alt.Chart(counts, width=WIDTH, height=HEIGHT - 60).mark_bar()
-    chart = chart.encode(
-        x.scale(domain=list(range(top + 1))),
-        alt.Y("words:Q"),
-        colour("domain", [name for name in DOMAINS if name in set(counts.domain)]),
-    )
+    top = table[f"nearest: {about['models'][0]}"].iloc[0].count(", ") + 1
+    counts = pd.crosstab(round(table.overlap * top), table.domain).stack().reset_index(name="words")
     title = f"How far {' and '.join(about['models'])} agree on a word's neighbours, {about['pair']}"
-    return finish(chart, title, about["note"])
+    return lines(
+        counts, "overlap", "words", "domain", title, about["note"], (f"neighbours in common, of {top}", "words")
+    )
 
 
 def pivot_gathering(table: pd.DataFrame) -> Chart:
@@ -135,39 +111,54 @@ def try_pivots(table: pd.DataFrame) -> Chart:
     return dots(table, "list", "accuracy", "tested on", title, "95% intervals over the test texts")
 
 
+def pivot_importance(table: pd.DataFrame) -> Chart:
+    """Of `wb.pivot_importance`: the accuracy with only the first so many pivots."""
+    side = table["tested on"].iloc[0]
+    scores = table["up to here"].to_numpy()
+    sides = {"source up to here": "source", "up to here": TARGET_FOR_ANALYSIS if side == "target" else side}
+    curves = table.filter(sides).rename(columns=sides).assign(pivots=range(1, len(table) + 1))
+    curves = curves.melt("pivots", var_name="tested on", value_name="accuracy")
+    enough = np.argmax(scores >= scores[-1] - 0.01) + 1
+    note = f"On the {side}, one pivot gives {scores[0]:.3f}, and {enough} come within a point of all {len(table)}"
+    return lines(
+        curves, "pivots", "accuracy", "tested on", f"How many pivots are needed, {table.attrs['pair']}", note, log=True
+    )
+
+
 def pivot_polarity(table: pd.DataFrame) -> Chart:
     """Of `wb.pivot_polarity`: each pivot's polarity in the target against that in the source."""
     about = table.attrs
-    classes = set(table["class"])
-    towards = printable(f"“{classes.pop()}”") if len(classes) == 1 else "its class"
-    table = table.assign(x=table["source polarity"], y=table["target polarity"])
-    axes = [alt.Axis(title=f"{side}: log2 odds ratio for {towards}", grid=False) for side in ("source", "target")]
-    labels = max(12, int((table.verdict != VERDICTS[0]).sum()))
-    points, named = _labeled_points(table, axes, "verdict", VERDICTS, (WIDTH, HEIGHT + 60), labels)
-    zero = [alt.Chart().mark_rule(color="#CCCCCC", clip=True).encode(**{side: alt.datum(0)}) for side in "xy"]
-    title = f"The polarity of the pivots of {about['models'][0]} in each domain, {about['pair']}"
-    return finish(alt.layer(*zero, points, named), title, about["note"])
+    towards = f"“{table['class'].iloc[0]}”" if table["class"].nunique() == 1 else "its class"
+    table = with_roles(table, x="source polarity", y="target polarity", word="n-gram", series="verdict")
+    table = table.assign(wb_marked=table.verdict == "flips", wb_most=20)
+    is_rare = table[["source texts", "target texts"]].min(axis=1) < ENOUGH_TEXTS
+    table.loc[is_rare & ~table.wb_marked, "wb_word"] = ""
+    axes = [
+        number(channel, f"{side} polarity", f"{side}: log2 odds ratio for {towards}", ZERO_LINE)
+        for channel, side in [(alt.X, "source"), (alt.Y, "target")]
+    ]
+    chart = _word_cloud(table, axes, height=320)
+    return finish(
+        chart, f"The polarity of the pivots of {about['models'][0]} in each domain, {about['pair']}", about["note"]
+    )
 
 
 def rule_overlap(table: pd.DataFrame) -> Chart:
     """Of `wb.rule_overlap`: the pivots that each two rules share."""
-    about = table.attrs
-    table = titled(table)
-    base = alt.Chart(table[["rule", "other", "shared"]]).encode(
-        alt.X("rule:N", sort=None, title=None, axis=alt.Axis(labelAngle=0, labelExpr="split(datum.label, '-')")),
-        alt.Y("other:N", sort=None, title=None),
-    )
-    scale = alt.Scale(scheme="blues", domain=[0, 1.8 * max(int(table.shared.max()), 1)])  # light enough to write on
-    chart = base.mark_rect().encode(alt.Color("shared:Q", scale=scale, legend=None))
-    chart = (chart + base.mark_text().encode(text="shared:Q")).properties(width=WIDTH - 100, height=130)
-    return finish(chart, f"Pivots that two rules share, {about['pair']}", about["note"])
+    chart = matrix(table, "other", "rule", "shared", "d")
+    return finish(chart, f"Pivots that two rules share, {table.attrs['pair']}", table.attrs["note"])
 
 
 def pivot_stability(table: pd.DataFrame) -> Chart:
     """Of `wb.pivot_stability`: on how many folds the model's pivots are picked."""
-    counts = table.groupby(["folds", "in this model"]).size().reset_index(name="n-grams")
-    counts = counts[counts["in this model"]].sort_values("folds", ascending=False)
-    counts = counts.assign(folds=counts.folds.map("on {} of 5 folds".format), kind="pivot")
+    counts = table.folds[table["in this model"]].map("on {} of 5 folds".format).value_counts(sort=False)
     title = f"How often each pivot of {table.attrs['models'][0]} is picked, {table.attrs['pair']}"
-    chart = bars(counts, "folds", "n-grams", "kind", title, "pivots")
-    return finish(chart.encode(colour("kind", ["pivot"], legend=False)), title, table.attrs["note"])
+    return bars(
+        counts.reset_index(name="pivot").assign(of="pivot"),
+        "folds",
+        "pivot",
+        "of",
+        title,
+        "pivots",
+        subtitle=table.attrs["note"],
+    )

@@ -113,7 +113,7 @@ def figures(
     only: Annotated[str, Option(help="Only the figures whose names start with this, such as 07.")] = "",
 ) -> None:
     """Draw every figure of the series as SVG and PDF."""
-    from workbench.export.sizes import points
+    from workbench.export.tables import points
     from workbench.studies import gallery
 
     points(size)  # refuses an unknown size before anything is fitted

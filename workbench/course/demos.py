@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from workbench.charts.theme import WIDTH, Chart, colour, finish
+from workbench.charts.basic import BLACK, ROWS, Drawn, colour, finish, for_width, layer, number, plot, shape, with_roles
+from workbench.charts.theme import Chart, Font
 from workbench.course import measures, plane
 from workbench.course.plane import REMEDIES, Scene
 from workbench.pair.pair import Pair
@@ -21,73 +22,65 @@ SHOWN, REACH, SIDE = 400, 5, 280  # points of each domain; the end of each axis;
 STROKES = dict(
     zip(REMEDIES, [("#000000", [1, 0]), ("#009E73", [8, 3]), ("#CC79A7", [3, 2]), ("#666666", [1, 2])], strict=True)
 )
+INSIDE = f"max(abs(datum.x1), abs(datum.x2)) <= {REACH}"  # far quicker to draw than marks that are clipped
+CLASSES = ["negative", "positive"]
 TERMS = ["source error", "½ distance", "joint error λ"]
 
 
 def _ends(line: np.ndarray) -> np.ndarray:
-    """Two far-apart points on the line."""
+    """The two points at which the line leaves the plot, if it crosses it."""
     normal, length = line[:2], np.linalg.norm(line[:2])
-    return -line[2] * normal / length**2 + np.outer([-3, 3], [-normal[1], normal[0]]) * REACH / length
+    steps = np.linspace(-2 * REACH, 2 * REACH, 1000)
+    points = -line[2] * normal / length**2 + np.outer(steps, [-normal[1], normal[0]]) / length
+    inside = points[np.abs(points).max(axis=1) <= REACH]
+    return inside[[0, -1]] if len(inside) else inside
+
+
+@for_width
+def _areas(points: pd.DataFrame, width: float, height: float, font: Font) -> Drawn:
+    return points.assign(wb_area=(16 * points.weight).clip(2, 900) * min(width / SIDE, 1) ** 1.5), height
 
 
 def scene_chart(scene: Scene) -> Chart:
     """The source beside the target, with the same lines in both. A point's area is its weight."""
-    x, y = (alt.X("x1:Q", title="x₁"), alt.Y("x2:Q", title="x₂"))
-    x, y = (axis.scale(domain=[-REACH, REACH]).axis(grid=False, tickCount=5) for axis in (x, y))
-    ends = pd.DataFrame([(name, *end) for name, line in scene.lines.items() for end in _ends(line)])
+    x = number(alt.X, "x1", "x₁", {"grid": False}, domain=[-REACH, REACH], padding=0)
+    y = number(alt.Y, "x2", "x₂", {"grid": False}, domain=[-REACH, REACH], padding=0)
+    ends = [(name, *end) for name, line in scene.lines.items() for end in _ends(line)]
     shades, dashes = zip(*(STROKES.get(name, STROKES[REMEDIES[0]]) for name in scene.lines), strict=True)
-    legend = alt.Legend(title=None, columns=2, symbolType="stroke", symbolSize=400)
-    lines = (
-        alt.Chart(ends.set_axis(["line", "x1", "x2"], axis=1))
-        .mark_line(clip=True, strokeWidth=2)
-        .encode(
-            x,
-            y,
-            alt.Stroke("line:N", scale=alt.Scale(domain=list(scene.lines), range=shades), legend=legend),
-            alt.StrokeDash("line:N", scale=alt.Scale(domain=list(scene.lines), range=dashes), legend=legend),
-        )
-    )
-    panels = []
+    key = {"field": "wb_series", "type": "nominal", "legend": {"title": None, "symbolSize": 400, "clipHeight": 10}}
+    stroke = alt.Stroke(**key, scale={"domain": list(scene.lines), "range": list(shades)})
+    dash = alt.StrokeDash(**key, scale={"domain": list(scene.lines), "range": list(dashes)})
+    lines = layer("line", stroke, dash, BLACK, strokeWidth=1.6)
+    lines.data = with_roles(pd.DataFrame(ends, columns=["line", "x1", "x2"]), series="line")
+    dots = layer("point", shape(CLASSES), where=INSIDE, size="datum.wb_area", filled=True, opacity=0.55)
+
+    plots = []
     sides = [("source", scene.source, scene.weights), ("target", scene.target, None)]
     for (side, (points, classes), weights), border in itertools.zip_longest(sides, scene.borders):
         table = pd.DataFrame(points.round(2), columns=["x1", "x2"])
-        table["class"] = np.array(["negative", "positive"])[classes]
-        table["area"] = 16.0 if weights is None else np.clip(16 * weights / weights.mean(), 2, 900)
-        dots = (
-            alt.Chart(table.head(SHOWN))
-            .mark_point(filled=True, opacity=0.55, clip=True)
-            .encode(
-                x,
-                y,
-                colour("class", ["negative", "positive"]),
-                alt.Shape("class:N", scale=alt.Scale(domain=["negative", "positive"]), legend=alt.Legend(title=None)),
-                alt.Size("area:Q", scale=None),
-            )
-        )
+        table["class"] = np.array(CLASSES)[classes]
+        table["weight"] = 1.0 if weights is None else weights / weights.mean()
+        layers = [dots, lines]
         if border is not None:
-            curve = alt.Chart(pd.DataFrame(border.round(2), columns=["x1", "x2"]).reset_index())
-            dots = curve.mark_line(clip=True, color="#DDDDDD", strokeWidth=6).encode(x, y, order="index:Q") + dots
-        heading = alt.Title(side, fontSize=12, fontWeight="normal")
-        panels.append(alt.layer(dots, lines).properties(width=SIDE, height=SIDE, title=heading))
+            curve = layer("line", alt.Order("wb_order:Q"), alt.ColorValue("#DDDDDD"), where=INSIDE, strokeWidth=6)
+            curve.data = pd.DataFrame(border.round(2), columns=["x1", "x2"]).reset_index(names="wb_order")
+            layers.insert(0, curve)
+        table = with_roles(table.head(SHOWN), series="class")
+        plots.append(finish(plot(table, layers, x, y, colour(CLASSES), width=SIDE, height=SIDE, drawing=_areas), side))
     note = f"{SHOWN} of each domain's {len(scene.source[1]):,} points" + ". Grey: the true border" * bool(scene.borders)
-    return finish(alt.hconcat(*panels), scene.title, note)
+    return finish(alt.concat(*plots), scene.title, note)
 
 
 def bound_chart(table: pd.DataFrame) -> Chart:
     """The three terms end to end for each `case`, and a mark at the target's true error."""
-    y = alt.Y("case:N", sort=None, title=None)
-    parts = table.melt("case", TERMS, "term").assign(order=lambda rows: rows.term.map(TERMS.index))
-    bars = (
-        alt.Chart(parts)
-        .mark_bar()
-        .encode(alt.X("value:Q", title="error").axis(tickCount=6), y, colour("term", TERMS), order="order:Q")
-    )
-    truth = alt.Chart(table).mark_point(
-        shape="diamond", filled=True, color="black", stroke="white", size=110, opacity=1
-    )
-    chart = bars + truth.encode(alt.X("target error:Q", title="error"), y)
+    parts = with_roles(table.melt(["case", "target error"], TERMS, "term"), row="case", series="term")
+    parts["wb_order"] = parts.term.map(TERMS.index)
+    style = {"shape": "diamond", "filled": True, "stroke": "white", "size": 110, "opacity": 1}
+    truth = layer("point", alt.X("target error:Q"), BLACK, where="datum.wb_order == 0", **style)
+    x = number(alt.X, "value", "error", zero=True, padding=0, nice=True)
+    chart = plot(parts, [layer("bar", alt.Order("wb_order:Q")), truth], x, ROWS, colour(TERMS), height=26 * len(table))
     note = "Diamonds: the true target error. A bound above 0.5 promises less than a coin does."
-    return finish(chart.properties(width=WIDTH, height=26 * len(table)), table.attrs["about"], note)
+    return finish(chart, table.attrs["about"], note)
 
 
 def _scene(function: Callable[..., plane.Scene], **settings: object) -> Iterator[object]:

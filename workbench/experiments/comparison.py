@@ -16,6 +16,7 @@ from workbench.experiments import scores as scoring
 from workbench.experiments.plans import Names
 from workbench.experiments.worker import Result
 from workbench.export import saving as export
+from workbench.export.tables import readable
 from workbench.storage.writing import write_atomically
 
 if TYPE_CHECKING:
@@ -105,12 +106,14 @@ class Comparison:
         cells: dict[str, dict[str, str]] = {}
         for row in self.accuracies.itertuples():
             mark = marks.get((row.pair, row.method), "")
-            cells.setdefault(row.pair, {})[row.method] = f"{row.accuracy:.3f}{mark}"
+            cells.setdefault(row.pair, {})[row.method] = export.shown(row.accuracy) + mark
         table = pd.DataFrame(list(cells.values()), columns=self.models, dtype=object).fillna("")
         table.insert(0, "pair", list(cells), allow_duplicates=True)
         n_seeds = len({result.job["seed"] for result in self.results})
+        counts = {"seed": n_seeds, "fold": self.n_runs // n_seeds}
+        runs = " and ".join(f"{count} {noun}{'s' * (count > 1)}" for noun, count in counts.items())
         table.attrs["legend"] = (
-            f"Target accuracy, the mean of {n_seeds} seed(s) × {self.n_runs // n_seeds} fold(s). "
+            f"Target accuracy over {runs}. "
             f"{BETTER} better and {WORSE} worse than {TITLES[self.baseline]} (paired, p < 0.05, uncorrected)."
         )
         return self.captioned(table, "Target accuracy")
@@ -142,7 +145,7 @@ class Comparison:
 
     def __repr__(self) -> str:
         table = self.table
-        return f"{table.to_string(index=False)}\n{table.attrs['legend']}"
+        return f"{readable(table).to_string(index=False)}\n{table.attrs['legend']}"
 
     def results_of(self, model: str, pairs: list[Names]) -> list[Result]:
         """A model's results on these pairs, in one order for every model. If a fit failed, there are none."""

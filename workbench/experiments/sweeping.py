@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from sklearn.base import clone
 
-from workbench.charts.sweeps import sweep_curve
+from workbench.charts.figures import sweep_curve
 from workbench.experiments import scores as scoring
 from workbench.experiments.comparing import PairLike, Setup
 from workbench.experiments.comparison import Comparison

@@ -2,13 +2,14 @@
 
 import itertools
 import re
-from typing import Any
 
-from workbench.charts.theme import SHAPES, in_order
-from workbench.export.specs import POINTS, Layer, Spec, layers, plots
+import numpy as np
 
-INKS = ["#000000", "#999999", "#555555"]
+from workbench.charts.theme import SHAPES, Spec, channels
+from workbench.export.layout import POINTS, categories, guides, layers, plots
+
 DASHES = [[1, 0], [6, 2], [1.5, 1.5], [6, 2, 1.5, 2], [3, 3], [10, 3], [6, 2, 1.5, 2, 1.5, 2]]
+STROKES = {"symbolType": "stroke", "symbolSize": 400, "clipHeight": 10}
 HATCHES = ["M-1,1l2,-2M0,4l4,-4M3,5l2,-2", "M1.5,2h1", "M2,0v4", "M0,0l4,4M0,4l4,-4", "M0,2h4", "M0,2h4M2,0v4"]
 FILLS = ["#444444", "#DDDDDD", *(f"url(#hatch-{number})" for number in range(len(HATCHES))), "#FFFFFF", "#999999"]
 PATTERNS = "".join(
@@ -18,59 +19,63 @@ PATTERNS = "".join(
 )
 
 
-def _tell_apart(layer: Layer, name: str, domain: list[object]) -> None:
-    channel, kind = layer.channel(name), layer.mark["type"]
-
-    def scale(options: list[Any]) -> Spec:
-        """Dealt by name, so that the same series look the same in every chart, whatever its legend's order."""
-        styles = dict(zip(in_order(map(str, domain)), itertools.cycle(options)))
-        return {"domain": domain, "range": [styles[str(value)] for value in domain]}
-
-    def also(other: str, options: list[Any]) -> None:
-        same = {key: value for key, value in channel.items() if key not in ("param", "test", "empty")}
-        layer.encoding.setdefault(other, same | {"scale": scale(options)})
-
-    filled = kind in ("bar", "rect", "arc") or (kind == "area" and "y2" not in layer.encoding)
-    channel["scale"] = scale(FILLS if filled else INKS)
-    if filled:
-        layer.mark.update(stroke="black", strokeWidth=0.5)
-    if kind in POINTS:
-        layer.mark.update(type="point", filled=layer.mark.get("filled", kind != "point"))
-    if (kind in POINTS and "shape" not in layer.mark) or layer.mark.get("point"):
-        also("shape", SHAPES)
-    if kind == "line" or (kind == "rule" and "strokeDash" in layer.mark):
-        also("strokeDash", DASHES)
-    if kind == "line" and channel.get("legend", {}) is not None:
-        # A legend shows the points' shapes if there are any, and otherwise a stroke long enough for its dashes.
-        symbol = {"symbolStrokeWidth": 0} if layer.mark.get("point") else {"symbolSize": 400, "clipHeight": 10}
-        channel["legend"] = channel.get("legend", {}) | symbol
-
-
-def restyle(spec: Spec, datasets: Spec) -> None:
-    """Say with shapes, dashes and hatching whatever the specification says with colour."""
-    for plot in plots(spec):
-        for name in ("color", "fill", "stroke"):
-            coloured = [layer for layer in layers(plot, datasets) if layer.channel(name)]
-            domain = list(dict.fromkeys(value for layer in coloured for value in layer.categories(name)))
-            for layer in coloured:
-                if layer.categories(name):
-                    _tell_apart(layer, name, domain)
-                else:
-                    layer.channel(name)["scale"] = {"range": ["#F4F4F4", "#888888"]}
-
-
-def _grey(match: re.Match[str]) -> str:
-    attribute, colour = match.groups()
+def _brightness(colour: str) -> int:
+    """Of "#RRGGBB", "#RGB" or "rgb(…)". A dark grey stands for a colour's name, unless that says "light"."""
     if colour.startswith("#"):
-        parts = list(bytes.fromhex(colour[1:] if len(colour) > 5 else re.sub("(.)", r"\1\1", colour[1:])))
-    else:  # rgb(…), or a name, for which a dark grey stands
-        parts = [int(part) for part in re.findall(r"\d+", colour)] or [211 if colour.startswith("light") else 85] * 3
-    level = round(0.299 * parts[0] + 0.587 * parts[1] + 0.114 * parts[2])
-    return f' {attribute}="#{level:02x}{level:02x}{level:02x}"'
+        parts = list(bytes.fromhex(colour[1:] if colour[5:] else re.sub(".", r"\g<0>\g<0>", colour[1:])))
+    else:
+        parts = list(map(int, re.findall(r"\d+", colour))) or [211 if "light" in colour else 85] * 3
+    return round(np.dot(parts[:3], [0.299, 0.587, 0.114]))
+
+
+def _grey(level: int) -> str:
+    return "#" + f"{level:02x}" * 3
+
+
+def _tell_apart(layer: Spec, channel: Spec, domain: list[object]) -> None:
+    mark, encoding = layer["mark"], layer["encoding"]
+    kind = mark["type"]
+    # What is darkest in colour is darkest in grey, and a series looks the same whatever its legend's order.
+    colours = dict(zip(domain, (channel.get("scale") or {}).get("range", []), strict=False))
+    darkest_first = sorted(domain, key=lambda name: (_brightness(colours.get(name, "")), str(name)))
+
+    def styled(options: list) -> Spec:
+        styles = [options[darkest_first.index(name) % len(options)] for name in domain]
+        return channel | {"scale": {"domain": domain, "range": styles}}
+
+    if kind in POINTS:
+        mark.update(type="point", filled=mark.get("filled", kind != "point"))
+    if (kind in POINTS and "shape" not in mark) or mark.get("point"):
+        # The lightest gets the disc, which is larger than the next shapes, so that each has about as much ink.
+        encoding.setdefault("shape", styled(SHAPES[len(domain) - 1 :: -1]))
+    if kind == "line" or "strokeDash" in mark:
+        for legend in guides(layer, "color", "legend"):  # it shows the points' shapes, or else the dashes
+            if kind == "line" or "shape" not in encoding:
+                legend |= {"symbolStrokeWidth": 0} if mark.get("point") else STROKES
+        encoding.setdefault("strokeDash", styled(DASHES))
+    if kind in ("bar", "rect", "arc") or (kind == "area" and "y2" not in encoding):
+        mark.update(stroke="black", strokeWidth=0.5)
+        channel |= styled(FILLS)
+    else:
+        channel |= styled([_grey(level) for level in np.linspace(0x11, 0x99, len(domain), dtype=int)])
+
+
+def restyle(spec: Spec) -> None:
+    """Say with shapes, dashes and hatching whatever the specification says with colour."""
+    for plot, name in itertools.product(plots(spec), ("color", "fill", "stroke")):
+        domain = categories(plot, name)
+        for layer in layers(plot):
+            for channel in channels(layer, name):
+                if isinstance(layer["mark"].get("fillOpacity"), dict):  # a shade to write on
+                    layer["encoding"][name] = {"value": "#555555"}
+                elif domain:
+                    _tell_apart(layer, channel, domain)
+                else:
+                    channel["scale"] = {"range": ["#F4F4F4", "#888888"]}
 
 
 def drained(svg: str) -> str:
     """The picture with each remaining colour as the grey of its brightness, and with the hatchings that it uses."""
-    paint = re.compile(r' (fill|stroke|stop-color)="(?!none|white|black|transparent|url)([^"]+)"')
-    svg = re.sub("<[^>]+>", lambda tag: paint.sub(_grey, tag[0]), svg)
+    paint = r'(?<= )(fill|stroke|stop-color)="(?!none|white|black|transparent|url)([^"]+)"(?=[^<>]*>)'  # within a tag
+    svg = re.sub(paint, lambda found: f'{found[1]}="{_grey(_brightness(found[2]))}"', svg)
     return svg.replace(">", f"><defs>{PATTERNS}</defs>", 1)

@@ -1,295 +1,275 @@
-"""Lay any chart out at a given width: its text keeps its size, its plots stretch, and its titles and legends wrap."""
+"""Any chart at a given width. Its text keeps its size and wraps, and its plots stretch, or go on more rows.
+
+What lies within one of our own plots is not touched here: the figure draws it for that plot's width.
+"""
 
 import copy
-import html
+import itertools
 import json
 import math
 import re
-import textwrap
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from functools import lru_cache
 
+import numpy as np
+import pandas as pd
 import vl_convert
+from altair.utils import update_nested
 
-from workbench.charts.theme import Usual
-from workbench.export.specs import JOINS, POINTS, Layer, Spec, layers, nodes, parts, plots
+from workbench.charts.basic import DRAWINGS
+from workbench.charts.theme import LEGENDS, Font, Spec, channels, text_width, within, wrapped
 
 NARROWEST = 50  # pixels of a plot: fewer stand in a row before any gets narrower
-NARROWEST_JOINED = 90
+NARROWEST_JOINED = 110
+LOWEST = 150  # pixels of a plot's height, below which it no longer keeps its shape
+PADDING = 2  # around a chart that is drawn for a width
 CROWD = 300  # points in a plot, from which on they shrink with it
-LEGENDS = ("color", "fill", "stroke", "shape", "strokeDash")
+POINTS = ("point", "circle", "square")
+# Vega's own way to hide each label that would overlap an earlier one. Of its answer, only the opacity is used.
+THINNING = {
+    "type": "label",
+    "size": [2000] * 2,
+    "padding": 2000,
+    "avoidBaseMark": False,
+    "as": [*"uv", "opacity", *"wz"],
+}
+UNDER = {"bottom": {"direction": "vertical", "anchor": "end", "margin": 2}}  # a wide legend runs on to the left
+MANY = 99  # columns, for a row that is as long as it needs to be
 
 
-def text_width(text: str, size: float) -> float:
-    """About how wide Helvetica sets a text, and rarely less."""
-    ems = {**dict.fromkeys(" fijlt.,:;'!|I", 0.28), **dict.fromkeys("r()-[]", 0.34), **dict.fromkeys("mwMW%@", 0.87)}
-    return size * sum(ems.get(c) or (1.0 if c > "\u2020" else 0.72 if c.isupper() else 0.55) for c in text)
+def parts(node: Spec) -> list[Spec]:
+    """The charts that are joined, or the one that is repeated. A single plot has none, whatever its layers."""
+    return node.get("concat", [node["spec"]] if "spec" in node else [])
 
 
-def wrapped(text: str | list[str], room: float, size: float) -> list[str]:
-    """The lines of a text, broken anew if one is wider than `room`."""
-    lines = [text] if isinstance(text, str) else text
-    whole = " ".join(lines).replace(" → ", "\xa0→\xa0") if room > 20 * size else " ".join(lines)  # a pair stays whole
-    length = min(max(map(len, lines), default=0), int(4 * room / size))
-    while length > 4 and any(text_width(line, size) > room for line in lines):
-        lines = [line.replace("\xa0", " ") for line in textwrap.wrap(whole, length, break_on_hyphens=False)]
-        length -= 1
-    return lines
+def plots(node: Spec) -> list[Spec]:
+    return [plot for part in parts(node) for plot in plots(part)] or [node]
 
 
-def _wrap_labels(guide: Spec, values: list[object], room: float, size: float) -> list[list[str]]:
-    """Make an axis or a legend break its long labels, instead of cutting them off. Returns each label's lines."""
-    labels = [wrapped(str(value), room, size) for value in values]
-    broken = {str(value): lines for value, lines in zip(values, labels, strict=True) if len(lines) > 1}
-    if broken:
-        place = f"indexof({json.dumps(list(broken))}, datum.value)"
-        guide.setdefault("labelExpr", f"{place} < 0 ? datum.label : {json.dumps(list(broken.values()))}[{place}]")
-        if "columns" not in guide:  # an axis: the lines stand around their tick
-            shifts = [-(len(lines) - 1) * (size + 2) / 2 for lines in broken.values()]
-            guide.setdefault("labelOffset", {"expr": f"{place} < 0 ? 0 : {shifts}[{place}]"})
-    return labels
+def layers(node: Spec) -> list[Spec]:
+    return [unit for unit in within(node) if {"mark", "table"} <= set(unit)]
 
 
-def _guides(drawn: list[Layer], name: str, kind: str) -> list[Spec]:
-    """The settings of a channel's "axis" or "legend", in each layer that shows it."""
-    channels = [layer.channel(name) for layer in drawn]
-    return [channel.setdefault(kind, {}) for channel in channels if channel and channel.get(kind, {}) is not None]
+def categories(node: Spec, name: str) -> list[object]:
+    """The values that a channel tells apart. It has none if it is continuous."""
+    return list(dict.fromkeys(value for channel in channels(node, name) for value in channel["names"]))
 
 
-def _categories(drawn: list[Layer], name: str) -> list[Any]:
-    return list(dict.fromkeys(value for layer in drawn for value in layer.categories(name)))
+def _taken(node: Spec, *keys: str) -> Spec:
+    return {key: node.pop(key) for key in keys if key in node}
+
+
+def _in_columns(node: Spec) -> None:
+    """Say each of Vega-Lite's ways to set plots in a row in the one way that has a number of `columns`."""
+    for join, charts in _taken(node, "hconcat", "vconcat", "concat").items():
+        node["concat"] = charts
+        node.setdefault("columns", 1 if join == "vconcat" else len(charts))
+    facets = _taken(node.get("encoding", {}), "row", "column", "facet")
+    if facets:
+        facet = facets.get("facet", facets)
+        node.update(facet=facet, spec=_taken(node, "mark", "encoding", "width", "height"), **_taken(facet, "columns"))
+    for kind in {"facet", "repeat"} & set(node):
+        if list(node[kind]) == ["column"]:
+            node[kind] = node[kind]["column"]
+            for field in within(node["spec"]):
+                if field == {"repeat": "column"}:
+                    field["repeat"] = "repeat"
+        if "row" not in node[kind]:  # a grid stays as it is
+            node.setdefault("columns", MANY)
+
+
+def simplify(node: Spec, datasets: Spec, table: str = "") -> None:
+    """Give each layer the channels that it inherits and the name of its `table`, each channel the `names` that it
+    tells apart, and each plot the title of its layers.
+    """
+    _in_columns(node)
+    data = node.get("data") or {}
+    if "url" in data:
+        raise ValueError("This chart reads its data from a file or an address. Give it a data frame instead.")
+    node["table"] = table = data.get("name", table)
+    shared = node.pop("encoding", {})
+    for part in parts(node) + node.get("layer", []):
+        own = part.get("encoding", {})
+        inherited = {name: one for name, one in shared.items() if "value" not in own.get(name, {})}
+        part["encoding"] = update_nested(inherited, own, copy=True)
+        simplify(part, datasets, table)
+        if "layer" in node:
+            node |= _taken(part, "title") | _taken(node, "title")
+    if "mark" in node:
+        node["encoding"] = shared
+    for channel in channels(shared, "x", "y", "yOffset", *LEGENDS):
+        names = (channel.get("scale") or {}).get("domain")
+        if not isinstance(names, list):
+            field = str(channel["field"])
+            names = [row[field] for row in datasets.get(table, []) if field in row]
+        channel["names"] = list(dict.fromkeys(names)) if channel["type"] in ("nominal", "ordinal") else []
+    for key, main in {"title": "text", "mark": "type"}.items():
+        if isinstance(node.get(key), str | list):
+            node[key] = {main: node[key]}
 
 
 @dataclass
-class Attempt:
-    """One attempt. Plots are `stretch` times as wide as designed; with no `width` they are left as they are."""
+class Page:
+    """Where a chart is drawn. With a `width` of 0 its plots stay as wide as they are, as on a screen."""
 
     config: Spec
     datasets: Spec
-    width: float | None = None
-    tallest: float = math.inf  # of a plot
-    stretch: float = 1.0
-    trust: float = 1.0  # in `text_width`, which knows no other font
+    width: float
+    tallest: float  # of a plot
 
-    def _height(self, plot: Spec, rows: int, lines: int, series: int) -> object:
-        """For a plot with so many labeled `rows`, each of so many `lines` of text and so many `series`."""
-        width = plot.get("width")
-        height = plot.get("height")
-        size = self.config["axis"]["labelFontSize"]
-        if rows:
-            least = rows * max(lines * (size + 2) + 2, 6 * (series + 1))
-            if not isinstance(height, int | float):
-                return height if lines == 1 else least
-            return max(least, min(0.78 * height, self.tallest) if self.width and isinstance(height, Usual) else height)
-        if not self.width or isinstance(height, dict):
-            return height
-        if height and (width == height or (type(width) in (int, float) and not isinstance(height, Usual))):
-            return min(max(height * self.stretch, min(height, NARROWEST)), self.tallest)  # its shape was chosen
-        if height and (height <= 200 or not isinstance(height, Usual)):
-            return height
-        usual = max((height or 260) * min(self.stretch, 1), 160)
-        return min(usual, 1.2 * _designed_width(plot) * self.stretch, self.tallest)
+    def _font(self, size: float) -> Font:
+        return Font(size, self.config["font"])
 
-    def _axes(self, plot: Spec, drawn: list[Layer]) -> float:
-        """Size the plot and wrap what its axes say. Returns the width of the margin on its left."""
+    def _wrap(self, holder: Spec, key: str, room: float, size: float) -> None:
+        """Break the lines of a title, if there is one under that key."""
+        if isinstance(holder.get(key), str | list):
+            lines = np.atleast_1d(holder[key]).tolist()
+            holder[key] = [one for line in lines for one in wrapped(line, room, self._font(size))]
+
+    def _labels(self, plot: Spec, name: str, kind: str, room: float) -> tuple[float, int, int]:
+        """Make an axis or a legend break its long labels. Returns their greatest width and lines, and their number."""
+        font = self._font(self.config[kind]["labelFontSize"])
+        values = categories(plot, name)
+        labels = [wrapped(str(value), room, font) for value in values]
+        n_lines = max(map(len, labels), default=1)
+        lines = f"({json.dumps(labels)}[indexof({json.dumps(values)}, datum.value)] || [datum.label])"
+        for guide in guides(plot, name, kind) if n_lines > 1 else []:
+            guide.setdefault("labelExpr", lines)
+            if name == "y":  # the lines stand around their tick
+                guide["labelOffset"] = {"expr": f"(1 - length({lines})) * {font.size} * 0.6"}
+        return max((text_width(line, font) for label in labels for line in label), default=10), n_lines, len(labels)
+
+    def _plot(self, plot: Spec, stretch: float, share: float) -> float:
+        """Size a plot that has about `share` pixels with its labels. Returns how many it takes."""
         size = self.config["axis"]["labelFontSize"]
-        rows = _categories(drawn, "y")
-        columns = _categories(drawn, "x")
-        room = min(0.42 * (self.width or math.inf), 220) * self.trust
-        labels = [lines for axis in _guides(drawn, "y", "axis") for lines in _wrap_labels(axis, rows, room, size)]
-        if any("y" in layer.encoding or "height" in plot for layer in drawn):
-            most_lines = max(map(len, labels), default=1)
-            height = self._height(plot, len(rows), most_lines, len(_categories(drawn, "yOffset")))
-            if height:
-                plot["height"] = height
+        width = round(_side(plot, "width", 300) * stretch)
+        margin, n_lines, n_rows = self._labels(plot, "y", "axis", np.clip(0.42 * share, 80, 220))
+        height = _side(plot, "height", 20 * n_rows or 260)
+        least = n_rows * max(n_lines * (size + 2) + 2, 8 * len(categories(plot, "yOffset")) + 6)
+        if self.width and not n_rows:  # it keeps its shape, but our own grow no taller
+            height = max(height * (stretch if has_own_width(plot) else min(stretch, 1)), min(height, width, LOWEST))
+        if channels(plot, "y") and not isinstance(plot.get("height"), dict):  # which is a step for each row
+            plot["height"] = max(min(height, self.tallest), least)
         if self.width:
-            plot["width"] = round(_designed_width(plot) * self.stretch)
-        for axis in _guides(drawn, "x", "axis") if columns else []:
-            widest = max(text_width(line, size) for value in columns for line in wrapped(str(value), 110, size))
-            _wrap_labels(axis, columns, 110, size)
-            if axis.get("labelAngle") == 0 and widest > _designed_width(plot) / len(columns):
-                axis["labelAngle"] = -40
-        for name, side in (("x", "width"), ("y", "height")):
-            for channel in (layer.channel(name) for layer in drawn):
-                holder = channel["axis"] if "title" in (channel.get("axis") or {}) else channel
-                if holder.get("title") and isinstance(plot.get(side), int | float):
-                    reach = max(plot[side] + 10, 60) * self.trust
-                    holder["title"] = wrapped(holder["title"], reach, self.config["axis"]["titleFontSize"])
-        margin = max((text_width(line, size) for lines in labels for line in lines), default=20)
-        return margin + 8 if _guides(drawn, "y", "axis") else 0
+            plot["width"] = width
 
-    def _legends(self, drawn: list[Layer], room: float, plot_width: float) -> None:
-        """As many entries in a row as fit."""
-        settings = self.config["legend"]
-        for name in LEGENDS:
-            values = _categories(drawn, name)
-            size = settings["labelFontSize"]
-            for legend in _guides(drawn, name, "legend") if values else []:
-                if legend.get("orient", settings["orient"]) not in ("top", "bottom"):
-                    continue
-                symbol = math.sqrt(legend.get("symbolSize", settings["symbolSize"])) + 13
-                legend["columns"] = legend.get("columns", settings.get("columns", len(values)))
-                labels = _wrap_labels(legend, values, room - symbol, size)
-                sizes = [symbol + max(text_width(line, size) for line in lines) for lines in labels]
-                for count in range(min(legend["columns"] or len(sizes), len(sizes)), 0, -1):
-                    legend["columns"] = count
-                    taken = sum(max(sizes[start::count]) for start in range(count)) - 8
-                    if taken <= room:
-                        break
-                if taken > plot_width:  # it may then run on to the left, under the axis' labels
-                    settings["layout"]["bottom"]["anchor"] = "end"
+        widest, _, n_columns = self._labels(plot, "x", "axis", 80)
+        for axis in guides(plot, "x", "axis"):
+            if axis.get("labelAngle") == 0 and widest * n_columns > 0.9 * width:
+                axis["labelAngle"] = -60
+        for name, side in {"x": width, "y": height}.items():
+            for holder in within(channels(plot, name)):
+                self._wrap(holder, "title", max(side, 60), size)
 
-    def arrange(self, node: Spec, room: float | None = None, owns_legend: bool = True) -> float:
-        """Lay out a chart that has `room` pixels, or as many as it takes. Returns how many that is."""
-        drawn = layers(node, self.datasets)
-        if parts(node):
-            shares = not any(
-                part.get("resolve", {}).get("scale", {}).get("color") == "independent" for part in nodes(node)
-            )
-            taken = [self.arrange(part, owns_legend=not shares) for part in parts(node)]
-            across = max(taken) if "vconcat" in node else sum(taken[: node.get("columns")])
-            room = room or (2 * across if "spec" in node else across)
-            under = room - taken[0] + _designed_width(plots(node)[0])  # the room for a legend under the plots
-            owns_legend = owns_legend and shares
-        else:
-            margin = self._axes(node, drawn)
-            under = _designed_width(node)
-            room = room or margin + under
-            under = room - margin if {"column", "facet"} & set(node.get("encoding", {})) else under
-            for layer in drawn:
-                if layer.mark["type"] in POINTS and len(layer.rows) > CROWD and self.stretch < 1:
-                    layer.mark["size"] = max(layer.mark.get("size", 30) * self.stretch**1.5, 2)
-        if owns_legend:
-            self._legends(drawn, room * self.trust, under)
-        if node.get("title"):
-            self._title(node, room)
-        return room
-
-    def _title(self, node: Spec, room: float) -> None:
-        if not isinstance(node["title"], dict):
-            node["title"] = {"text": node["title"]}
-        title = node["title"]
-        for part, key, boldness in (("text", "fontSize", 1.08), ("subtitle", "subtitleFontSize", 1)):
-            if isinstance(title.get(part), str | list):
-                size = title.get(key, self.config["title"][key]) * boldness
-                title[part] = wrapped(title[part], room * self.trust, size)
-
-    def draw(self, spec: Spec) -> str:
-        spec = copy.deepcopy(spec)
-        self.config["legend"]["layout"] = {"bottom": {"direction": "vertical", "margin": 2}}
-        self.arrange(spec, self.width and self.width - 2 * self.config["padding"])
-        labels = [layer for layer in layers(spec, self.datasets) if layer.mark.get("style") == "label"]
-        names = [layer.node.setdefault("name", f"labels_{number}") for number, layer in enumerate(labels)]
-        whole = spec | {"config": self.config, "datasets": self.datasets}
-        svg = vl_convert.vegalite_to_svg(whole, allowed_base_urls=[])
-        for name in names:
-            svg = re.sub(rf'(?<=[ _]{re.escape(name)}_marks")(.*?)(?=</g>)', lambda group: _thinned(group[0]), svg)
-        return svg
-
-
-def _designed_width(plot: Spec) -> float:
-    return plot["width"] if isinstance(plot.get("width"), int | float) else 300
-
-
-def _thinned(group: str) -> str:
-    """The labels of an SVG group, without those that would overlap an earlier one."""
-    boxes: list[tuple[float, float, float]] = []
-
-    def keep(label: re.Match[str]) -> str:
-        anchor, x, y, size, text = label.groups()
-        width = text_width(html.unescape(text), float(size))
-        left = float(x) - width * {"start": 0, "middle": 0.5, "end": 1}[anchor]
-        if any(left < end and start < left + width and abs(float(y) - row) < float(size) for start, end, row in boxes):
-            return ""
-        boxes.append((left, left + width, float(y)))
-        return label[0]
-
-    form = (
-        r'<text text-anchor="(\w+)" transform="translate\((\S+?),(\S+?)\)[^>]* font-size="(\S+?)px"[^>]*>([^<]+)</text>'
-    )
-    return re.sub(form, keep, group)
-
-
-def separate_colours(spec: Spec, datasets: Spec) -> None:
-    """Joined charts share one colour scale by default, which would repaint those that have their own."""
-    for node in (node for node in nodes(spec) if set(JOINS) & set(node)):
-        channels = [layer.channel(name) for layer in layers(node, datasets) for name in ("color", "fill")]
-        if len({json.dumps([c.get("scale"), c.get("legend", {}) is None]) for c in channels if c}) > 1:
-            scales = node.setdefault("resolve", {}).setdefault("scale", {})
-            scales.update({name: scales.get(name, "independent") for name in LEGENDS})
-
-
-def dimensions(svg: str) -> tuple[float, float]:
-    width, height = re.findall(r'(?:width|height)="([\d.]+)"', svg[:300])[:2]
-    return float(width), float(height)
-
-
-def _stack(spec: Spec) -> bool:
-    """Put fewer plots in a row, in the outermost chart where that can be done. Says whether it could."""
-    for node in nodes(spec):
-        if "hconcat" in node:
-            node["concat"] = node.pop("hconcat")
-        if isinstance(node.get("repeat"), dict) and set(node["repeat"]) == {"column"}:
-            node["repeat"] = node["repeat"]["column"]
-            for channel in (c for unit in nodes(node) for c in unit.get("encoding", {}).values() if "field" in c):
-                channel["field"] = (
-                    {"repeat": "repeat"} if channel["field"] == {"repeat": "column"} else channel["field"]
+        for node in list(within(plot)):
+            rows = self.datasets.get(node.get("table", ""), [])
+            mark = node.get("mark", {})
+            if rows and node.get("description") in DRAWINGS:
+                draw = DRAWINGS[node["description"]]
+                table, plot["height"] = draw(
+                    pd.DataFrame(rows), width, plot["height"], self._font(self.config["text"]["fontSize"])
                 )
-        facets: Spec = node.get("facet") or node.get("encoding", {})
-        if "column" in facets and "row" not in facets:
-            column = facets.pop("column")
-            if "facet" in node:
-                node["facet"] = column
-            else:
-                facets["facet"] = column
-        holder = node.get("encoding", {}).get("facet") or node
-        if (
-            "concat" in node
-            or holder is not node
-            or "field" in node.get("facet", {})
-            or type(node.get("repeat")) is list
-        ):
-            count = holder.get("columns") or len(node.get("concat", [])) or 8
-            if count > 1:
-                holder["columns"] = (count + 1) // 2 if count > 4 else count - 1
-                if "concat" in node and holder["columns"] == 1:
-                    del node["columns"]
-                    node["vconcat"] = node.pop("concat")
-                return True
-    return False
+                node["data"] = {"values": table.to_json(orient="records"), "format": {"type": "json"}}
+            elif mark.get("type") in POINTS and len(rows) > CROWD and not isinstance(mark.get("size"), dict):
+                mark["size"] = max(mark.get("size", 30) * min(stretch, 1) ** 1.5, 2)
+        return width + margin
 
+    def _legends(self, plot: Spec, room: float) -> None:
+        """As many entries in a row as fit."""
+        for name in LEGENDS:
+            for legend in guides(plot, name, "legend"):
+                settings = self.config["legend"] | legend
+                symbol = settings["symbolSize"] ** 0.5 + 13
+                widest, *_ = self._labels(plot, name, "legend", room - symbol)
+                if settings["orient"] in ("top", "bottom"):
+                    legend["columns"] = min(settings.get("columns", MANY), room // (widest + symbol) or 1)
 
-def _stretch(spec: Spec, layout: Attempt, width: float) -> float | None:
-    """The stretch that fills `width` best, by the secant method. None if the plots would get too narrow."""
-    designed = [_designed_width(plot) for plot in plots(spec)]
-    joined = any("hconcat" in node or "concat" in node for node in nodes(spec))
-    least = (NARROWEST_JOINED if joined else NARROWEST) / max(designed)
-    slope = max(designed) if "vconcat" in spec else sum(designed)
-    stretch = max((width - 40) / slope, least)
-    tried: list[tuple[float, float]] = []  # each stretch, with the width that it gave
-    for _ in range(6):
-        taken = dimensions(replace(layout, stretch=stretch).draw(spec))[0]
-        if tried and (taken - tried[-1][1]) * (stretch - tried[-1][0]) > 0:
-            slope = max((taken - tried[-1][1]) / (stretch - tried[-1][0]), min(designed))
-        tried.append((stretch, taken))
-        if width - 4 <= taken <= width or (taken > width and stretch == least):
-            break
-        stretch = max(stretch + (width - 1.5 - taken) / slope, least)
-    return max((stretch for stretch, taken in tried if taken <= width), default=None)
+    def _arrange(self, node: Spec, stretch: float, share: float, room: float, legend_room: float) -> float:
+        """Lay a chart out, and return about how wide it is. With no other room, its title and legends have that."""
+        if node.get("resolve", {}).get("scale", {}).get("color") == "independent":
+            legend_room = 0
+        if parts(node):
+            columns = node.get("columns", 1)
+            widths = [self._arrange(part, stretch, share / columns, 0, legend_room) for part in parts(node)]
+            taken = sum(widths[:columns])
+            for start in range(0, len(widths), columns):
+                _level(parts(node)[start : start + columns])
+        else:
+            taken = self._plot(node, stretch, share)
+            self._legends(node, legend_room or taken)
+        title = node.get("title") or {}
+        sizes = self.config["title"] | title
+        room = room or _side(node, "width", taken)
+        self._wrap(title, "text", room, 1.09 * sizes["fontSize"])  # it is bold
+        self._wrap(title, "subtitle", room, sizes["subtitleFontSize"])
+        return taken
 
+    def draw(self, spec: Spec, stretch: float) -> str:
+        spec = copy.deepcopy(spec)
+        room = self.width and self.width - 2 * PADDING
+        self._arrange(spec, stretch, room or math.inf, room, room)
+        self.config["legend"]["layout"] = UNDER
+        return _rendered(json.dumps(spec | {"config": self.config, "datasets": self.datasets}, default=float))
 
-def fitted(spec: Spec, layout: Attempt) -> str:
-    """The chart as SVG, at most `layout.width` wide and as near to it as can be."""
-    width = layout.width
-    if not width:
-        return layout.draw(spec)
-    while True:
-        for attempt in (layout, replace(layout, trust=0.8)):
-            untitled = {key: part for key, part in spec.items() if key != "title"}  # a title would hide narrow plots
-            stretch = _stretch(untitled, attempt, width)
-            if stretch:
-                svg = replace(attempt, stretch=stretch).draw(spec)
-                if dimensions(svg)[0] <= width:
-                    return svg
-        if not _stack(spec):
+    def fitted(self, spec: Spec) -> str:
+        """The chart as SVG, at most `width` wide and as near to that as can be."""
+        if not self.width:
+            return self.draw(spec, 1)
+        widest = max(_side(plot, "width", 300) for plot in plots(spec))
+        row = next((node for node in within(spec) if "table" in node and node.get("columns", 1) > 1), {})
+        # The first try is too wide by the margins, and the next leaves room for them. How many plots of a row give
+        # that room is measured, by the secant method.
+        inner = self.width
+        last_inner = last_taken = 0.0
+        while inner >= (NARROWEST_JOINED if "concat" in row else NARROWEST):
+            svg = self.draw(spec, inner / widest)
+            taken = dimensions(svg)[0]
+            if taken <= self.width:
+                return svg
+            slope = max((taken - last_taken) / (inner - last_inner), 1) if parts(spec) else 1
+            last_inner, last_taken = inner, taken
+            inner -= (taken - self.width + 2) / slope
+        if not row:
             raise ValueError("This chart does not fit that width with legible text. Choose a wider size.")
+        row["columns"] = min(row["columns"] - 1, 4)
+        return self.fitted(spec)
+
+
+@lru_cache(16)
+def _rendered(spec: str) -> str:
+    """As SVG. Text marks with the style "label" give way to earlier ones."""
+    vega = vl_convert.vegalite_to_vega(spec)
+    for marks in within(vega.get("marks")):
+        if marks.get("style") == ["text", "label"]:
+            align = marks["encode"]["update"]["align"].get("value")
+            marks["transform"] = [THINNING | {"anchor": [{"left": "right", "right": "left"}.get(align, "middle")]}]
+    return re.sub('<text[^>]* opacity="0"[^>/]*>.*?</text>', "", vl_convert.vega_to_svg(vega, allowed_base_urls=[]))
+
+
+def has_own_width(view: Spec) -> bool:
+    """Whether the user set it. One of ours is a `Usual`."""
+    return type(view.get("width")) in (int, float)
+
+
+def guides(plot: Spec, name: str, kind: str) -> list[Spec]:
+    """The settings of a channel's "axis" or "legend", in each layer that shows it."""
+    return [channel.setdefault(kind, {}) for channel in channels(plot, name) if channel.get(kind, {}) is not None]
+
+
+def _side(plot: Spec, side: str, default: float) -> float:
+    return plot[side] if isinstance(plot.get(side), int | float) else default
+
+
+def _level(row: list[Spec]) -> None:
+    """Give the titled plots of a row one height, and their titles as many lines, so that they stand level."""
+    row = [plot for plot in row if plot.get("title") and _side(plot, "height", 0)]
+    for plot, other in itertools.permutations(row, 2):
+        plot["height"] = max(plot["height"], other["height"])
+        for part, lines in other["title"].items():
+            if part in ("text", "subtitle"):
+                own = plot["title"].setdefault(part, [])
+                own += [" "] * (len(lines) - len(own))
+
+
+def dimensions(svg: str) -> list[float]:
+    return list(map(float, re.findall(r'(?:width|height)="([\d.]+)"', svg[:300])[:2]))

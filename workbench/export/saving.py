@@ -6,81 +6,66 @@ import re
 import warnings
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
 import altair as alt
 import pandas as pd
 import vl_convert
 
 from workbench.charts import theme
-from workbench.charts.theme import Chart
+from workbench.charts.theme import Chart, Spec, within
 from workbench.export import greyscale as grey
-from workbench.export import layout, specs, spreadsheets
-from workbench.export.sizes import POINTS_PER_PIXEL, SIZES, points
-from workbench.export.tables import TABLE_FORMATS, flat, shown, table_bytes
+from workbench.export import layout, spreadsheets
+from workbench.export.tables import POINTS_PER_PIXEL, points, table_bytes
+from workbench.export.tables import SIZES as SIZES
+from workbench.export.tables import TABLE_FORMATS as TABLE_FORMATS
+from workbench.export.tables import flat as flat
+from workbench.export.tables import shown as shown
 from workbench.storage.writing import write_atomically
 
-__all__ = ["SIZES", "TABLE_FORMATS", "flat", "shown", "table_bytes"]
-
 CHART_FORMATS = ("svg", "pdf", "png", "csv")
-SMALLEST = 7  # points: no text in a saved chart is smaller
+SMALLEST = 9.4  # pixels, which is just over 7 points: no text in a saved chart is smaller
 SLIDE_ZOOM, SLIDE_PLOT = 2.0, 200  # a slide has type of 15 points, and room for a plot of this many pixels in height
 
 
-def _specification(chart: Chart) -> specs.Spec:
-    if not isinstance(chart, alt.TopLevelMixin | dict):
+def _specification(chart: Chart, size: int = 11) -> tuple[Spec, Spec]:
+    """The chart with its look, and its tables by name."""
+    if not isinstance(chart, alt.TopLevelMixin):
         raise TypeError(f"This is a {type(chart).__name__}, not an Altair chart. For a table, use save_table.")
     with alt.data_transformers.enable("default", max_rows=None):
-        spec = theme.printable(chart if isinstance(chart, dict) else chart.to_dict(validate=False))
-    specs.hand_down(spec)
-    if any("url" in (node.get("data") or {}) for node in specs.nodes(spec)):
-        raise ValueError("This chart reads its data from a file or an address. Give it a data frame instead.")
-    return spec
-
-
-def _rows(layers: list[specs.Layer]) -> list[specs.Spec]:
-    """A plot's largest table, and any further rows of its kind, such as the texts typed onto a map."""
-    rows = max((layer.rows for layer in layers), key=lambda rows: sum(map(len, rows)))
-    known = set(map(repr, rows))
-    alike = (row for layer in layers for row in layer.rows if rows and row.keys() == rows[0].keys())
-    return rows + list({repr(row): row for row in alike if repr(row) not in known}.values())
+        spec = theme.printable(theme.styled(chart, size).to_dict(validate=False))
+    datasets = spec.pop("datasets", {})
+    layout.simplify(spec, datasets)
+    return spec, datasets
 
 
 def chart_data(chart: Chart) -> pd.DataFrame:
     """The rows that a chart draws. If its plots draw different ones, the column `plot` numbers them."""
-    spec = _specification(chart)
-    found = [_rows(specs.layers(plot, spec.get("datasets", {}))) for plot in specs.plots(spec)]
-    tables = {number: pd.DataFrame(rows) for number, rows in enumerate(found, 1) if rows not in found[: number - 1]}
-    return pd.concat(tables, names=["plot"]).reset_index(0).reset_index(drop=True) if len(tables) > 1 else tables[1]
+    spec, datasets = _specification(chart)
+    tables: dict[str, pd.DataFrame] = {}  # each distinct one, by its content
+    for number, plot in enumerate(layout.plots(spec), 1):
+        for layer in layout.layers(plot):
+            table = pd.DataFrame(datasets.get(layer["table"])).filter(regex="^(?!wb_)").dropna(how="all")
+            tables.setdefault(table.to_csv(), pd.concat({number: table}, names=["plot"]))
+    rows = pd.concat(tables.values())
+    return rows.reset_index("plot", drop=rows.index.unique("plot").size == 1).reset_index(drop=True)
 
 
-def _untitle(node: specs.Spec) -> None:
-    """Take off the outermost titles. Those below them name panels, and stay."""
-    if not node.pop("title", None):
-        for part in specs.parts(node):
-            _untitle(part)
+def _set_type(spec: Spec, font: str | None) -> None:
+    """Raise every size of type that is under `SMALLEST`, and put any `font` in the place of all others."""
+    texts = [[one["mark"], one["encoding"].get("size")] for one in layout.layers(spec) if one["mark"]["type"] == "text"]
+    for thing, keys in [(spec, ".*[fF]ontSize"), (texts, "size|value")]:
+        for settings in within(thing):
+            for key, value in settings.items():
+                if re.fullmatch(keys, key) and isinstance(value, int | float):
+                    settings[key] = max(value, SMALLEST)
+                elif font and key.lower().endswith("font"):
+                    settings[key] = theme.FONTS[font]
 
 
-def _enlarge_text(settings: Any, least: float) -> None:
-    for key, value in settings.items() if isinstance(settings, dict) else enumerate(settings):
-        if isinstance(value, dict | list):
-            _enlarge_text(value, least)
-        elif isinstance(value, int | float) and str(key).lower().endswith("fontsize"):
-            settings[key] = max(value, least)
-
-
-def _legible(spec: specs.Spec, config: specs.Spec) -> None:
-    """Raise every size of type that is under `SMALLEST`."""
-    least = math.ceil(10 * SMALLEST / POINTS_PER_PIXEL) / 10
-    _enlarge_text([spec, config], least)
-    for layer in (layer for layer in specs.layers(spec, {}) if layer.mark["type"] == "text"):
-        for holder, key in ((layer.mark, "size"), (layer.encoding.get("size", {}), "value")):
-            if isinstance(holder.get(key), int | float):
-                holder[key] = max(holder[key], least)
-
-
-def _lighter(svg: str) -> str:
-    """The same picture, for a far smaller PDF: there each translucent shape is an object, so discs go in batches."""
+def lighter(svg: str) -> str:
+    """The same picture, as a far smaller PDF and a far quicker PNG. In those, each shape with an `opacity` is a layer
+    of its own, so it goes to the fill and the stroke instead, and discs go in batches.
+    """
     disc = r'<path transform="translate\(([^,]+),([^)]+)\)" d="M([\d.]+),0A[^"]*" fill="([^"]*)" '
     disc += r'stroke-width="2" opacity="([^"]*)"/>'
 
@@ -89,7 +74,7 @@ def _lighter(svg: str) -> str:
         for x, y, *style in re.findall(disc, run[0]):
             paths[tuple(style)] += f"M{float(x):.2f},{float(y):.2f}h0.01"  # the round end of a line is a disc
         return "".join(
-            f'<path d="{path}" stroke-linecap="round" stroke-width="{2 * float(radius):g}" stroke="{paint}" '
+            f'<path d="{path}" stroke-linecap="round" stroke-width="{2 * float(radius)}" stroke="{paint}" '
             f'stroke-opacity="{opacity}"/>'
             for (radius, paint, opacity), path in paths.items()
         )
@@ -98,13 +83,12 @@ def _lighter(svg: str) -> str:
     return re.sub(r'(<path (?:(?!-opacity)[^>])*) opacity=("[^"]*")', r"\1 fill-opacity=\2 stroke-opacity=\2", svg)
 
 
-def _framed(svg: str, view: float, width: float, background: str) -> str:
-    """The picture in the middle of a view `view` pixels wide, which is shown `width` wide."""
-    taken, height = layout.dimensions(svg)
-    left = (taken - view) / 2
-    frame = f'width="{width:g}" height="{height * width / view:g}" viewBox="{left:g} 0 {view:g} {height:g}">'
-    paper = f'<rect x="{left:g}" width="{view:g}" height="{height:g}" fill="{background}"/>'
-    return re.sub(r'width="[^>]*>(<rect [^>]*>)?', lambda old: frame + paper * bool(old[1]), svg, count=1)
+def _framed(svg: str, view: float, width: float) -> str:
+    """The picture in a view `view` pixels wide, which its paper fills, and which is shown `width` wide."""
+    height = layout.dimensions(svg)[1]
+    frame = f'width="{width:g}" height="{height * width / view:g}" viewBox="0 0 {view:g} {height:g}">'
+    svg = re.sub('width="[^>]*>', frame, svg, count=1)
+    return re.sub('<rect width="[^"]*', '<rect width="100%', svg, count=1)
 
 
 def chart_bytes(
@@ -123,39 +107,28 @@ def chart_bytes(
         raise ValueError(f"font must be {' or '.join(map(repr, theme.FONTS))}, not {font!r}.")
     if kind == "csv":
         return table_bytes(chart_data(chart), "csv")
-    zoom = SLIDE_ZOOM if size == "slide" else 1.0
-    width = None if size is None else points(size) / POINTS_PER_PIXEL
-    spec = _specification(chart)
-    config = theme.configuration(spec, 10 if width else 11) | {"aria": False}  # its labels would quote the texts
-    config |= {"padding": 2} if width else {}
-    datasets = spec.pop("datasets", {})
-    for key in ("autosize", "padding") if width else ():
-        spec.pop(key, None)
-    _legible(spec, config)
-    if not title:
-        _untitle(spec)
+    zoom = SLIDE_ZOOM if size == "slide" else 1
+    width = 0 if size is None else points(size) / POINTS_PER_PIXEL
+    spec, datasets = _specification(chart, 10 if width else 11)
+    _set_type(spec, font)
+    if width:
+        spec |= {"padding": layout.PADDING, "autosize": "pad"}
+    if not title and not spec.pop("title", None):  # then it has panels, which keep their names
+        for part in layout.parts(spec):
+            part.get("title", {}).pop("subtitle", None)
     if greyscale:
-        grey.restyle(spec, datasets)
-    layout.separate_colours(spec, datasets)
-    if font:
-        config = _without_fonts(config) | {"font": theme.FONTS[font]}
-    tallest = SLIDE_PLOT if size == "slide" else math.inf
-    svg = layout.fitted(spec, layout.Attempt(config, datasets, width and width / zoom, tallest))
+        grey.restyle(spec)
+    config = spec.pop("config") | {"aria": False}  # its labels would quote the texts
+    svg = layout.Page(config, datasets, width / zoom, SLIDE_PLOT if zoom > 1 else math.inf).fitted(spec)
     width = width or layout.dimensions(svg)[0]
-    shown_width = width * POINTS_PER_PIXEL if kind == "pdf" else round(width)
-    svg = _framed(svg, width / zoom, shown_width, spec.get("background", config["background"]))
+    svg = _framed(svg, width / zoom, width * POINTS_PER_PIXEL if kind == "pdf" else round(width))
     svg = grey.drained(svg) if greyscale else svg
     if kind == "png":
         sharpness = 4 / zoom if size else 2  # device pixels for each pixel
-        return vl_convert.svg_to_png(svg, scale=POINTS_PER_PIXEL, ppi=96 * sharpness)
+        return vl_convert.svg_to_png(lighter(svg), scale=POINTS_PER_PIXEL, ppi=96 * sharpness)
     if kind == "pdf":  # it uses nothing from after version 1.5, and pdflatex warns of any later one
-        return vl_convert.svg_to_pdf(_lighter(svg)).replace(b"%PDF-1.7", b"%PDF-1.5", 1)
+        return vl_convert.svg_to_pdf(lighter(svg)).replace(b"%PDF-1.7", b"%PDF-1.5", 1)
     return svg.encode()
-
-
-def _without_fonts(config: specs.Spec) -> specs.Spec:
-    kept = {key: value for key, value in config.items() if not key.lower().endswith("font")}
-    return {key: _without_fonts(value) if isinstance(value, dict) else value for key, value in kept.items()}
 
 
 def save_chart(
@@ -172,7 +145,7 @@ def save_chart(
     `size` is the width of the whole file: a name in `SIZES`, a length such as "3.3in", or a number of centimetres.
     With no size a chart keeps a width that you set, and otherwise fills a "column". `font` is "sans" or "serif".
     """
-    if size is None and not any(type(p.get("width")) in (int, float) for p in specs.plots(_specification(chart))):
+    if size is None and not any(map(layout.has_own_width, within(chart))):
         size = "column"
     content = chart_bytes(chart, Path(path).suffix[1:].lower(), size, title=title, font=font, greyscale=greyscale)
     write_atomically(Path(path), content)

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from workbench import progress
+from workbench.aliases import recorded
 from workbench.analysis import cosine
 from workbench.corpora.public import REVIEW_DOMAINS
 from workbench.experiments import scores as scoring
 from workbench.experiments.jobs import CEILING
 from workbench.experiments.plans import Block, Study, Tables, grid, means, variants
 from workbench.experiments.worker import Result
+from workbench.export.tables import shown
 from workbench.features.folds import N_FOLDS
 from workbench.methods import METHODS
 from workbench.pair.pair import Pair
@@ -64,7 +66,7 @@ def table_1(scores: pd.DataFrame, comparisons: pd.DataFrame) -> pd.DataFrame:
     def cell(pair: tuple[str, str], method: str, value: float) -> str:
         marks = {(method, "no-da"): "†"} | MARKS
         earned = [mark for rivals, mark in marks.items() if rivals[0] == method and (*pair, *rivals) in wins]
-        return "" if np.isnan(value) else f"{value:.3f}{''.join(earned)}"
+        return shown(value) + "".join(earned)
 
     rows = {}
     blog = scores.target == "blog"
@@ -82,8 +84,7 @@ def table_1(scores: pd.DataFrame, comparisons: pd.DataFrame) -> pd.DataFrame:
                 m: cell(("", ""), m, v) for m, v in by_pair.mean(skipna=False).items()
             }
     table = pd.DataFrame(rows).T.fillna("").rename_axis("pair").reset_index()
-    table.attrs["legend"] = LEGEND
-    return table
+    return recorded(table, about="Table 1: target accuracy on each pair", legend=LEGEND)
 
 
 def against_published(scores: pd.DataFrame) -> pd.DataFrame:
@@ -96,7 +97,7 @@ def against_published(scores: pd.DataFrame) -> pd.DataFrame:
 def beside_the_paper(scores: pd.DataFrame) -> pd.DataFrame:
     """Table 1 with a row for each `pair`. Each cell has our mean accuracy, and the paper's in brackets."""
     table = against_published(scores)
-    table["both"] = table.ours.map("{:.3f}".format) + table.published.map(" ({:.3f})".format)
+    table["both"] = table.ours.map(shown) + table.published.map(" ({:.3f})".format)
     cells = table.pivot(index="pair", columns="method", values="both")
     cells = cells[in_order(cells.columns)].rename_axis(columns=None).reset_index()
     cells.attrs["about"] = "Our accuracy, with that of Ziser & Reichart's Table 1 in brackets (stored scores)"
@@ -107,7 +108,8 @@ def full_grids(full: pd.DataFrame, small: pd.DataFrame) -> pd.DataFrame:
     """Each `method`'s mean accuracy with the `full grid` and the `small grid`, on the runs that both have."""
     both = full.merge(small, on=["method", "source", "target", "fold"], suffixes=(" full", " small"))
     means = both.groupby("method")[["accuracy full", "accuracy small"]].mean()
-    return means.set_axis(["full grid", "small grid"], axis=1).sort_values("full grid").reset_index()
+    table = means.set_axis(["full grid", "small grid"], axis=1).sort_values("full grid").reset_index()
+    return recorded(table, about="Mean accuracy with the paper's grid of settings, and with a small one")
 
 
 def headline(scores: pd.DataFrame, intervals: pd.DataFrame) -> pd.DataFrame:
@@ -117,7 +119,7 @@ def headline(scores: pd.DataFrame, intervals: pd.DataFrame) -> pd.DataFrame:
     table = table.join(intervals[intervals.source == "all"].set_index("method")[["low", "high"]])
     table["published"] = against_published(scores).groupby("method").published.mean()
     table["seconds"] = scores.groupby("method").seconds.median()
-    return table.rename_axis("method").reset_index()
+    return recorded(table.rename_axis("method").reset_index(), about="Mean target accuracy over the review pairs")
 
 
 def gains(scores: pd.DataFrame, method: str, baseline: str = "no-da") -> pd.DataFrame:
@@ -150,14 +152,16 @@ def table_3(
         if key in totals.index
         for name, wins in totals.loc[key].drop("texts").items()
     ]
-    return pd.DataFrame(rows, columns=["comparison", "only right", "class", "texts", "percent"])
+    table = pd.DataFrame(rows, columns=["comparison", "only right", "class", "texts", "percent"])
+    return recorded(table, about="Table 3: the texts that only one of two methods gets right, by class")
 
 
 def table_3_by_pool(comparisons: pd.DataFrame) -> pd.DataFrame:
     """Table 3, in percent, for each share of positives in the pools."""
     parts = {f"{share:.0%} positive": table_3(part) for share, part in comparisons.groupby("target_share")}
     table = pd.concat(parts, names=["pools"]).reset_index()
-    return table.pivot_table("percent", ["pools", "comparison", "only right"], "class", sort=False).reset_index()
+    table = table.pivot_table("percent", ["pools", "comparison", "only right"], "class", sort=False).reset_index()
+    return recorded(table, about="Table 3 in percent of the texts, by the share of positives in the pools")
 
 
 def gain_curve(scores: pd.DataFrame, setting: str, baseline: pd.DataFrame) -> pd.DataFrame:
@@ -187,7 +191,8 @@ def _paper_tables(data: Tables) -> Tables:
     }
     if (scores.target != "blog").any():
         tables["Means"] = headline(scores, data["intervals"])
-    tables["Table 2"] = data.get("cosine-pairs", pd.DataFrame())
+    about = "Table 2: texts with similar pivots, and how much closer AE-SCL-SR ranks them than AE-SCL does"
+    tables["Table 2"] = recorded(data.get("cosine-pairs", pd.DataFrame()), about=about)
     return tables | {"Table 3": table_3(comparisons) if len(comparisons) else comparisons}
 
 

@@ -87,8 +87,10 @@ class Report:
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        tables = PRESETS.get(self.provenance.get("preset", ""), Study([])).tables(self.data)
-        for table in tables.values():
+        preset = self.provenance.get("preset", "")
+        tables = PRESETS.get(preset, Study([])).tables(self.data)
+        for name, table in tables.items():
+            table.attrs.setdefault("about", f"{name}, of the study “{preset}”" if preset else name)
             table.attrs["provenance"] = provenance.summarised(self.provenance)
         return {name: table for name, table in tables.items() if len(table)}
 

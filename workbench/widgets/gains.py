@@ -4,11 +4,12 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from workbench.analysis import gains
 from workbench.analysis.explained_gain import explain_gain
-from workbench.analysis.slices import MEASURES, file_columns, slices
+from workbench.analysis.slices import MEASURES, file_columns, slice_texts, slices
 from workbench.charts import figures
 from workbench.corpora.public import REVIEW_DOMAINS
 from workbench.pair.pair import Pair
@@ -63,12 +64,13 @@ def class_gain_explorer(picker: PairPicker, second: str = "ae-scl") -> Panel:
 
 
 def gain_explainer(picker: PairPicker) -> Panel:
-    """The words behind one model's gain over another, and the check by intervention."""
+    """One model's gain over another in its two parts, the words behind the ranking, and the check by intervention."""
 
     def draw(pair: Pair, first: str, second: str) -> Iterator[object]:
         gain = explain_gain(pair, first, second)
         yield str(gain)
-        lines = f"gain = wb.explain_gain(pair, {first!r}, {second!r})\ngain.chart"
+        yield figures.gain_parts(gain.parts), gain.parts
+        lines = f"gain = wb.explain_gain(pair, {first!r}, {second!r})\nwb.figures.gain_parts(gain.parts)\ngain.chart"
         if gain.words.attrs["exact"]:
             yield gain.chart, gain.intervention()
             lines += "\ntable = gain.intervention()"
@@ -80,14 +82,32 @@ def gain_explainer(picker: PairPicker) -> Panel:
 
 
 def slice_explorer(picker: PairPicker) -> Panel:
-    """Two models' accuracies on slices of the test texts, by a measure or by a column of your file."""
+    """Two models' accuracies on slices of the test texts, by a measure or by a column of your file.
+
+    Click a slice for its texts, and a text for both models' reasons.
+    """
 
     def draw(pair: Pair, first: str, second: str) -> Iterator[object]:
+        models = pair.models.get_all([first, second])
+
+        def explained(row: dict[str, Any]) -> Iterator[object]:
+            yield editable_text(pair, models, row["text"])
+
         def sliced(by: str) -> Iterator[object]:
+            def texts(row: dict[str, Any]) -> Iterator[object]:
+                inside = slice_texts(pair, first, by, row["slice"])
+                for named in models:
+                    inside[f"{named.title} is"] = np.where(pair.correct(named)[inside.index], "right", "wrong")
+                inside = inside.sort_values(f"{models[0].title} is", ascending=False, kind="stable")
+                if len(inside) > row["texts"]:
+                    yield f"These are all {len(inside):,}. The row above scores those that were not searched."
+                yield drill_down(pair.with_columns(inside), explained, "Errors come first. Click a text to see why.")
+
             table = slices(pair, first, second, by)
-            yield figures.slices(table), table
+            yield figures.slices(table)
+            yield drill_down(table, texts, "Click a slice to read its texts.")
             lines = f"table = wb.slices(pair, {first!r}, {second!r}, by={by!r})\nwb.figures.slices(table)"
-            yield Code(pair, lines, *pair.models.get_all([first, second]))
+            yield Code(pair, lines, *models)
 
         columns = file_columns(pair).columns
         options = [(name, name) for name in dict.fromkeys([*MEASURES, *columns])]

@@ -12,7 +12,7 @@ import pandas as pd
 import traitlets as t
 
 from workbench.analysis.label_curves import worth
-from workbench.charts.advice import label_curves
+from workbench.charts.figures import label_curves
 from workbench.export import saving as export
 from workbench.labelling.loop import BUDGETS, LabelLoop, simulate_labels
 from workbench.pair.pair import Pair

@@ -1,15 +1,22 @@
 """The pieces that panels are drawn with: sentences, tables, charts and code."""
 
+import asyncio
+import base64
 import html
+import string
 import struct
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import ipywidgets as w
 import pandas as pd
 
+from workbench.charts import basic
 from workbench.charts.theme import Chart
 from workbench.export import saving as export
+from workbench.export.layout import dimensions
+from workbench.export.tables import readable
 from workbench.pair.models import NamedModel
 from workbench.pair.pair import Pair
 from workbench.widgets.notebook import Notebook
@@ -18,7 +25,9 @@ from workbench.widgets.table import MAX_CELL, Table
 
 PLAIN = "mathjax_ignore tex2jax_ignore"  # or MathJax would set what lies between two dollar signs
 PROBLEM = "wb-problem"  # the class of an error's paragraph
-WARNING = "color: var(--jp-warn-color0);"
+# Each is mixed with the colour of the text around it, and so reads on any page, light or dark.
+WARNING = "color: color-mix(in srgb, #E67300 70%, currentColor);"
+ERROR = "color: color-mix(in srgb, #F03030 75%, currentColor);"
 BOLD = "font-weight: bold;"
 LINE = "line-height: 1.5; margin: 4px 0; max-width: 100ch;"
 
@@ -34,7 +43,7 @@ def note(text: str, problem: bool = False) -> w.HTML:
     """A sentence. A `problem` is an alert, which screen readers announce and the tests look for."""
     if not problem:
         return w.HTML(paragraph(text))
-    style = f"{LINE} color: var(--jp-error-color1);"
+    style = f"{LINE} {ERROR}"
     return w.HTML(f'<p class="{PLAIN} {PROBLEM}" role="alert" style="{style}">{html.escape(text)}</p>')
 
 
@@ -76,7 +85,7 @@ class Code(w.HTML):
         style += "white-space: pre-wrap; word-break: normal;"
         super().__init__(
             f'<details class="{PLAIN}"><summary>The same in code</summary>'
-            f'<pre style="{style} background: var(--jp-layout-color2);">{html.escape(self.text)}</pre></details>'
+            f'<pre style="{style} background: #80808030;">{html.escape(self.text)}</pre></details>'
         )
 
     @staticmethod
@@ -90,14 +99,33 @@ class Code(w.HTML):
 
 
 def png(chart: Chart) -> tuple[bytes, int]:
-    """A sharp picture of a chart, and the width to show it at."""
+    """A sharp picture of a chart for a cell's own output, and the width to show it at."""
     content = export.chart_bytes(chart, "png", size=None)
     return content, struct.unpack(">I", content[16:20])[0] // 2
 
 
-def picture(chart: Chart) -> w.Image:
-    content, width = png(chart)
-    return w.Image(value=content, width=width, layout={"max_width": "100%", "object_fit": "contain"})
+def _start_the_renderer() -> None:
+    """Its start takes several times as long as a chart, so a kernel does that while it waits for the next cell."""
+    table = pd.DataFrame({"name": [string.ascii_letters + string.digits], "value": 1, "low": 0, "high": 2})
+    png(basic.dots(table, "name", "value", "name", "A first chart"))
+
+
+with suppress(RuntimeError):  # outside a kernel, no loop is running
+    asyncio.get_running_loop().call_later(0.5, _start_the_renderer)
+
+
+class Picture(w.Image):
+    """A chart as SVG. The browser draws that at once, where making a PNG of it would double the wait."""
+
+    def still(self) -> str:
+        source = f"data:image/svg+xml;base64,{base64.b64encode(self.value).decode()}"
+        return f'<img alt="A chart" width="{self.width}" src="{source}">'
+
+
+def picture(chart: Chart) -> Picture:
+    svg = export.lighter(export.chart_bytes(chart, "svg", size=None).decode())
+    layout = {"max_width": "100%", "object_fit": "contain"}
+    return Picture(value=svg.encode(), format="svg+xml", width=round(dimensions(svg)[0]), layout=layout)
 
 
 def as_widget(thing: object) -> w.Widget:
@@ -120,7 +148,7 @@ def caption(table: pd.DataFrame) -> w.HTML:
 
 def static_table(frame: pd.DataFrame, rows: int) -> str:
     """Its first rows as HTML, with numbers to the right, in styles that an untrusted notebook keeps."""
-    table = export.flat(frame)
+    table = export.flat(readable(frame.head(rows)))
     sides = ["right" if pd.api.types.is_numeric_dtype(kind) else "left" for kind in table.dtypes]
 
     def cell(tag: str, side: str, text: str) -> str:
@@ -130,8 +158,8 @@ def static_table(frame: pd.DataFrame, rows: int) -> str:
     def line(tag: str, values: Iterable[object]) -> str:
         return f"<tr>{''.join(cell(tag, side, export.shown(v)) for side, v in zip(sides, values, strict=True))}</tr>"
 
-    body = "".join(line("td", values) for values in table.head(rows).itertuples(index=False))
+    body = "".join(line("td", values) for values in table.itertuples(index=False))
     rest = ""
-    if not 0 < len(table) <= rows:
-        rest = f"<p>Showing {min(len(table), rows)} of {len(table):,} rows.</p>"
+    if not 0 < len(frame) <= rows:
+        rest = f"<p>Showing {len(table)} of {len(frame):,} rows.</p>"
     return f"<table><thead>{line('th', table.columns)}</thead><tbody>{body}</tbody></table>{rest}"

@@ -12,6 +12,8 @@ import anywidget
 import pandas as pd
 import traitlets as t
 
+from workbench.charts.basic import heading
+from workbench.charts.theme import Chart
 from workbench.export import saving as export
 from workbench.export import spreadsheets
 
@@ -71,13 +73,13 @@ class Save(anywidget.AnyWidget):
         self.on_msg(answer)
 
 
-def file_name(thing: Any) -> str:
+def file_name(thing: pd.DataFrame | Chart) -> str:
     """What a table or a chart holds, in a few words."""
     if isinstance(thing, pd.DataFrame):
-        about = thing.attrs.get("about") or [*export.flat(thing.head(0)).columns[:4], thing.attrs.get("pair", "")]
+        headings = [*export.flat(thing.head(0)).columns[:4], thing.attrs.get("pair", "")]
+        words = thing.attrs.get("about") or " ".join(map(str, headings))
     else:
-        about = getattr(thing.title, "text", thing.title)
-    words = " ".join(map(str, about)) if isinstance(about, list) else about if isinstance(about, str) else ""
+        words = heading(thing.title)
     words = re.sub(r"\W+", " ", words.replace("→", "to")).lower()
     return next(iter(textwrap.wrap(words.strip(), 80)), "figure").replace(" ", "-")
 

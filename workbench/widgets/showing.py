@@ -12,6 +12,7 @@ from IPython.display import HTML, DisplayHandle, Image, display
 
 from workbench import progress
 from workbench.charts import figures
+from workbench.charts.basic import heading
 from workbench.charts.theme import Chart
 from workbench.features.hub import EncoderUnavailable
 from workbench.pair.scoring import NoTargetLabels
@@ -33,7 +34,7 @@ def show(*things: str | pd.DataFrame | Chart) -> None:
         is_table = isinstance(thing, pd.DataFrame)
         pair = ""
         if not isinstance(thing, str):
-            said = str(thing.attrs.get("about", "") if is_table else getattr(thing.title, "text", thing.title))
+            said = thing.attrs.get("about", "") if is_table else heading(thing.title)
             pair = Notebook.picker.pair_behind(said) if Notebook.picker else ""
         stamps = [Notebook.picker.stamp(pair)] if pair else []
         if is_private():
@@ -48,8 +49,8 @@ def show(*things: str | pd.DataFrame | Chart) -> None:
 def _show_plainly(thing: pd.DataFrame | Chart, title: str, pair: str) -> None:
     """With the name of its pair, unless its title has that."""
     if isinstance(thing, pd.DataFrame):
-        heading = title if pair in title else f"{title}, {pair}".lstrip(", ")
-        _say(paragraph(heading, BOLD) + static_table(thing, ROWS) + paragraph(thing.attrs.get("legend", "")))
+        caption = title if pair in title else f"{title}, {pair}".lstrip(", ")
+        _say(paragraph(caption, BOLD) + static_table(thing, ROWS) + paragraph(thing.attrs.get("legend", "")))
         return
     if pair not in title:
         _say(paragraph(pair, BOLD))

@@ -11,6 +11,7 @@ import traitlets as t
 from traitlets.utils.bunch import Bunch
 
 from workbench.export import saving as export
+from workbench.export.tables import readable
 from workbench.widgets.notebook import recall
 
 PAGE = 100  # rows
@@ -21,6 +22,7 @@ NAMES = ("n-gram", "pivot", "word")  # a list of these is searched in that colum
 class Table(anywidget.AnyWidget):
     """If it is clickable, `selected` is the position of the clicked row, or -1.
 
+    It shows `frame` with methods by their titles, and n-grams as they are written.
     When its panel is drawn again, the new table takes over the search, the sort and the selected row.
     """
 
@@ -32,8 +34,9 @@ class Table(anywidget.AnyWidget):
 
     def __init__(self, frame: pd.DataFrame, clickable: bool = False) -> None:
         self.frame = export.flat(frame).reset_index(drop=True)
-        self.names = list(map(str, self.frame.columns))
-        self.numeric = [pd.api.types.is_numeric_dtype(kind) for kind in self.frame.dtypes]
+        self.shown = export.flat(readable(frame)).reset_index(drop=True)
+        self.names = list(map(str, self.shown.columns))
+        self.numeric = [pd.api.types.is_numeric_dtype(kind) for kind in self.shown.dtypes]
         self.lists_words = bool(self.names) and self.names[0] in NAMES
         self.memory = recall(("table", *self.names[:1]))
         super().__init__(
@@ -57,7 +60,7 @@ class Table(anywidget.AnyWidget):
 
     @cached_property
     def _texts(self) -> pd.DataFrame:
-        return self.frame.astype(object).map(export.shown).set_axis(range(len(self.names)), axis=1)
+        return self.shown.astype(object).map(export.shown).set_axis(range(len(self.names)), axis=1)
 
     def _identity(self, position: int) -> dict[str, str]:
         """A row, by the fewest first columns that tell all rows apart."""
@@ -75,12 +78,15 @@ class Table(anywidget.AnyWidget):
         """The positions of the rows that the search finds, in the order of the sort."""
         rows = np.arange(len(self.frame))
         if query := self.query.strip().casefold():
-            spellings = {query, re.sub(r"\W+", " ", query).strip() or query} if self.lists_words else {query}
-            cells = self._texts.iloc[:, : 1 if self.lists_words else None].to_numpy()
+            cells = self._texts.to_numpy()
+            spellings = {query}
+            if self.lists_words:  # "don't" finds "don’t", and so does "don t"
+                cells = np.column_stack([cells[:, 0], self.frame.iloc[:, 0].map(export.shown)])
+                spellings.add(re.sub(r"\W+", " ", query).strip() or query)
             rows = rows[[any(one in cell.casefold() for cell in row for one in spellings) for row in cells]]
         if self.order and self.order[0] in self.names:
             column = self.names.index(self.order[0])
-            keys = self.frame.iloc[rows, column] if self.numeric[column] else self._texts.iloc[rows, column]
+            keys = self.shown.iloc[rows, column] if self.numeric[column] else self._texts.iloc[rows, column]
             rows = keys.sort_values(ascending=self.order[1], kind="stable").index.to_numpy()
         return rows
 
@@ -99,7 +105,7 @@ class Table(anywidget.AnyWidget):
         count = f"Rows {page * PAGE + 1:,} to {page * PAGE + len(rows):,} of {len(found):,}." * (last > 0)
         if self.query.strip():
             count = f"{len(found):,} of {len(self.frame):,} rows match. {count}"
-        cells = self.frame.iloc[rows].itertuples(index=False)
+        cells = self.shown.iloc[rows].itertuples(index=False)
         self.view = {
             "rows": [[export.shown(value)[:MAX_CELL] for value in row] for row in cells],
             "positions": rows.tolist(),
