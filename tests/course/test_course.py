@@ -47,6 +47,13 @@ def test_the_six_sentences_come_out_as_the_notebooks_work_them_by_hand():
     counted = course.six_sentences_counted().set_index("word")
     assert counted["mutual information"][["great", "gripping", "really"]].round(3).tolist() == [0.216, 0.693, 0]
     assert set(counted.index[counted["pivot"]]) == {"great", "awful"}
+    profiles, sentences = course.six_sentences_profiled()
+    assert profiles.set_index("word").loc[["gripping", "sturdy", "story"]].to_numpy().tolist() == [
+        [0.25, -0.25],
+        [0.5, -0.5],
+        [0, 0],
+    ]
+    assert np.sign(sentences.great - sentences.awful).tolist() == [1, 1, -1, -1, 1, -1]
     weights, sentences = course.six_sentences_encoded()
     assert weights.weight.tolist() == [1, -1, 0, 0, 1, -1, 0] and sentences["h̃"].tolist() == [1, 1, -1, -1, 1, -1]
 

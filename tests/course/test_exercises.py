@@ -119,6 +119,10 @@ RIGHT = {
         [number for word in words for number, pivot in enumerate(pivots) if pivot == word],
     ),
     "scl_projection": lambda w, dim: -TruncatedSVD(dim, random_state=0).fit_transform(w),
+    "pivot_profiles": lambda words, pivots, is_target: [
+        pd.DataFrame(pivots).groupby(is_target).transform(lambda own: own - own.mean())[holds == 1].mean()
+        for holds in words.T
+    ],
     "msda_weights": over_all_erasures,
     "auc": lambda scores, positive: metrics.roc_auc_score(positive, scores),
     "contexts": lambda ids, k: np.delete(np.lib.stride_tricks.sliding_window_view(np.pad(ids, k), 2 * k + 1), k, 1),
@@ -154,6 +158,11 @@ SLIPS = {
     "mean_pool": ["sums / lengths → sums", "(states * is_token[:, :, None]) → states"],
     "mask_pivots": ["if word in pivots else → if word not in pivots else", "pivots.index(word) → words.index(word)"],
     "scl_projection": ["values[:dim] → values[:dim] ** 2", "u[:, :dim] → u[:, -dim:]", "u[:, :dim] * → u[:, :dim] /"],
+    "pivot_profiles": [
+        "(pivots - usual) → pivots",
+        "[~is_target] → [is_target]",
+        "words.sum( → words.max(",
+    ],
     "msda_weights": ["keep**2 → keep", "diagonal() * keep → diagonal()", "np.linalg.solve(q, → np.divide(q,"],
     "auc": ["margins > 0 → margins >= 0", "np.mean( → np.sum(", "[~positive] → "],
     "contexts": ["i + k + 1 : → i + k :", "[0] * k → [0]", "len(ids) → len(ids) - 1"],

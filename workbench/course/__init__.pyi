@@ -34,3 +34,4 @@ from .student import your_self_training as your_self_training
 from .worked import six_sentences as six_sentences
 from .worked import six_sentences_counted as six_sentences_counted
 from .worked import six_sentences_encoded as six_sentences_encoded
+from .worked import six_sentences_profiled as six_sentences_profiled

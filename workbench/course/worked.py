@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from workbench.course.exercises.linear import pivot_profiles
 from workbench.features.ngrams import ngrams
 from workbench.features.pivots import mutual_information
 
@@ -41,6 +42,13 @@ def six_sentences_counted() -> pd.DataFrame:
     chosen = table[table["in both domains"]].nlargest(2, "mutual information")
     table["pivot"] = table.word.isin(chosen.word)
     return table.sort_values("mutual information", ascending=False, kind="stable").reset_index(drop=True)
+
+
+def six_sentences_profiled() -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each non-pivot's profile, and each sentence as the sum of its words' profiles."""
+    words = _holds(NON_PIVOTS).toarray()
+    profiles = pd.DataFrame(pivot_profiles(words, _holds(PIVOTS).toarray(), ~IS_SOURCE), NON_PIVOTS, PIVOTS)
+    return profiles.reset_index(names="word"), six_sentences().join(words @ profiles)
 
 
 def six_sentences_encoded(learning_rate: float = 48.0) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -108,13 +108,18 @@ def _chunks(ids: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
 
 @torch.no_grad()
 def word_accuracy(network: Propagator, data: WordIds, uninformed: bool) -> float:
-    """On held-out texts of the target pool. Before there is a classifier, ŷ is `uninformed`: every class equal."""
+    """On held-out texts of the target pool. Before there is a classifier, ŷ is `uninformed`: every class equal.
+
+    The guess is one of that pool's words, since the sampled softmax never ranks the others against them.
+    """
+    words = torch.as_tensor(np.setdiff1d(data.target, [PADDING]), device=data.device)
     right = []
     for rows in _chunks(data.target, target_split(data)[1]):
         ids = trimmed(data.target[rows], data.device)
         n_classes = network.head.out_features
         y_hat = torch.full((len(rows), n_classes), 1 / n_classes, device=data.device) if uninformed else None
-        right.append(network.decode(network.codes(ids, y_hat)).argmax(dim=1) == ids[ids != PADDING])
+        logits = network.decode(network.codes(ids, y_hat))[:, words.long()]
+        right.append(words[logits.argmax(dim=1)] == ids[ids != PADDING])
     return torch.cat(right).float().mean().item()
 
 

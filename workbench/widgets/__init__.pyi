@@ -14,6 +14,7 @@ from .own_data import kept_domains as kept_domains
 from .picker import pair_picker as pair_picker
 from .pivot_editing import pivot_editor as pivot_editor
 from .pivots import correspondences as correspondences
+from .pivots import examples as examples
 from .pivots import neighbour_explorer as neighbour_explorer
 from .pivots import pivot_checker as pivot_checker
 from .pivots import pivot_explorer as pivot_explorer

@@ -4,7 +4,6 @@ a result is headed by what made it; when a control moves, it is drawn again or m
 user typed or chose inside it survives the redraw.
 """
 
-import warnings
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -22,7 +21,7 @@ from workbench.methods import available_methods
 from workbench.widgets.notebook import is_inside_a_panel, recall, remembering
 from workbench.widgets.parts import WARNING, as_widget, caption, close, descendants, note, paragraph, row
 from workbench.widgets.save import save_buttons, sentence
-from workbench.widgets.showing import Status
+from workbench.widgets.showing import Status, hearing_warnings
 from workbench.widgets.stills import Live, reading
 from workbench.widgets.table import Table
 
@@ -206,8 +205,7 @@ class Panel(Live):
         self.body.layout.visibility = "hidden"
         self.heading.value = ""
         try:
-            with self.status.following(), remembering(self.memory), warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", UserWarning)
+            with self.status.following(), remembering(self.memory), hearing_warnings() as said:
                 self.status.update(progress.Step("Working"))
                 self.prepare()
                 for thing in self.draw(**self.values()):
@@ -216,7 +214,6 @@ class Panel(Live):
             drawn.append(note(sentence(error), problem=True))
         finally:
             self.is_drawing = self.button.disabled = False
-            said = dict.fromkeys(str(one.message) for one in caught if issubclass(one.category, UserWarning))
             self.made_with = self.values()
             self.made_by = self._describe()
             self.lapsed = ""

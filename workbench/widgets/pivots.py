@@ -12,7 +12,7 @@ from workbench.analysis.correspondences import counterparts as counterparts_of
 from workbench.charts import figures
 from workbench.charts import word_figures as charts
 from workbench.features.pivots import RULES
-from workbench.features.text import TOKENIZERS, Tokenizer
+from workbench.features.text import TOKENIZERS, Tokenizer, excerpt
 from workbench.methods.ae_scl import AESCL
 from workbench.pair.models import NamedModel
 from workbench.pair.pair import Pair
@@ -22,6 +22,7 @@ from workbench.widgets.picker import PairPicker
 from workbench.widgets.words import call, retokenised, tokeniser_choice
 
 IMPORT = "from workbench.analysis import pivots\n"
+LONGEST = 600  # characters of an example
 
 
 def has_pivots(method: Classifier) -> bool:
@@ -36,6 +37,19 @@ def _pivot_choice(pair: Pair, model: NamedModel) -> w.Dropdown:
     """It opens on the second pivot, because the cell above it shows the first."""
     names = list(pivots.pivot_table(pair, model)["n-gram"])
     return choice("Pivot", names, names[min(1, len(names) - 1)])
+
+
+def examples(picker: PairPicker) -> Panel:
+    """A text of each domain, as the models get them: the source's with its label, and the target's without."""
+
+    def draw(pair: Pair, number: int) -> Iterator[object]:
+        texts, labels = pair.training
+        pool = pair.target.unlabeled or pair.target.texts
+        row = number % len(texts)
+        yield f"From {pair.source.name}, labeled {labels[row]}: “{excerpt(texts[row], LONGEST)}”"
+        yield f"From {pair.target.name}, with no label: “{excerpt(pool[number % len(pool)], LONGEST)}”"
+
+    return picker.follow(draw, {"number": slider("Example", 1, 1, 100)})
 
 
 def pivot_explorer(picker: PairPicker) -> Panel:

@@ -3,6 +3,7 @@
 import datetime
 import html
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -110,16 +111,29 @@ class Status(w.VBox):
 
 
 @contextmanager
+def hearing_warnings() -> Iterator[list[str]]:
+    """At the end, the list holds each warning that is meant for the user, once."""
+    said: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        try:
+            yield said
+        finally:
+            said += dict.fromkeys(str(one.message) for one in caught if issubclass(one.category, UserWarning))
+
+
+@contextmanager
 def working() -> Iterator[None]:
-    """Show the progress of the long work in a notebook cell. If labels or an encoder are missing, it says so."""
+    """Show the progress of the long work in a cell, and its warnings as sentences. So too missing labels or encoder."""
     status = Status()
     output = DisplayHandle()
     output.display(status)
     try:
-        with status.following():
+        with status.following(), hearing_warnings() as said:
             yield
     except (NoTargetLabels, EncoderUnavailable) as reason:
         show(f"This cell was skipped: {reason}")
     finally:
         output.update({}, raw=True)  # or a saved notebook would point to a widget that is gone
         close(status)
+        show(*said)

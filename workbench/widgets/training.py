@@ -1,14 +1,16 @@
 """Train any model with any of its settings, and keep it under a name."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import ipywidgets as w
 from sklearn.pipeline import Pipeline
 
 from workbench.aliases import Classifier
+from workbench.analysis.autoencoder import by_epoch
 from workbench.charts import figures
-from workbench.charts.theme import TITLES
+from workbench.charts.theme import TITLES, Chart
 from workbench.features.pivots import RULES
 from workbench.features.text import TOKENIZERS
 from workbench.methods import METHODS, available_methods
@@ -144,7 +146,7 @@ class Trainer(Follower):
         if name:
             later = ", also in later notebooks" if pair_code(pair, named) else ""
             yield f"Kept as “{name}”{earlier}, for every view of this pair{later}."
-        yield (figures.accuracies(table, pair), *_losses(named))
+        yield (figures.accuracies(table, pair), *_curves(pair, named))
         yield table
         settings = "".join(f", {key}={value!r}" for key, value in changed.items())
         lines = f"model = pair.model({method!r}{settings})\ntable = pair.accuracies('no-da', model)"
@@ -155,7 +157,10 @@ class Trainer(Follower):
             yield _forgetter(pair)
 
 
-def _losses(named: NamedModel) -> list[Any]:
+def _curves(pair: Pair, named: NamedModel) -> list[Chart]:
+    """An autoencoder's accuracies and measures beside its losses, and any other network's losses alone."""
+    with suppress(ValueError):  # only the autoencoders can be followed epoch by epoch
+        return [figures.by_epoch(by_epoch(pair, named))]
     history = [epoch for epoch in getattr(named.model, "history_", []) if "validation" in epoch]
     return [figures.training(history[-int(history[-1]["epoch"]) :], f"Loss of {named.title}")] if history else []
 

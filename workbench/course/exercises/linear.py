@@ -1,10 +1,25 @@
-"""Exercises: the two rivals that need only linear algebra."""
+"""Exercises: the three methods that need only linear algebra."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from workbench.course.checking import Exercise
+
+
+def pivot_profiles(words: np.ndarray, pivots: np.ndarray, is_target: np.ndarray) -> np.ndarray:
+    """Words × pivots: each pivot's mean surprise in the texts that hold the word.
+
+    `words` is texts × words, and `pivots` texts × pivots, both of 0s and 1s. A pivot's surprise in a text is its 0 or
+    1, minus its share among the texts of that domain.
+    """
+    usual = np.where(is_target[:, None], pivots[is_target].mean(axis=0), pivots[~is_target].mean(axis=0))
+    return words.T @ (pivots - usual) / words.sum(axis=0)[:, None]
+
+
+def _texts_of_two_domains(rng: np.random.Generator, n: int) -> tuple[np.ndarray, ...]:
+    words = np.vstack([np.ones(3), rng.integers(2, size=(n + 2, 3))])
+    return words, rng.integers(2, size=(n + 3, 2)).astype(float), np.arange(n + 3) >= 2
 
 
 def scl_projection(weights: np.ndarray, dim: int) -> np.ndarray:
@@ -34,6 +49,25 @@ def _unsigned(function: Callable, **case: object) -> dict[str, object]:
 
 
 EXERCISES = [
+    Exercise(
+        pivot_profiles,
+        notebook="02",
+        difficulty=2,
+        minutes=10,
+        examples=[(np.array([[1.0], [0.0], [1.0]]), np.array([[1.0], [0.0], [1.0]]), np.array([False, False, True]))],
+        draw=_texts_of_two_domains,
+        hints=[
+            "`pivots[is_target].mean(axis=0)` is each pivot's share in the target. Subtract it from the target's rows.",
+            "With `surprise` as texts × pivots, `words.T @ surprise` adds it up over each word's texts.",
+        ],
+        mistakes={
+            "taking one share for both domains.": lambda words, pivots, _: (
+                words.T @ (pivots - pivots.mean(axis=0)) / words.sum(axis=0)[:, None]
+            ),
+            "leaving the usual share in.": lambda words, pivots, _: words.T @ pivots / words.sum(axis=0)[:, None],
+            "a sum, and not a mean.": lambda words, *rest: pivot_profiles(words, *rest) * words.sum(axis=0)[:, None],
+        },
+    ),
     Exercise(
         scl_projection,
         notebook="02",
