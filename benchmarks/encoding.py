@@ -3,10 +3,10 @@
 import time
 
 import numpy as np
+from workbench.features.languages import ENGLISH
 
 import workbench as wb
 from workbench.features import encoders, sentences
-from workbench.features.languages import ENGLISH
 
 N_TEXTS = 125  # of each domain
 

@@ -86,10 +86,21 @@ def encoder_folder(tmp_path_factory, domains):
     return str(folder / "sentences")
 
 
+@pytest.fixture(scope="session")
+def language_model_folder(tmp_path_factory, domains):
+    """A language model that has learned, in a second, to answer a question about a synthetic text with its class."""
+    pytest.importorskip("sentence_transformers")
+    from pretrained_models import trained
+
+    return trained(tmp_path_factory.mktemp("language-model"), domains)
+
+
 @pytest.fixture
 def small(request):
     def make(name, **more):
-        if hasattr(wb.METHODS[name], "max_tokens"):
+        if name == "prompted":
+            more = {"model": request.getfixturevalue("language_model_folder"), **more}
+        elif hasattr(wb.METHODS[name], "max_tokens"):
             more = {"model": request.getfixturevalue("encoder_folder"), "C": 10.0, **more}
         return wb.METHODS[name](**{**SMALL.get(name, {}), **more})
 

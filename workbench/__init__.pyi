@@ -64,6 +64,7 @@ from .methods.msda import MSDA as MSDA
 from .methods.msda_dan import MSDADAN as MSDADAN
 from .methods.pretrained import Pretrained as Pretrained
 from .methods.pretrained import PretrainedSelfTraining as PretrainedSelfTraining
+from .methods.prompted import Prompted as Prompted
 from .methods.propagation import PredictionPropagation as PredictionPropagation
 from .methods.saving import load as load
 from .methods.saving import save as save

@@ -115,6 +115,11 @@ def classifies_by_the_encoder(make):
     assert fit(make()).score(SOURCE.texts, SOURCE.labels) > 0.75
 
 
+def needs_no_labels(make):
+    model = make(answers={"negative": "bad", "positive": "good"}, max_tokens=99).fit()
+    assert model.score(TARGET.texts, TARGET.labels) > 0.75
+
+
 def is_moved_by_the_pool(make):
     first, second = (make().fit(SOURCE.texts, SOURCE.labels, None, TARGET.unlabeled[i::4]) for i in (0, 1))
     assert not np.allclose(first.coef_, second.coef_, rtol=1e-3)
@@ -185,7 +190,7 @@ def label_the_pool_at_random(patch):
 
 
 def blank_the_encoder(patch):
-    patch.setattr(sentences, "embed", lambda texts, *_: np.ones((len(texts), 4), np.float32))
+    patch.setattr(sentences, "once", lambda task, texts, *_: np.zeros((len(texts), 4), np.float32))
 
 
 def skip_the_rounds(patch):
@@ -205,7 +210,12 @@ def take_no_step(patch):
     patch.setattr(adapted_encoder, "_step", lambda *_: 0.0)
 
 
+def leave_out_the_text(patch):
+    patch.setattr(wb.Prompted, "characters_read", lambda self, texts: [0] * len(texts))
+
+
 IDEAS = {
+    "prompted": (needs_no_labels, leave_out_the_text),
     "co-training": (is_moved_by_both_views, teach_nobody),
     "adapted-encoder": (changes_the_encoder, take_no_step),
     "no-da": (counts_presence_not_frequency, count_repeats),

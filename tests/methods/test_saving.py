@@ -7,18 +7,19 @@ import numpy as np
 import pytest
 
 import workbench as wb
-from workbench.features import encoders, sentences
+from workbench.features import sentences
 from workbench.methods import migration
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 EXPECTED = json.loads((FIXTURES / "models-1" / "expected.json").read_text())
 
 
-def letter_shares(texts, *_):
+def letter_shares(task, texts, *_):
     """Stands in for a sentence encoder, whose weights are no part of a saved model."""
     assert all(text.startswith("query: ") for text in texts)
     texts = [text.removeprefix("query: ") for text in texts]
-    return np.array([[text.count(letter) / max(len(text), 1) for letter in ascii_lowercase] for text in texts])
+    shares = np.array([[text.count(letter) / max(len(text), 1) for letter in ascii_lowercase] for text in texts])
+    return np.column_stack([shares, np.zeros(len(texts))])  # none is cut
 
 
 def test_a_model_of_format_1_with_gensims_quick_recipe_names_one_that_exists():
@@ -28,14 +29,14 @@ def test_a_model_of_format_1_with_gensims_quick_recipe_names_one_that_exists():
 
 
 def test_every_method_of_format_1_has_a_saved_model():
-    assert set(wb.METHODS) - set(EXPECTED["probabilities"]) == {"co-training", "adapted-encoder"}
+    assert set(wb.METHODS) - set(EXPECTED["probabilities"]) == {"co-training", "adapted-encoder", "prompted"}
 
 
 @pytest.mark.parametrize("name", EXPECTED["probabilities"])
 def test_models_of_format_1_still_predict_the_same(name, monkeypatch):
-    monkeypatch.setattr(sentences, "embed", letter_shares)
+    monkeypatch.setattr(sentences, "once", letter_shares)
     monkeypatch.setattr(sentences, "identity_of", lambda _: None)
-    monkeypatch.setattr(encoders, "facts_of", lambda _: encoders.Facts("", "", 512, 512))
+    monkeypatch.setattr(sentences, "facts_of", lambda _: sentences.Facts("", "", 512, 512))
     model = wb.load(FIXTURES / "models-1" / name)
     assert type(model) is wb.METHODS[name]
     np.testing.assert_allclose(model.predict_proba(EXPECTED["texts"]), EXPECTED["probabilities"][name], atol=1e-4)

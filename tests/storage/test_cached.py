@@ -16,6 +16,8 @@ OTHER = {  # for parameters whose other value cannot be derived from their own
     "teacher_options": {"C": 0.01},
     "class_shares": {"negative": 0.2, "positive": 0.8},
     "prefix": "word1 ",
+    "question": "word1",
+    "answers": {"negative": "bad", "positive": "good"},
     "max_tokens": 4,
     "max_length": 4,
     "max_features": 160,

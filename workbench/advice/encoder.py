@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from workbench.corpora.domain import Domain
-from workbench.features import hub, languages, sentences
+from workbench.features import hub, sentences
 from workbench.features.sentences import Encoder
 from workbench.methods.co_training import CoTraining
 
@@ -18,7 +18,7 @@ def choose_encoder(source: Domain, target: Domain, encoder: Encoder | None) -> E
     if encoder is None:
         return EncoderChoice(None, "No encoder was used, as you asked.")
     if isinstance(encoder, str) and encoder == "auto":
-        encoder = languages.encoder_for(source.texts, target.unlabeled)
+        encoder = hub.encoder_for(source.texts, target.unlabeled)
         obstacle = hub.why_unavailable(encoder)
         if obstacle:
             return EncoderChoice(None, f"No encoder was used, because {obstacle}. One usually adds several points.")

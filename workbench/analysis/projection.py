@@ -12,8 +12,8 @@ from sklearn.metrics.pairwise import cosine_distances
 from sklearn.preprocessing import normalize
 
 from workbench.aliases import Matrix
-from workbench.analysis.compiled import umap
 from workbench.corpora.duplicates import exact_groups, first_copies
+from workbench.features.compiling import umap
 from workbench.features.problem import as_texts
 from workbench.pair.models import ModelLike
 from workbench.pair.pair import Pair

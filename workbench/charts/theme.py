@@ -68,6 +68,7 @@ _METHOD_COLOURS = {
     "pretrained-self-training": "#882255",
     "co-training": "#8877FF",
     "adapted-encoder": "#88CC00",
+    "prompted": "#FF8899",
     "target-labels": "#000000",
 }
 COLOURS = {TITLES[name]: colour for name, colour in _METHOD_COLOURS.items()} | {

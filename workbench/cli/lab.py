@@ -27,7 +27,7 @@ EARLIER_NAMES = (
     "14_kinds_of_shift.ipynb",
     "15_project.ipynb",
 )
-COMPILE = [sys.executable, "-m", "workbench.analysis.compiled"]  # so that the first map need not wait for UMAP
+COMPILE = [sys.executable, "-m", "workbench.features.compiling"]  # so that the first map need not wait for UMAP
 
 
 def _pass_on(number: int, _: object) -> None:

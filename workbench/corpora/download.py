@@ -78,7 +78,7 @@ def fetch(entry: Entry) -> Path:
         with progress.terminal_bars():
             content = _download(entry.url)
     except requests.RequestException as error:
-        raise _unavailable(entry, _cause(error)) from error
+        raise _unavailable(entry, cause_of(error.response)) from error
     if not entry.matches(content):
         raise _unavailable(entry, "its checksum was wrong")
     write_atomically(path, content)
@@ -98,19 +98,19 @@ def _download(url: str) -> bytes:
     return bytes(content)
 
 
-def _cause(error: requests.RequestException) -> str:
-    if error.response is None:
+def cause_of(response: requests.Response | None) -> str:
+    """Why a download failed, as a clause. `response` is the server's, if it gave one."""
+    if response is None:
         return "the connection failed"
-    if error.response.status_code in BUSY:
-        return (
-            f"the server gets too many requests from this network (HTTP {error.response.status_code}). "
-            "For a class, run `workbench prepare` once and share its corpora folder"
-        )
-    return f"the server answered {error.response.status_code}"
+    status = response.status_code
+    causes = {404: "the server has no such file", 429: "the server gets too many requests from this network"}
+    usual = "the server has a fault" if status >= 500 else "the server refused it"
+    return f"{causes.get(status, usual)} (HTTP {status})"
 
 
 def _unavailable(entry: Entry, cause: str) -> CorpusUnavailable:
     return CorpusUnavailable(
         f"Could not download {entry.url}: {cause}. Finished files are kept, so try again later, or set "
-        f"WORKBENCH_DATA to a folder that holds {entry.path}. The domains imdb and rotten-tomatoes need no download."
+        f"WORKBENCH_DATA to a folder that holds {entry.path}. For a class, run `workbench prepare` once and share "
+        "its corpora folder. The domains imdb and rotten-tomatoes need no download."
     )

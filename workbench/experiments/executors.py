@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import psutil
 
-from workbench.experiments.worker import work
+from workbench.aliases import Classifier
+from workbench.experiments.worker import JobData, Result, work
 
 WORKER_ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
@@ -27,12 +28,22 @@ class Executor(NamedTuple):
     capacity: int  # how many jobs it should be given at a time
 
 
+def _work_on_the_processor(grid: list[dict], candidates: list[Classifier], data: JobData) -> Result:
+    """For workers that share a machine. With device="auto" each would put its own model on the one GPU."""
+    for model in candidates:
+        for name, value in model.get_params().items():
+            if name.endswith("device") and value == "auto":
+                model.set_params(**{name: "cpu"})
+    return work(grid, candidates, data)
+
+
 @contextmanager
 def local(workers: int | None) -> Iterator[Executor]:
     """Processes with one thread each; by default one for each core."""
     import loky
 
     count = workers or loky.cpu_count()
+    task = _work_on_the_processor if count > 1 else work
 
     def pool() -> loky.Executor:
         """The running pool, or a new one if a worker was killed."""
@@ -41,7 +52,7 @@ def local(workers: int | None) -> Iterator[Executor]:
         )
 
     try:
-        yield Executor(lambda *arguments: pool().submit(work, *arguments), count)
+        yield Executor(lambda *arguments: pool().submit(task, *arguments), count)
     finally:
         pool().shutdown(kill_workers=True)
 
@@ -66,5 +77,7 @@ def cluster(address: str) -> Iterator[Executor]:
     except ImportError as error:
         raise ImportError("A scheduler needs Dask. Install it with: pip install distributed") from error
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}), Client(address) as client:
-        submit = functools.partial(client.get_executor(pure=False).submit, work)
-        yield Executor(submit, 2 * max(len(client.nthreads()), 1))
+        machines = [worker.rpartition(":")[0] for worker in client.nthreads()]
+        task = _work_on_the_processor if len(set(machines)) < len(machines) else work
+        submit = functools.partial(client.get_executor(pure=False).submit, task)
+        yield Executor(submit, 2 * max(len(machines), 1))

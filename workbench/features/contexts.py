@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from workbench import progress
-from workbench.features import encoders
+from workbench.features import sentences
 from workbench.features.text import WORD, lower_case
 
 if TYPE_CHECKING:
@@ -20,13 +20,13 @@ def in_context(
 ) -> np.ndarray:
     """Words × width, less the mean of all these words' uses. A word that the texts lack gets zeros."""
     row_of = {word: row for row, word in enumerate(words)}
-    sums = np.zeros((len(words), encoder[0].auto_model.config.hidden_size))
+    sums = np.zeros((len(words), encoder[0].get_embedding_dimension()))
     uses = np.zeros(len(words))
     texts = sorted((prefix + text for text in texts), key=len)
     for start in range(0, len(texts), CHUNK):
         progress.announce("Words in context", start, len(texts))
         chunk = texts[start : start + CHUNK]
-        for text, offsets, states in zip(chunk, *encoders.token_states(encoder, chunk, max_tokens), strict=True):
+        for text, offsets, states in zip(chunk, *sentences.token_states(encoder, chunk, max_tokens), strict=True):
             starts, ends = np.array(offsets).T
             for word in WORD.finditer(text, len(prefix), int(ends.max())):
                 row = row_of.get(lower_case(word[0]))

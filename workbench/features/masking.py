@@ -1,11 +1,14 @@
 """Hide tokens of unlabeled texts, for an encoder to guess: its pivots, or any of them."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from workbench.features.text import WORD, lower_case
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
 
 HIDE_PIVOT = 0.5  # the chance that a pivot is hidden
 HIDE_OTHER = 0.02  # that another token is hidden beside the pivots
@@ -45,7 +48,9 @@ def pivot_places(text: str, number_of: dict[str, int]) -> list[tuple[int, int, i
     return places
 
 
-def make_examples(tokenizer: Any, texts: list[str], length: int, pivots: list[str] | None) -> list[Example]:
+def make_examples(
+    tokenizer: "PreTrainedTokenizerBase", texts: list[str], length: int, pivots: list[str] | None
+) -> list[Example]:
     """Without `pivots`, any token may be hidden, and its answer is its own id."""
     tokens = tokenizer(texts, truncation=True, max_length=length, return_offsets_mapping=True)
     number_of = {pivot: number for number, pivot in enumerate(pivots or [], start=1)}

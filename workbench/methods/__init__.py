@@ -37,6 +37,7 @@ METHODS = _Registry(
         "pretrained-self-training": "pretrained.PretrainedSelfTraining",
         "co-training": "co_training.CoTraining",
         "adapted-encoder": "adapted_encoder.AdaptedEncoder",
+        "prompted": "prompted.Prompted",
     }
 )
 _CLASSES = {entry.split(".")[1]: name for name, entry in METHODS.data.items()}

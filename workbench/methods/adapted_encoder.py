@@ -1,9 +1,11 @@
-"""An encoder that goes on training on both pools before the classifier is fitted.
+"""An encoder that goes on training, on both pools or on the source's labels, before the classifier is fitted.
 
-1. Hide.      Some tokens of each unlabeled text are replaced by the mask token.
-2. Guess.     A linear head on the encoder's last layer guesses what stood at each hidden place.
-3. Loss.      The cross-entropy of those guesses. Only the head and the encoder's top layers learn.
-4. Classify.  The head is thrown away. Logistic regression on the encoder's vectors, with the source's labels.
+1. Mask.       Some tokens of each unlabeled text are hidden, and a linear head guesses what stood at each such place.
+2. Fine-tune.  Another linear head guesses each labeled source text's class from its vector.
+3. Classify.   The heads are thrown away. Logistic regression on the encoder's vectors, with the source's labels.
+
+Either of the first two steps may be left out. In both, the loss is the cross-entropy of the guesses, and only the head
+and the encoder's top layers learn.
 
 With mask="pivots" the head must say which pivot was hidden, or that none was. That is AE-SCL's task, given to a
 transformer (PERL: Ben-David, Rabinovitz and Reichart 2020). With mask="words" it must say which token was hidden, as in
@@ -11,8 +13,10 @@ the encoder's own pretraining (Gururangan et al. 2020).
 """
 
 import copy
+import functools
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import torch
@@ -20,19 +24,21 @@ from torch import nn
 from torch.nn import functional as F
 
 from workbench import progress
-from workbench.features import encoders, sentences
+from workbench.features import sentences
 from workbench.features.masking import UNASKED, Example, hide, make_examples
 from workbench.features.pivots import Pivots, split_features
 from workbench.features.problem import Problem
 from workbench.features.sentences import Encoder
 from workbench.methods.pretrained import Pretrained, draw_pool
-from workbench.methods.training import History, Weights, seeded
+from workbench.methods.training import History, Weights, load_weights, seeded, weights_of
 from workbench.storage.cache import remember
 from workbench.storage.identity import identity
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
 
+Loss: TypeAlias = Callable[[np.ndarray, np.random.Generator], torch.Tensor]  # of a batch, given as rows of the texts
+Task: TypeAlias = Callable[["SentenceTransformer", list[str], str], tuple[nn.Linear, Loss]]
 WARM_UP = 0.1  # the share of the steps in which the learning rate rises. It then falls to zero.
 
 
@@ -71,23 +77,73 @@ def _padded(rows: list[np.ndarray], filler: int, device: torch.device) -> torch.
     return nn.utils.rnn.pad_sequence(tensors, batch_first=True, padding_value=filler).to(device)
 
 
-def _batches(examples: list[Example], size: int, rng: np.random.Generator) -> list[list[Example]]:
+def masking(
+    pivots: list[str] | None, encoder: "SentenceTransformer", texts: list[str], prefix: str
+) -> tuple[nn.Linear, Loss]:
+    """The head and the loss for guessing hidden pivots or, with no `pivots`, any hidden tokens."""
+    mask_id = encoder.tokenizer.mask_token_id
+    if mask_id is None:
+        raise ValueError("This encoder has no mask token, so it can only be fine-tuned: mask=None, finetune=True.")
+    network = encoder.transformers_model
+    examples = make_examples(encoder.tokenizer, [prefix + text for text in texts], encoder.max_seq_length, pivots)
+    head = start_head(network, examples)
+
+    def loss(rows: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
+        hidden = [hide(examples[row], mask_id, rng) for row in rows]
+        ids = _padded([ids for ids, _ in hidden], 0, network.device)
+        is_token = _padded([np.ones_like(ids) for ids, _ in hidden], 0, network.device)
+        answers = _padded([answers for _, answers in hidden], UNASKED, network.device)
+        is_asked = answers != UNASKED
+        states = network(input_ids=ids, attention_mask=is_token).last_hidden_state  # texts × tokens × width
+        total = F.cross_entropy(head(states[is_asked]), answers[is_asked], reduction="sum")
+        return total / is_asked.sum().clamp(min=1)
+
+    return head, loss
+
+
+def labelling(y: np.ndarray, encoder: "SentenceTransformer", texts: list[str], prefix: str) -> tuple[nn.Linear, Loss]:
+    """The head and the loss for guessing each text's class from the vector that the encoder's own pooling gives it."""
+    from sentence_transformers.util import batch_to_device
+
+    head = nn.LazyLinear(y.max() + 1)
+
+    def loss(rows: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
+        tokens = encoder.preprocess([texts[row] for row in rows], prompt=prefix)
+        vectors = encoder(batch_to_device(tokens, encoder.device))["sentence_embedding"]  # texts × width
+        logits = head(F.layer_norm(vectors, vectors.shape[1:]))  # on a unit vector, the head would learn too slowly
+        return F.cross_entropy(logits, torch.tensor(y[rows], device=encoder.device))
+
+    return head, loss
+
+
+def _batches(lengths: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
     """One pass, in random batches of texts of about the same length."""
-    shuffled = [examples[row] for row in rng.permutation(len(examples))]
-    ordered = sorted(shuffled, key=lambda example: len(example.ids))
-    starts = rng.permutation(np.arange(0, len(ordered), size))
-    return [ordered[start : start + size] for start in starts]
+    shuffled = rng.permutation(len(lengths))
+    ordered = shuffled[np.argsort(lengths[shuffled], kind="stable")]
+    return [ordered[start : start + size] for start in rng.permutation(np.arange(0, len(ordered), size))]
+
+
+def _step(optimizer: torch.optim.Optimizer, rate: float, loss: torch.Tensor) -> float:
+    [group] = optimizer.param_groups
+    optimizer.zero_grad()
+    loss.backward()
+    nn.utils.clip_grad_norm_(group["params"], 1.0)
+    group["lr"] = rate
+    optimizer.step()
+    return loss.item()
 
 
 class AdaptedEncoder(Pretrained):
-    """Train a copy of a pretrained encoder to fill in hidden words of both pools, and classify with its vectors.
+    """Train a copy of a pretrained encoder on both pools, on the source's labels or on both, and use its vectors.
 
     Parameters
     ----------
     model
         The encoder: a name on Hugging Face, "multilingual", a folder or a SentenceTransformer. It is left unchanged.
     mask
-        "pivots" hides pivots, and asks which stood there. "words" hides any token.
+        "pivots" hides pivots, and asks which stood there. "words" hides any token. None leaves the pools unread.
+    finetune
+        Whether the encoder is then trained on the source's labels.
     max_pool
         The most texts that are drawn from each pool.
     training_tokens
@@ -95,7 +151,9 @@ class AdaptedEncoder(Pretrained):
     n_layers
         How many of the encoder's top layers learn.
     epochs
-        Passes over the drawn texts.
+        Passes over the drawn texts, in masking.
+    finetune_epochs
+        Passes over the labeled texts, in fine-tuning.
     learning_rate
         The highest rate of AdamW.
     batch_size
@@ -103,11 +161,11 @@ class AdaptedEncoder(Pretrained):
     """
 
     title = "Adapted encoder"
-    adapts = True
-    choices = {"mask": ("pivots", "words")}
+    choices = {"mask": ("pivots", "words", None)}
 
     model: Encoder = "sentence-transformers/all-MiniLM-L6-v2"
-    mask: str = "pivots"
+    mask: str | None = "pivots"
+    finetune: bool = False
     pivots: Pivots = None
     n_pivots: int = 100
     floor: int = 10
@@ -115,95 +173,88 @@ class AdaptedEncoder(Pretrained):
     training_tokens: int = 96
     n_layers: int = 4
     epochs: int = 1
+    finetune_epochs: int = 1
     learning_rate: float = 3e-4
     batch_size: int = 16
+
+    @property
+    def adapts(self) -> bool:  # type: ignore[override]
+        return self.mask is not None
 
     def _fit(self, problem: Problem, seed: int) -> None:
         if not sentences.is_pretrained(self.model):
             raise TypeError("Only a pretrained encoder can be trained further: give a name, a folder or the model.")
-        if self.mask == "words" and self.pivots is not None:
-            raise ValueError('mask="words" uses no pivots. Leave them out, or use mask="pivots".')
+        if self.mask != "pivots" and self.pivots is not None:
+            raise ValueError(f'mask={self.mask!r} uses no pivots. Leave them out, or use mask="pivots".')
+        if not (self.mask or self.finetune):
+            raise ValueError("With mask=None, give finetune=True. For a frozen encoder, use Pretrained.")
         self.meet_encoder()
         self.__dict__.pop("pivots_", None)
+        self.layers_: Weights = {}
+        self.history_: History = []
         pivots = None
         if self.mask == "pivots":
             progress.announce("Pivots")
             pivots, _ = split_features(problem, self, seed)
             self.pivots_ = pivots
-        texts = draw_pool(problem.source, self.max_pool) + draw_pool(problem.target, self.max_pool)
-        device = encoders.best_device(self.device)
-        settings = {name: value for name, value in self.get_params(deep=False).items() if name not in ("model", "C")}
-        base = sentences.identity_of(self.model)
-        key = base and identity(type(self), base, settings, self.encoder_, pivots, texts, seed, device)
-        with progress.terminal_bars():
-            self.layers_, self.history_ = remember("encoder", key, lambda: self._adapt(texts, pivots, seed, device))
+        if self.mask:
+            texts = draw_pool(problem.source, self.max_pool) + draw_pool(problem.target, self.max_pool)
+            self._go_on("Adapting the encoder", functools.partial(masking, pivots), texts, self.epochs, seed)
+        if self.finetune:
+            task = functools.partial(labelling, problem.y)
+            self._go_on("Fine-tuning the encoder", task, problem.texts, self.finetune_epochs, seed)
         self._fit_on_source(problem)
 
-    def _copy_of_encoder(self, device: str) -> "SentenceTransformer":
-        encoder = copy.deepcopy(sentences.loaded(self.model, "cpu")).to(device)
-        if getattr(encoder[0], "auto_model", None) is None or encoder.tokenizer.mask_token_id is None:
-            raise ValueError("This encoder is no transformer with a mask token, so it cannot be adapted.")
-        return encoder
+    def _go_on(self, title: str, task: Task, texts: list[str], epochs: int, seed: int) -> None:
+        """Train `layers_` further, unless the cache has the result."""
+        device = sentences.best_device(self.device)
+        settings = [self.training_tokens, self.n_layers, self.learning_rate, self.batch_size, self.encoder_, device]
+        base = self.encoder_identity()
+        key = base and identity(type(self), base, settings, task, texts, epochs, seed)
+        with progress.terminal_bars():
+            self.layers_, history = remember("encoder", key, lambda: self._train(title, task, texts, epochs, seed))
+        self.history_ += history
 
-    def _adapt(self, texts: list[str], pivots: list[str] | None, seed: int, device: str) -> tuple[Weights, History]:
-        encoder = self._copy_of_encoder(device)
-        network = encoder[0].auto_model.requires_grad_(False).eval()
-        if encoders.has_fast_bfloat16(device):
-            network.set_attn_implementation("eager")  # the gradient of PyTorch's fused attention is slow in 16 bits
-        layers = top_layers(network, self.n_layers).requires_grad_(True)
-        length = min(self.training_tokens, self.encoder_["max_tokens"])
-        texts = [self.encoder_["prefix"] + text for text in texts]
-        examples = make_examples(encoder.tokenizer, texts, length, pivots)
-        with seeded(seed, device) as rng:
-            head = start_head(network, examples).to(device)
+    def _train(self, title: str, task: Task, texts: list[str], epochs: int, seed: int) -> tuple[Weights, History]:
+        encoder = self.encoder().requires_grad_(False).eval()
+        encoder.max_seq_length = min(self.training_tokens, self.encoder_["max_tokens"])
+        device = encoder.device.type
+        in_16_bits = sentences.has_fast_bfloat16(device)
+        if in_16_bits:
+            encoder.transformers_model.set_attn_implementation("eager")  # fused attention's gradient is slow there
+        layers = top_layers(encoder.transformers_model, self.n_layers).requires_grad_(True)
+        prefix = self.encoder_["prefix"]
+        lengths = np.minimum(sentences.n_tokens(encoder, texts, prefix), encoder.max_seq_length)
+        n_steps = epochs * math.ceil(len(texts) / self.batch_size)
+        history: History = []
+        done = 0
+        with seeded(seed, str(encoder.device)) as rng:
+            head, loss_of = task(encoder, texts, prefix)
+            head.to(encoder.device)
             optimizer = torch.optim.AdamW([*layers.parameters(), *head.parameters()], fused=device != "mps")
-            n_steps = self.epochs * math.ceil(len(examples) / self.batch_size)
-            history: History = []
-            done = 0
-            for epoch in range(1, self.epochs + 1):
+            for _ in range(epochs):
                 losses = []
-                for batch in _batches(examples, self.batch_size, rng):
-                    progress.announce("Adapting the encoder", done, n_steps)
+                for rows in _batches(lengths, self.batch_size, rng):
+                    progress.announce(title, done, n_steps)
                     done += 1
                     share_done = done / (n_steps + 1)
                     rate = self.learning_rate * min(share_done / WARM_UP, (1 - share_done) / (1 - WARM_UP))
-                    hidden = [hide(example, encoder.tokenizer.mask_token_id, rng) for example in batch]
-                    losses.append(_step(network, head, optimizer, rate, hidden))
-                history.append({"epoch": epoch, "training": float(np.mean(losses))})
-        return {name: tensor.cpu().numpy() for name, tensor in layers.state_dict().items()}, history
+                    with torch.autocast("cpu", enabled=in_16_bits):  # the weights keep their 32 bits
+                        loss = loss_of(rows, rng)
+                    losses.append(_step(optimizer, rate, loss))
+                history.append({"epoch": len(history) + 1, "training": float(np.mean(losses))})
+        return weights_of(layers), history
 
     def encoder(self) -> "SentenceTransformer":
         """The adapted encoder, as a new SentenceTransformer that you may save or use elsewhere."""
-        encoder = self._copy_of_encoder(encoders.best_device(self.device))
-        weights = {name: torch.tensor(array) for name, array in self.layers_.items()}
-        top_layers(encoder[0].auto_model, self.n_layers).load_state_dict(weights)
+        encoder = copy.deepcopy(sentences.loaded(self.model))
+        if not encoder.transformers_model:
+            raise ValueError("This encoder is no transformer, so it cannot be trained further.")
+        encoder.float().to(sentences.best_device(self.device))  # a checkpoint in 16 bits is too coarse to train
+        if self.layers_:
+            load_weights(top_layers(encoder.transformers_model, self.n_layers), self.layers_)
         return encoder
 
     def encoder_identity(self) -> str | None:
         base = sentences.identity_of(self.model)
         return base and identity(base, self.layers_)
-
-
-def _step(
-    network: nn.Module,
-    head: nn.Linear,
-    optimizer: torch.optim.Optimizer,
-    rate: float,
-    hidden: list[tuple[np.ndarray, np.ndarray]],
-) -> float:
-    """Take one step of training on a batch from `hide`, and return its loss."""
-    device = head.weight.device
-    ids = _padded([ids for ids, _ in hidden], 0, device)
-    is_token = _padded([np.ones_like(ids) for ids, _ in hidden], 0, device)
-    answers = _padded([answers for _, answers in hidden], UNASKED, device)
-    is_asked = answers != UNASKED
-    with torch.autocast("cpu", enabled=encoders.has_fast_bfloat16(device.type)):  # the weights keep their 32 bits
-        states = network(input_ids=ids, attention_mask=is_token).last_hidden_state  # texts × tokens × width
-        total = F.cross_entropy(head(states[is_asked]), answers[is_asked], reduction="sum")
-    loss = total / is_asked.sum().clamp(min=1)
-    optimizer.zero_grad()
-    loss.backward()
-    nn.utils.clip_grad_norm_(optimizer.param_groups[0]["params"], 1.0)
-    optimizer.param_groups[0]["lr"] = rate
-    optimizer.step()
-    return loss.item()

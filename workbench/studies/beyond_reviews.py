@@ -18,7 +18,7 @@ from workbench.advice.evidence import assess, on_all_labels
 from workbench.advice.ranges import STORED, Calibration, risk
 from workbench.aliases import Classifier
 from workbench.corpora.domain import Domain
-from workbench.features import languages
+from workbench.features import hub
 from workbench.labelling import audit
 from workbench.labelling.loop import LabelLoop
 from workbench.labelling.simulation import play, simulate_labels
@@ -120,7 +120,7 @@ def if_told(source: Domain, target: Domain) -> pd.DataFrame:
     pool_labels = _pool_labels(target.name)
     twentieths = (20 * pool_labels.value_counts(normalize=True)).round()
     shares = (twentieths / twentieths.sum()).to_dict()
-    encoder = languages.encoder_for(source.texts, target.unlabeled)
+    encoder = hub.encoder_for(source.texts, target.unlabeled)
     label_of = dict(zip(target.unlabeled, pool_labels, strict=True))
     drawn = draw_pool(target.unlabeled, CoTraining.max_pool)
     on_source = (source.texts, source.labels)

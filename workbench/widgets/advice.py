@@ -11,7 +11,7 @@ from workbench.advice.advising import ESTIMATE, SHARE, advise, is_vague, rank_so
 from workbench.aliases import Classifier
 from workbench.charts.theme import TITLES
 from workbench.corpora.catalogue import load_domain
-from workbench.features.languages import ENGLISH
+from workbench.features.hub import ENGLISH
 from workbench.methods import registered_name
 from workbench.methods.base import Method
 from workbench.methods.blend import Blend
