@@ -26,13 +26,16 @@ get_ipython().events.callbacks["post_run_cell"].clear()
 
 
 @pytest.mark.parametrize("paths", [NOTEBOOKS[:8], NOTEBOOKS[8:]], ids=["the paper", "the rest"])
-def test_they_run_on_the_synthetic_pair_and_no_widget_shows_an_error(paths, synthetic_picked, tmp_path, encoder_folder):
+def test_they_run_on_the_synthetic_pair_and_no_widget_shows_an_error(
+    paths, synthetic_picked, tmp_path, encoder_folder, language_model_folder
+):
     notebook = nbformat.read(paths[0], as_version=4)
     for path in paths[1:]:
         notebook.cells += [nbformat.v4.new_code_cell(AFRESH), *nbformat.read(path, as_version=4).cells]
     for cell in notebook.cells:
         if cell.source.startswith("encoder = "):  # the tests have no network
             cell.source = cell.source.replace(wb.AdaptedEncoder.model, encoder_folder)
+            cell.source = cell.source.replace(wb.Prompted.model, language_model_folder)
     NotebookClient(notebook, timeout=600).execute(cwd=str(tmp_path), env=os.environ | {"LOKY_MAX_CPU_COUNT": "1"})
     states = notebook.metadata.widgets["application/vnd.jupyter.widget-state+json"]["state"].values()
     sentences = [str(model["state"].get("value")) for model in states if model["model_name"] == "HTMLModel"]

@@ -217,7 +217,7 @@ def test_the_error_names_its_true_cause_and_is_not_remembered(fault, cause, stag
 @pytest.mark.parametrize("name", ["owner/another", "another", "no/such/folder"])
 def test_only_a_missing_model_is_called_missing(name, the_hub):
     with pytest.raises(hub.EncoderUnavailable, match="no public model of that name"):
-        wb.Prompted(model=name, answers={1: "good", 0: "bad"}).fit().predict(["great"])
+        wb.Prompted(model=name, answers={1: "good", 0: "bad"}).fit()
 
 
 def test_a_model_that_has_only_weights_of_other_formats_is_named(the_hub):

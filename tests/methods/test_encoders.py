@@ -298,7 +298,7 @@ def test_fine_tuning_needs_no_pool_and_learns_what_no_frozen_mean_can(loaded):
     texts = ["great awful", "great word1", "poor awful", "poor word1"] * 32
     labels = ["same", "other", "other", "same"] * 32
     before = sentences.facts_of(loaded).digest
-    settings = {"mask": None, "finetune": True, "finetune_epochs": 8, "learning_rate": 3e-3}
+    settings = {"mask": None, "finetune": True, "epochs": 8, "learning_rate": 3e-3}
     model = wb.AdaptedEncoder(model=loaded, **settings).fit(texts, labels)
     assert model.history_[-1]["training"] < 0.1 and model.predict_proba(texts).max(axis=1).min() > 0.8
     assert model.score(texts, labels) == 1 and sentences.facts_of(loaded).digest == before

@@ -1,6 +1,7 @@
 """What Numba compiles is kept from one process to the next. UMAP alone would take half a minute in every new kernel."""
 
 import functools
+import os
 import threading
 import warnings
 from collections.abc import Callable
@@ -33,8 +34,7 @@ def _compiled() -> Callable[..., "UMAP"]:
 
     progress.announce("Loading UMAP (the first time after installing, it compiles)")
     # Numba would start OpenMP beside PyTorch's, which resets that one's threads and on macOS crashes the process.
-    if config.THREADING_LAYER == "default":
-        config.THREADING_LAYER = "workqueue"
+    config.THREADING_LAYER = os.environ.get("NUMBA_THREADING_LAYER", "workqueue")  # type: ignore[attr-defined]
     with lock("umap"):  # of two processes, one compiles
         from umap import UMAP, layouts, umap_, utils
 

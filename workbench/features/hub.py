@@ -104,7 +104,7 @@ def _needed(listing: Iterable["RepoFile | RepoFolder"]) -> dict[str, int]:
     for path, file in files.items():
         weights = WEIGHTS if path.parent in with_weights else OLDER_WEIGHTS
         if any(map(path.match, [*SETTINGS, weights])):
-            sizes[file.path] = file.size
+            sizes[file.path] = file.size  # type: ignore[union-attr]
     if not any(file.endswith((".safetensors", ".bin")) for file in sizes):
         raise OSError(errno.ENOENT, "it has no weights that PyTorch reads")
     return sizes
@@ -131,10 +131,12 @@ def _unchecked_folder(name: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     for full_name in _full_names(name):
-        with suppress(ValueError, TypeError):  # for what is no name, and for a copy that has no card
-            copy = Path(try_to_load_from_cache(full_name, "README.md", _cache())).parent
-            if [*copy.glob(WEIGHTS), *copy.glob(OLDER_WEIGHTS)]:
-                return copy
+        with suppress(ValueError):  # it is no name
+            card = try_to_load_from_cache(full_name, "README.md", _cache())
+            if isinstance(card, str):
+                copy = Path(card).parent
+                if [*copy.glob(WEIGHTS), *copy.glob(OLDER_WEIGHTS)]:
+                    return copy
     return None
 
 

@@ -309,11 +309,11 @@ def _read(model: str, texts: list[str]) -> Rows:
 
 def _write(model: str, rows: Rows, seconds: float) -> None:
     """Each text gets an equal share of the processor `seconds` that they took, so that a later fit knows its cost."""
+    share = seconds / len(rows)
     with suppress(OSError), _store() as store:
         for text, row in rows.items():
             key = _key(model, text)
-            store.execute(
-                "REPLACE INTO vectors VALUES (?, ?, ?, ?)", [key, row.data, zlib.crc32(row), seconds / len(rows)]
-            )
+            content = row.tobytes()
+            store.execute("REPLACE INTO vectors VALUES (?, ?, ?, ?)", [key, content, zlib.crc32(content), share])
             cache.note_use(key, 0.0)
         store.execute("DELETE FROM vectors WHERE rowid <= (SELECT MAX(rowid) FROM vectors) - ?", [MAX_VECTORS])

@@ -151,9 +151,7 @@ class AdaptedEncoder(Pretrained):
     n_layers
         How many of the encoder's top layers learn.
     epochs
-        Passes over the drawn texts, in masking.
-    finetune_epochs
-        Passes over the labeled texts, in fine-tuning.
+        Passes over the drawn texts in masking, and over the labeled ones in fine-tuning.
     learning_rate
         The highest rate of AdamW.
     batch_size
@@ -173,7 +171,6 @@ class AdaptedEncoder(Pretrained):
     training_tokens: int = 96
     n_layers: int = 4
     epochs: int = 1
-    finetune_epochs: int = 1
     learning_rate: float = 3e-4
     batch_size: int = 16
 
@@ -199,23 +196,23 @@ class AdaptedEncoder(Pretrained):
             self.pivots_ = pivots
         if self.mask:
             texts = draw_pool(problem.source, self.max_pool) + draw_pool(problem.target, self.max_pool)
-            self._go_on("Adapting the encoder", functools.partial(masking, pivots), texts, self.epochs, seed)
+            self._go_on("Adapting the encoder", functools.partial(masking, pivots), texts, seed)
         if self.finetune:
             task = functools.partial(labelling, problem.y)
-            self._go_on("Fine-tuning the encoder", task, problem.texts, self.finetune_epochs, seed)
+            self._go_on("Fine-tuning the encoder", task, problem.texts, seed)
         self._fit_on_source(problem)
 
-    def _go_on(self, title: str, task: Task, texts: list[str], epochs: int, seed: int) -> None:
+    def _go_on(self, title: str, task: Task, texts: list[str], seed: int) -> None:
         """Train `layers_` further, unless the cache has the result."""
         device = sentences.best_device(self.device)
-        settings = [self.training_tokens, self.n_layers, self.learning_rate, self.batch_size, self.encoder_, device]
+        settings = [self.training_tokens, self.n_layers, self.learning_rate, self.batch_size, self.epochs]
         base = self.encoder_identity()
-        key = base and identity(type(self), base, settings, task, texts, epochs, seed)
+        key = base and identity(type(self), base, settings, self.encoder_, task, texts, seed, device)
         with progress.terminal_bars():
-            self.layers_, history = remember("encoder", key, lambda: self._train(title, task, texts, epochs, seed))
+            self.layers_, history = remember("encoder", key, lambda: self._train(title, task, texts, seed))
         self.history_ += history
 
-    def _train(self, title: str, task: Task, texts: list[str], epochs: int, seed: int) -> tuple[Weights, History]:
+    def _train(self, title: str, task: Task, texts: list[str], seed: int) -> tuple[Weights, History]:
         encoder = self.encoder().requires_grad_(False).eval()
         encoder.max_seq_length = min(self.training_tokens, self.encoder_["max_tokens"])
         device = encoder.device.type
@@ -225,14 +222,14 @@ class AdaptedEncoder(Pretrained):
         layers = top_layers(encoder.transformers_model, self.n_layers).requires_grad_(True)
         prefix = self.encoder_["prefix"]
         lengths = np.minimum(sentences.n_tokens(encoder, texts, prefix), encoder.max_seq_length)
-        n_steps = epochs * math.ceil(len(texts) / self.batch_size)
+        n_steps = self.epochs * math.ceil(len(texts) / self.batch_size)
         history: History = []
         done = 0
         with seeded(seed, str(encoder.device)) as rng:
             head, loss_of = task(encoder, texts, prefix)
             head.to(encoder.device)
             optimizer = torch.optim.AdamW([*layers.parameters(), *head.parameters()], fused=device != "mps")
-            for _ in range(epochs):
+            for epoch in range(1, self.epochs + 1):
                 losses = []
                 for rows in _batches(lengths, self.batch_size, rng):
                     progress.announce(title, done, n_steps)
@@ -242,7 +239,7 @@ class AdaptedEncoder(Pretrained):
                     with torch.autocast("cpu", enabled=in_16_bits):  # the weights keep their 32 bits
                         loss = loss_of(rows, rng)
                     losses.append(_step(optimizer, rate, loss))
-                history.append({"epoch": len(history) + 1, "training": float(np.mean(losses))})
+                history.append({"epoch": epoch, "training": float(np.mean(losses))})
         return weights_of(layers), history
 
     def encoder(self) -> "SentenceTransformer":

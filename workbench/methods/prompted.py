@@ -10,6 +10,7 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -151,10 +152,12 @@ class Prompted(Method):
         self.question_ = self.question or f"Is this text {' or '.join(self.answers_)}?"
         if not (self.question or any(map(str.isalpha, "".join(self.answers_)))):
             raise ValueError(f"A language model cannot tell what the labels {classes} mean. Give words, as answers=.")
-        if callable(self.model) and (self.calibrate or self.max_tokens is not None):
-            raise ValueError("A function gets whole texts and gives no scores: give no max_tokens and no calibrate.")
-        if self.max_tokens is not None and self.max_tokens not in range(1, 2**31):
+        if self.max_tokens is not None and not (isinstance(self.max_tokens, Integral) and self.max_tokens > 0):
             raise ValueError(f"max_tokens must be a positive whole number, not {self.max_tokens!r}.")
+        if not callable(self.model):
+            hub.folder(str(self.model))  # so that it is downloaded, or refused, now
+        elif self.calibrate or self.max_tokens:
+            raise ValueError("A function gets whole texts and gives no scores: give no max_tokens and no calibrate.")
         self.intercept_ = np.zeros(len(classes))
         if self.calibrate:
             drawn = np.random.default_rng(seed).permutation(len(problem.y))[:CALIBRATING]
@@ -197,7 +200,7 @@ class Prompted(Method):
         key = None
         if not callable(self.model):
             key = identity(type(self), hub.folder(str(self.model)), self.question_, self.answers_, self.max_tokens)
-        rows = sentences.once("Asking the model", texts, key, self._ask, vars(self).setdefault("_asked", {}))
+        rows = sentences.once("Asking the model", texts, key, self._ask, self.__dict__.setdefault("_asked", {}))
         if rows[:, -1].any() and self.max_tokens is None:
             warn_of_cuts(USUAL_TOKENS)
         return rows[:, :-1]
@@ -221,7 +224,10 @@ class Prompted(Method):
         texts = as_texts(texts)
         winners = super().predict(texts)
         is_answered = self._is_answered(texts)
-        return winners if is_answered.all() else np.where(is_answered, winners.astype(object), None)
+        if not is_answered.all():
+            winners = winners.astype(object)
+            winners[~is_answered] = None
+        return winners
 
     def score(self, texts: Iterable[str], labels: Iterable[Label]) -> float:
         """The accuracy. A text without a class counts as wrong."""
