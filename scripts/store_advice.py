@@ -22,7 +22,7 @@ from workbench.advice.advising import choose_encoder
 from workbench.advice.evidence import STORED, Calibration, assess, on_all_labels
 from workbench.aliases import Classifier
 from workbench.corpora.domain import Domain
-from workbench.features import languages
+from workbench.features import hub
 from workbench.labelling import audit
 from workbench.labelling.loop import LabelLoop, play, simulate_labels
 from workbench.methods.char_ngrams import CharNGrams
@@ -123,7 +123,7 @@ def if_told(source: Domain, target: Domain) -> pd.DataFrame:
     pool_labels = _pool_labels(target.name)
     twentieths = (20 * pool_labels.value_counts(normalize=True)).round()
     shares = (twentieths / twentieths.sum()).to_dict()
-    encoder = languages.encoder_for(source.texts, target.unlabeled)
+    encoder = hub.encoder_for(source.texts, target.unlabeled)
     label_of = dict(zip(target.unlabeled, pool_labels, strict=True))
     drawn = draw_pool(target.unlabeled, CoTraining.max_pool)
     on_source = (source.texts, source.labels)

@@ -20,7 +20,7 @@ from workbench.corpora.catalogue import as_domain
 from workbench.corpora.domain import Domain, as_target
 from workbench.corpora.duplicates import essence, exact_groups
 from workbench.corpora.origin import origin_of
-from workbench.features import hub, languages
+from workbench.features import hub
 from workbench.features.folds import N_FOLDS
 from workbench.features.ngrams import ngrams
 from workbench.features.problem import as_texts, encode_labels, label_array
@@ -57,7 +57,7 @@ def choose_encoder(source: Domain, target: Domain, encoder: Encoder | None) -> E
     if encoder is None:
         return EncoderChoice(None, "No encoder was used, as you asked.")
     if encoder == "auto":
-        encoder = languages.encoder_for(source.texts, target.unlabeled)
+        encoder = hub.encoder_for(source.texts, target.unlabeled)
         obstacle = hub.why_unavailable(encoder)
         if obstacle:
             return EncoderChoice(None, f"No encoder was used, because {obstacle}. One usually adds several points.")

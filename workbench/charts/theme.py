@@ -83,6 +83,7 @@ _METHOD_COLOURS = {
     "pretrained-self-training": "#882255",
     "co-training": "#8877FF",
     "adapted-encoder": "#88CC00",
+    "prompted": "#FF8899",
     "target-labels": "#000000",
 }
 TARGET_FOR_ANALYSIS = "target (for analysis only)"

@@ -15,7 +15,7 @@ import typer
 from workbench.storage.folders import CHECKOUT, PACKAGE
 
 FIRST = "00_start_here.ipynb"
-COMPILE = [sys.executable, "-m", "workbench.analysis.compiled"]  # so that the first map need not wait for UMAP
+COMPILE = [sys.executable, "-m", "workbench.features.compiling"]  # so that the first map need not wait for UMAP
 
 
 def _pass_on(number: int, _: object) -> None:
