@@ -26,3 +26,14 @@ print(sum(bool(chart.to_dict()["datasets"]) for chart in charts))
 def test_the_core_fits_and_draws_with_the_rings_made_unimportable():
     done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
     assert done.stdout.strip() == "5", done.stderr
+
+
+def test_the_first_notebooks_opening_imports_no_network_library():
+    code = """
+import sys, workbench as wb
+pair = wb.Pair("synthetic/novels", "synthetic/gadgets")
+wb.widgets.pair_picker, wb.widgets.examples, wb.widgets.show, wb.course.read_accuracies
+wb.figures.lexicon(wb.lexicon(pair, "pivot-profiles"))
+print(*{"torch", "gensim", "numba"} & set(sys.modules))
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"

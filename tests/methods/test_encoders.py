@@ -267,6 +267,22 @@ def test_a_cut_is_told_and_located(loaded, domains):
     assert fit(wb.Pretrained(model=letters), domains).characters_read(texts) == list(map(len, texts))
 
 
+def test_deletion_stops_at_the_cut_and_says_so_and_stores_nothing(loaded, pair, monkeypatch):
+    model = pair.models.get(wb.Pretrained(model=loaded, max_tokens=5))
+    texts = ["great word1 word2 awful", "poor"]
+    model.predict(texts)
+    asked = []
+    encode = sentences.encode
+    monkeypatch.setattr(sentences, "encode", lambda *given: asked.extend(given[1]) or encode(*given))
+    monkeypatch.setattr(sentences, "_write", lambda *_: pytest.fail("a shortened text was stored"))
+    why = wb.explain(pair, model, texts)
+    assert set(why["n-gram"]) == {"(intercept)", "great", "word1", "word2", "poor"}
+    assert (
+        "stops reading" in why.attrs["about"] and "stops reading" not in wb.explain(pair, model, "poor").attrs["about"]
+    )
+    assert asked and all(map(str.strip, asked))
+
+
 def test_pivots_are_hidden_whole_and_about_half_of_the_time(loaded):
     [example] = masking.make_examples(loaded.tokenizer, ["word1 great word2 word3 awful"], 9, ["great", "word2 word3"])
     assert example.answers.tolist() == [0, 0, 1, 2, 2, 0, 0]

@@ -11,6 +11,7 @@ from scipy import sparse
 from workbench import progress
 from workbench.aliases import Classifier
 from workbench.analysis import spans
+from workbench.features import sentences
 from workbench.methods import estimators, sklearn_models
 from workbench.methods.base import Term, summed
 from workbench.methods.logistic import centred
@@ -177,12 +178,20 @@ def _in_batches(texts: Iterable[str]) -> Iterator[list[str]]:
 
 
 def scores_in_batches(model: Classifier, texts: Iterable[str], n_texts: int) -> np.ndarray:
-    """Texts × classes: centred log-probabilities, or else margins. Only one batch of the texts is made at a time."""
-    scores: list[np.ndarray] = []
+    """Texts × classes: centred log-probabilities, or else margins. Only one batch of the texts is made at a time.
+
+    The model is not asked about a text of which nothing is left. That scores 0.
+    """
+    scores = np.zeros((n_texts, len(model.classes_)))
+    done = 0
     for batch in _in_batches(texts):
-        progress.announce("Deleting words", sum(map(len, scores)), n_texts)
-        scores.append(estimators.scores(model, batch))
-    return centred(np.vstack(scores))
+        progress.announce("Deleting words", done, n_texts)
+        rows = np.flatnonzero([bool(text.strip()) for text in batch])
+        if len(rows):
+            with sentences.without_storing():
+                scores[done + rows] = estimators.scores(model, [batch[row] for row in rows])
+        done += len(batch)
+    return centred(scores)
 
 
 def _passages(text: str) -> list[list[str]]:
@@ -193,17 +202,22 @@ def _passages(text: str) -> list[list[str]]:
     return [pieces[start : start + 2 * PASSAGE] for start in range(0, len(pieces), 2 * PASSAGE)]
 
 
+def _as_far_as_read(model: Classifier, texts: list[str]) -> list[str]:
+    cutter = getattr(estimators.chosen(model), "characters_read", None)
+    return [text[:end] for text, end in zip(texts, cutter(texts), strict=True)] if cutter else texts
+
+
 def by_deletion(model: Classifier, texts: list[str]) -> Contributions:
     """What each text's scores lose when one of its words is deleted, wherever it stands."""
-    passages = [(row, pieces) for row, text in enumerate(texts) for pieces in _passages(text)]
+    read = _as_far_as_read(model, texts)
+    passages = [(row, pieces) for row, text in enumerate(read) for pieces in _passages(text)]
     trials = [(place, word) for place, (_, pieces) in enumerate(passages) for word in spans.distinct_words(pieces)]
     asked = itertools.chain(
-        texts,
         ("".join(pieces) for _, pieces in passages),
         (spans.without(passages[place][1], word) for place, word in trials),
     )
-    scores = scores_in_batches(model, asked, len(texts) + len(passages) + len(trials))
-    whole, of_passages, shortened = np.split(scores, np.cumsum([len(texts), len(passages)]))
+    whole = centred(estimators.scores(model, texts))
+    of_passages, shortened = np.split(scores_in_batches(model, asked, len(passages) + len(trials)), [len(passages)])
 
     lost = pd.DataFrame(of_passages[[place for place, _ in trials]] - shortened)
     rows = np.array([passages[place][0] for place, _ in trials], int)
@@ -217,6 +231,8 @@ def by_deletion(model: Classifier, texts: list[str]) -> Contributions:
     every_text = np.arange(len(texts))
     starts = np.searchsorted(rows, every_text)
     caveat = BY_DELETION
+    if read != texts:
+        caveat += "; the model stops reading at its limit of tokens, so the later words add nothing"
     if len(passages) > len(texts):
         caveat += f"; a text of over {LONGEST:,} words is read in passages of {PASSAGE}"
     return Contributions(

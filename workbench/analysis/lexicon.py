@@ -142,7 +142,7 @@ def _lexicon(pair: Pair, named: NamedModel) -> pd.DataFrame:
     )
     if named.pivots:
         rows = np.flatnonzero(beliefs.is_sure & (table.domain != "pivot"))
-        pivots = np.array(named.pivots, object)
+        pivots = np.array(as_written(pair, named.pivots), object)
         table.loc[rows, "through"] = [
             ", ".join(pivots[best]) for best in _strongest(_links(pair, named, rows), N_THROUGH)
         ]

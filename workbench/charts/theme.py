@@ -19,7 +19,7 @@ import vl_convert
 from altair.utils import update_nested
 from scipy.spatial.distance import cdist
 
-from workbench.methods import METHODS
+from workbench.methods import METHODS, SHIPPED
 
 Chart: TypeAlias = alt.TopLevelMixin  # any of Altair's kinds: one view, layers, or views side by side
 Spec: TypeAlias = dict[str, Any]  # any part of a Vega-Lite specification
@@ -61,7 +61,7 @@ class _Titles(dict[str, str]):
         return getattr(METHODS.get(name), "title", "") or str(name)
 
 
-TITLES = _Titles({name: method.title for name, method in METHODS.items()})
+TITLES = _Titles({name: title for name, (_, title) in SHIPPED.items()})
 TITLES["target-labels"] = "Target labels (ceiling)"
 _METHOD_COLOURS = {
     "no-da": "#999999",

@@ -1,4 +1,4 @@
-"""One file for each idea. To add a method, write its file and give it a line in `METHODS`."""
+"""One file for each idea. To add a method, write its file and give it a line in `SHIPPED`."""
 
 import importlib
 import importlib.util
@@ -17,30 +17,30 @@ class _Registry(UserDict):
         return getattr(importlib.import_module(f"{__name__}.{file}"), kind)
 
 
-METHODS = _Registry(
-    {
-        "no-da": "baselines.NoDA",
-        "tfidf": "baselines.Tfidf",
-        "pivot-profiles": "pivot_profiles.PivotProfiles",
-        "scl-mi": "scl.SCLMI",
-        "msda": "msda.MSDA",
-        "msda-dan": "msda_dan.MSDADAN",
-        "ae-scl": "ae_scl.AESCL",
-        "ae-scl-sr": "ae_scl.AESCLSR",
-        "source-only": "sequence.SourceOnly",
-        "dann": "adversarial.DANN",
-        "aan": "adversarial.AAN",
-        "deep-coral": "adversarial.DeepCORAL",
-        "prediction-propagation": "propagation.PredictionPropagation",
-        "self-training": "self_training.SelfTraining",
-        "char-ngrams": "char_ngrams.CharNGrams",
-        "pretrained": "pretrained.Pretrained",
-        "pretrained-self-training": "pretrained.PretrainedSelfTraining",
-        "co-training": "co_training.CoTraining",
-        "adapted-encoder": "adapted_encoder.AdaptedEncoder",
-        "prompted": "prompted.Prompted",
-    }
-)
+# Each name's class, and its title in charts and menus.
+SHIPPED = {
+    "no-da": ("baselines.NoDA", "No-DA"),
+    "tfidf": ("baselines.Tfidf", "tf-idf"),
+    "pivot-profiles": ("pivot_profiles.PivotProfiles", "Pivot profiles"),
+    "scl-mi": ("scl.SCLMI", "SCL-MI"),
+    "msda": ("msda.MSDA", "mSDA"),
+    "msda-dan": ("msda_dan.MSDADAN", "mSDA-DAN"),
+    "ae-scl": ("ae_scl.AESCL", "AE-SCL"),
+    "ae-scl-sr": ("ae_scl.AESCLSR", "AE-SCL-SR"),
+    "source-only": ("sequence.SourceOnly", "Source only"),
+    "dann": ("adversarial.DANN", "DANN"),
+    "aan": ("adversarial.AAN", "AAN"),
+    "deep-coral": ("adversarial.DeepCORAL", "Deep CORAL"),
+    "prediction-propagation": ("propagation.PredictionPropagation", "Prediction Propagation"),
+    "self-training": ("self_training.SelfTraining", "Self-training"),
+    "char-ngrams": ("char_ngrams.CharNGrams", "Character n-grams"),
+    "pretrained": ("pretrained.Pretrained", "Pretrained"),
+    "pretrained-self-training": ("pretrained.PretrainedSelfTraining", "Pretrained + self-training"),
+    "co-training": ("co_training.CoTraining", "Co-training"),
+    "adapted-encoder": ("adapted_encoder.AdaptedEncoder", "Adapted encoder"),
+    "prompted": ("prompted.Prompted", "Prompted"),
+}
+METHODS = _Registry({name: entry for name, (entry, _) in SHIPPED.items()})
 _CLASSES = {entry.split(".")[1]: name for name, entry in METHODS.data.items()}
 
 
@@ -59,11 +59,15 @@ def create(name: str, **parameters: object) -> Any:
     return METHODS[name]().set_params(**parameters)
 
 
+def entry_of(kind: type) -> str:
+    """A class as `SHIPPED` would name it."""
+    return f"{kind.__module__.removeprefix(f'{__name__}.')}.{kind.__qualname__}"
+
+
 def registered_name(model: object) -> str | None:
     """The name of a model's own class in `METHODS`. A subclass does not have its parent's."""
     kind = type(model)
-    shipped = f"{kind.__module__.removeprefix(f'{__name__}.')}.{kind.__qualname__}"
-    return next((name for name, entry in METHODS.data.items() if entry is kind or entry == shipped), None)
+    return next((name for name, entry in METHODS.data.items() if entry in (kind, entry_of(kind))), None)
 
 
 def supported(name: str, **parameters: object) -> dict[str, object]:

@@ -158,7 +158,6 @@ class AdaptedEncoder(Pretrained):
         Texts in a step.
     """
 
-    title = "Adapted encoder"
     choices = {"mask": ("pivots", "words", None)}
 
     model: Encoder = "sentence-transformers/all-MiniLM-L6-v2"

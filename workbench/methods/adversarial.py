@@ -60,7 +60,6 @@ class DANN(SourceOnly):
         γ: how soon that weight rises.
     """
 
-    title = "DANN"
     adapts = True
     may_be_zero = ("adaptation", "epoch_steps")
 
@@ -98,7 +97,6 @@ class DeepCORAL(SourceOnly):
         The weight of the covariance term, which is tiny at 1.
     """
 
-    title = "Deep CORAL"
     adapts = True
     may_be_zero = ("adaptation", "epoch_steps")
 
@@ -184,7 +182,6 @@ class AAN(SourceOnly):
         Of the embeddings. By default a short word2vec on the texts that it trains on. Or "word2vec", or "random".
     """
 
-    title = "AAN"
     choices = SourceOnly.choices | {"start": ("short-word2vec", "word2vec", "random")}
     adapts = True
     may_be_zero = ("adaptation", "epoch_steps")

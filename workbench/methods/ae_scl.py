@@ -137,7 +137,6 @@ class AESCL(Encoding):
     (400, 8)
     """
 
-    title = "AE-SCL"
     choices = {"representation": ("h_tilde", "h", "decoded", "r"), "schedule": ("adam", "paper")}
 
     pivots: Pivots = None
@@ -240,7 +239,6 @@ class AESCLSR(AESCL):
         How it is trained: see `features.vectors.word2vec`. "paper" is gensim with its defaults.
     """
 
-    title = "AE-SCL-SR"
     choices = AESCL.choices | {"word2vec": RECIPES}
 
     vectors: Any = None

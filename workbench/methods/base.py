@@ -22,7 +22,7 @@ from workbench.features.pivots import is_list
 from workbench.features.problem import Problem, as_labels, as_texts, check_spelling, encode_labels
 from workbench.features.text import Tokenizer, predicting
 from workbench.features.vectors import CONTROLS
-from workbench.methods import parameters
+from workbench.methods import SHIPPED, entry_of, parameters
 from workbench.methods.logistic import fit_logistic, probabilities
 
 
@@ -97,7 +97,8 @@ class Method(ClassifierMixin, BaseEstimator):
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
-        cls.title = vars(cls).get("title", cls.__name__)
+        shipped = dict(SHIPPED.values()).get(entry_of(cls))
+        cls.title = vars(cls).get("title", shipped or cls.__name__)
         if "__init__" not in vars(cls):
             cls.__init__ = parameters.constructor(cls)  # type: ignore[method-assign]
         cls.__doc__ = parameters.with_all_parameters(cls)

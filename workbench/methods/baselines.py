@@ -20,7 +20,6 @@ class NoDA(Method):
     ['+']
     """
 
-    title = "No-DA"
     adapts = False
 
     C: float = 0.1
@@ -46,8 +45,6 @@ class NoDA(Method):
 
 class Tfidf(NoDA):
     """Logistic regression on sublinear tf-idf of unigrams and bigrams."""
-
-    title = "tf-idf"
 
     C: float = 10.0
     min_df: int = 2

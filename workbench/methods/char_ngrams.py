@@ -151,7 +151,6 @@ class CharNGrams(ThreeSteps):
     ['spam']
     """
 
-    title = "Character n-grams"
     reads_words = False
     may_be_zero = ("rounds",)
 

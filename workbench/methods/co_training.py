@@ -49,7 +49,6 @@ class CoTraining(ThreeSteps, Pretrained):
         How often the pool is labeled again, and new students trained.
     """
 
-    title = "Co-training"
     adapts = True
     may_be_zero = ("rounds",)
     most_tokens_by_default = 96

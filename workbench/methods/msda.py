@@ -131,8 +131,6 @@ class MSDA(Method):
         The seed that deals the first layer's inputs into blocks.
     """
 
-    title = "mSDA"
-
     n_reconstructed: int = 1000
     max_features: int = 5000
     n_layers: int = 3

@@ -70,7 +70,6 @@ class MSDADAN(MSDA):
         Of the network. It stops early when its loss on held-out source texts no longer falls.
     """
 
-    title = "mSDA-DAN"
     may_be_zero = ("adaptation",)
 
     hidden: int = 50

@@ -124,8 +124,6 @@ class PivotProfiles(Method):
     ['positive', 'negative']
     """
 
-    title = "Pivot profiles"
-
     pivots: Pivots = None
     n_pivots: int = 100
     floor: int = 10

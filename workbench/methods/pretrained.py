@@ -106,7 +106,6 @@ class Pretrained(Method):
     ['short']
     """
 
-    title = "Pretrained"
     adapts = False
     reads_words = False
     most_tokens_by_default: ClassVar[float] = math.inf
@@ -230,7 +229,6 @@ class PretrainedSelfTraining(Pretrained):
         The share of each predicted class, the surest, that a round trains on.
     """
 
-    title = "Pretrained + self-training"
     adapts = True
 
     max_pool: int = 1000

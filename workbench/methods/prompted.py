@@ -116,7 +116,6 @@ class Prompted(Method):
     [1, 0]
     """
 
-    title = "Prompted"
     adapts = False
     reads_words = False
 

@@ -200,7 +200,6 @@ class PredictionPropagation(SourceOnly):
         predicts words. False is the thesis' own method.
     """
 
-    title = "Prediction Propagation"
     choices = SourceOnly.choices | {"softmax": ("sampled", "full")}
     adapts = True
     may_be_zero = ("global_dim", "epoch_steps")

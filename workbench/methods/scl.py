@@ -87,8 +87,6 @@ class SCLMI(Encoding):
         The most passes that they make over the pools.
     """
 
-    title = "SCL-MI"
-
     pivots: Pivots = None
     n_pivots: int = 500
     floor: int = 10

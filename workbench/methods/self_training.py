@@ -144,8 +144,6 @@ class SelfTraining(Method):
         Otherwise "words", "social", "thesis", or a function from a text to its tokens.
     """
 
-    title = "Self-training"
-
     teacher: str | Classifier | Sequence[str | Classifier] = "pivot-profiles"
     teacher_options: dict[str, object] | None = None
     rounds: int = 4

@@ -233,7 +233,6 @@ class SourceOnly(Method):
         A function from a text to its tokens, or "words" or "social". By default, the thesis' own.
     """
 
-    title = "Source only"
     adapts = False
     choices = {"size": tuple(SIZES), "start": ("random", "word2vec")}
     may_be_zero: ClassVar[tuple[str, ...]] = ("epoch_steps",)

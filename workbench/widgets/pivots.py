@@ -9,11 +9,11 @@ import pandas as pd
 from workbench.aliases import Classifier
 from workbench.analysis import pivot_checks, pivots
 from workbench.analysis.correspondences import counterparts as counterparts_of
+from workbench.analysis.vocabulary import as_written
 from workbench.charts import figures
 from workbench.charts import word_figures as charts
 from workbench.features.pivots import RULES
 from workbench.features.text import TOKENIZERS, Tokenizer, excerpt
-from workbench.methods.ae_scl import AESCL
 from workbench.pair.models import NamedModel
 from workbench.pair.pair import Pair
 from workbench.widgets.panel import Panel, checkbox, choice, drill_down, slider, text_box
@@ -30,13 +30,12 @@ def has_pivots(method: Classifier) -> bool:
 
 
 def _has_decoder(method: Classifier) -> bool:
-    return isinstance(method, AESCL)
+    return hasattr(method, "predict_pivots")
 
 
 def _pivot_choice(pair: Pair, model: NamedModel) -> w.Dropdown:
-    """It opens on the second pivot, because the cell above it shows the first."""
-    names = list(pivots.pivot_table(pair, model)["n-gram"])
-    return choice("Pivot", names, names[min(1, len(names) - 1)])
+    table = pivots.pivot_table(pair, model)
+    return choice("Pivot", list(zip(table.written, table["n-gram"], strict=True)))
 
 
 def examples(picker: PairPicker) -> Panel:
@@ -93,7 +92,9 @@ def neighbour_explorer(picker: PairPicker) -> Panel:
 
     def draw(pair: Pair, model: str) -> Iterator[object]:
         def nearest(pivot: str) -> Iterator[object]:
-            yield pair.about(pivots.neighbours(named.model, pivot), f"Pivots nearest to “{pivot}”", named)
+            table = pivots.neighbours(named.model, pivot)
+            table["pivot"] = as_written(pair, list(table["pivot"]))
+            yield pair.about(table, f"Pivots nearest to “{pivot}”", named)
             yield Code(pair, f"{IMPORT}table = pivots.neighbours(pair.model({model!r}), {pivot!r})", named)
 
         named = pair.models.get(model)
