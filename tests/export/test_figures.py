@@ -58,7 +58,11 @@ def text_map(count, **columns):
         lambda: figures.umap(text_map(40)) & figures.umap(text_map(40), "class"),
         lambda: DOTS.facet(column="domain"),
         lambda: DOTS.transform_fold(list("xyz")).encode(y="key:N", x="value:Q", facet=alt.Facet("kind", columns=3)),
-        lambda: DOTS.encode(row="kind", column="kind").properties(title="A long title " * 9),
+        lambda: (
+            DOTS.transform_calculate(side="datum.z > 0")
+            .encode(row="side:N", column="kind")
+            .properties(title="A long title " * 9)
+        ),
         lambda: DOTS.encode(x=alt.X(alt.repeat("column"), type="quantitative")).repeat(column=list("xyz")),
         lambda: curves([f"{number} {'long ' * 20}" for number in range(3)]).properties(width=900),
     ],

@@ -184,6 +184,17 @@ def test_a_long_text_of_wide_letters_and_long_words_fits():
     assert "".join(word.text for word in marks(root, "text")) == "".join(pieces).replace(" ", "")
 
 
+def test_an_empty_text_and_no_paths_are_empty_figures():
+    assert not marks(svg(figures.highlighted_text(pd.DataFrame({"piece": [], "leans": [], "weight": []}))), "text")
+    links = pd.DataFrame(dict.fromkeys(["n-gram", "weight", "pivot", "part", "polarity", "leans"], []))
+    assert "No pivot goes" in words(svg(figures.paths(links)))
+
+
+def test_a_maps_models_can_be_renamed(figure):
+    shown = words(svg(figures.restyle(figure("05-classes"), names={"ae-scl-sr": "Ours"})))
+    assert shown.count("Ours") == 2 and "AE-SCL-SR" not in shown
+
+
 def test_no_name_breaks_within_a_word():
     table = pd.DataFrame({"name": ["internationalisation of AE-SCL-SR", "clothing-shoes-and-jewelry"], "value": 1})
     lines = [line.text for line in svg(basic.bars(table, "name", "value", "name", ""), "5cm").findall(".//{*}tspan")]

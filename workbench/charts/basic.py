@@ -241,14 +241,14 @@ def scatter(table: pd.DataFrame, x: object, y: object, by: str, *under: Chart) -
     A column `wb_dodge` moves each so many pixels to the right, to part points that share an x.
     """
     table = with_roles(table, series=by)
-    points = layer("point", shape(table.wb_series), size=50, opacity=0.85, filled=True, xOffset="datum.wb_dodge || 0")
+    points = layer("point", shape(table.wb_series), size=50, filled=True, xOffset="datum.wb_dodge || 0")
     return plot(table, [*under, points], x, y, colour(table.wb_series))
 
 
 def matrix(table: pd.DataFrame, row: str, column: str, value: str, form: str) -> Chart:
     """A `value` for each `row` and `column`, written in a cell that is the darker the larger it is."""
     table = with_roles(table, row=row, column=column).assign(wb_series=np.where(table[value] < 0, "loss", "gain"))
-    shade = layer("rect", fillOpacity=f"0.6 * abs(datum.{value}) / {table[value].abs().max() or 1}")
+    shade = layer("rect", fillOpacity=f"0.6 * abs(datum.{value}) / {max(abs(table[value])) or 1}")
     numbers = layer("text", alt.Text(f"{value}:Q", format=form), BLACK)
     x = alt.X("wb_column:N", sort=None, title=column, axis={"labelAngle": 0})
     return plot(table, [shade, numbers], x, ROWS.title(row), colour(table.wb_series, False), height=130)

@@ -122,11 +122,10 @@ def paths(table: pd.DataFrame) -> Chart:
     links = with_roles(table, row="n-gram", pivot="pivot", series="leans").sort_values("wb_series", kind="stable")
     if "part" in table:
         links["wb_link"] = links.part.map("{:+.3f}".format)
-        note = "Beside a word: each pivot's part in its weight"
+        note = "Beside a word: each pivot's part in its weight. In brackets: its weight, and a pivot's polarity"
     else:
         links["wb_link"] = links["times as likely"].map("×{:.1f}".format)
-        note = "×2: the word occurs with the pivot twice as often as by chance"
-    note += ". In brackets: a word's weight, a pivot's polarity"
+        note = "×2: the word occurs with the pivot twice as often as by chance. In brackets: weight and polarity"
     chart = _shapes(links, _network, colour([*links.wb_series, "pivot"], False), LINES)
     return finish(chart, table.attrs.get("about", ""), note if len(links) else "No pivot goes with these words")
 
@@ -165,7 +164,7 @@ def highlighted_text(table: pd.DataFrame) -> Chart:
     darkest = table.weight.abs().max()
     pieces = table.assign(piece=[UNBROKEN.findall(piece) or [" "] for piece in table.piece]).explode("piece")
     pieces = with_roles(pieces.head(MOST_PIECES), series="leans")
-    pieces = pieces.assign(wb_text=pieces.piece.str.strip(), wb_shade=0.45 * pieces.weight.abs() / (darkest or 1))
+    pieces = pieces.assign(wb_text=pieces.piece.map(str.strip), wb_shade=0.45 * pieces.weight.abs() / (darkest or 1))
     under = layer("rule", *SPAN[:2], y="datum.wb_bottom", where="datum.wb_shade > 0.04", strokeDash=[1, 0], size=1.5)
     chart = _shapes(pieces, _typeset, colour(in_order(pieces.wb_series[pieces.weight != 0])), under)
     note = f"The darkest word adds {darkest:.2f} to the score"

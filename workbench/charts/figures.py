@@ -61,7 +61,7 @@ def domain_gap(away: pd.DataFrame, home: pd.DataFrame) -> Chart:
     if home.attrs["pair"] != f"{target} → {source}":
         raise ValueError(f"The second table must be of the pair the other way round, {target} → {source}.")
     both = pd.concat({"source": away, "target": home}, names=["trained on"]).reset_index(0)
-    table = _with_intervals(both[both["trained on"] != both["tested on"]])  # in `home`, the target is the source
+    table = _with_intervals(both.query("`trained on` != `tested on`"))  # in `home`, the target is the source
     chart = dots(
         table,
         "method",
@@ -97,7 +97,7 @@ def sweep_curve(curve: pd.DataFrame, title: str, note: str = "") -> Chart:
     table = curve[[first, "accuracy", "low", "high"]].assign(series="target accuracy")
     if others:
         table["series"] = [f"{others[0]}={brief(value)}" for value in curve[others[0]]]
-    note = f"With 95% intervals. {note}".strip()
+    note = f"With 95% intervals. {note}"
     values = table[first]
     if values.dtype.kind not in "iuf":
         table[first] = [f"{first}={brief(value)}" for value in values]
@@ -139,10 +139,8 @@ def hidden_units(table: pd.DataFrame) -> Chart:
 
 def pivots(table: pd.DataFrame, pair: object) -> Chart:
     """Of `wb.pivot_table`: each pivot's mutual information, coloured by its class. `pair` is for the title."""
-    title, axis = f"The pivots of {pair}", "mutual information (nats)"
-    return bars(
-        table, "n-gram", "mutual information", "leans", title, axis, subtitle=_about(table).removesuffix(f", {pair}")
-    )
+    chart = bars(table, "n-gram", "mutual information", "leans", "", "mutual information (nats)")
+    return finish(chart, f"The pivots of {pair}", _about(table).removesuffix(f", {pair}"))
 
 
 def predictors(table: pd.DataFrame, pivot: str) -> Chart:
@@ -168,9 +166,9 @@ def lexicon(
 
     They are those whose sign is `sure`, and that hold no pivot. `unsure=True` and `with_pivots=True` add the others.
     """
-    chosen = table[(table.weight != 0) & (table.sure | unsure)].astype({"leans": str})
+    chosen = table.query("weight != 0" if unsure else "weight != 0 and sure").astype({"leans": str})
     if domain is not None:
-        chosen = chosen[chosen.domain == domain]
+        chosen = chosen.query("domain == @domain")
     if not with_pivots and domain != "pivot":
         chosen = chosen[~chosen["holds pivot"]]
     chosen = chosen.groupby("leans").head(top).sort_values(["leans", "weight"], ascending=False)
@@ -199,7 +197,7 @@ def gain_parts(table: pd.DataFrame) -> Chart:
 
 def gain_words(table: pd.DataFrame, top: int = 12) -> Chart:
     """Of `explain_gain(...).words`: the `top` n-grams that help the first model most, and half as many that harm it."""
-    chosen = pd.concat([table[table.credit > 0].head(top), table[table.credit < 0].tail(top // 2)])
+    chosen = pd.concat([table.query("credit > 0").head(top), table.query("credit < 0").tail(top // 2)])
     chosen = chosen.assign(effect=np.where(chosen.credit > 0, "helps", "harms"))
     axis = "credit: added lead of the true class, summed over the changed texts"
     return bars(chosen, "n-gram", "credit", "effect", "The words behind the gain", axis, subtitle=_about(table))
@@ -241,13 +239,13 @@ def decoder_leads(table: pd.DataFrame) -> Chart:
 def against_published(table: pd.DataFrame, method: str) -> Chart:
     """Of `benchmark.against_published`: one `method`'s accuracy on each pair, beside the paper's."""
     title = f"{TITLES[method]}: ours against the published accuracy"
-    table = table[table.method == method].sort_values("published")
+    table = table.query("method == @method").sort_values("published")
     return dots(table, "pair", "ours", "method", title, "Dots and lines: our mean and range over folds", "accuracy")
 
 
 def gain_matrix(table: pd.DataFrame, method: str) -> Chart:
     """Of `benchmark.gains`: what a `method` gains over No-DA, for each source and target."""
-    chart = matrix(table.sort_values("target", kind="stable"), "source", "target", "gain", "+.1f")
+    chart = matrix(table.sort_values(["target", "source"]), "source", "target", "gain", "+.1f")
     return finish(chart, f"Points of accuracy that {TITLES[method]} gains over No-DA")
 
 
@@ -322,7 +320,7 @@ def target_labels(scores: pd.DataFrame) -> Chart:
 
 def estimates(table: pd.DataFrame, estimator: str) -> Chart:
     """Of the stored `estimates`: what one `estimator` said without target labels, against the truth."""
-    table = table[table.estimator == estimator]
+    table = table.query("estimator == @estimator")
     kind = table.estimate.iloc[0]
     note = f"{_n_pairs(table)} pairs, first fold. On the grey line the estimate is exact."
     if table.truth.nunique() < 10:

@@ -97,24 +97,25 @@ def umap(table: pd.DataFrame, by: str = "domain", box: dict[str, list[float]] | 
         table["brushed"] = table.index.isin(projection.within(table, box).index)
     # No group may hide another, but errors are drawn last, and as crosses, which show in greyscale too.
     table = table.sample(frac=1, random_state=0).sort_values("wb_series", key=lambda one: one == "wrong", kind="stable")
-    own = [TOOLTIP] if box is None else [TOOLTIP, LIT]
+    own = [] if box is None else [LIT]
     if by == "outcome":
         own.append(shape(names, ["cross" if name == "wrong" else "circle" for name in names]))
-    points = layer("point", *own, where="!datum.wb_marked", size="datum.wb_area", filled=True)
+    points = layer("point", TOOLTIP, *own, where="!datum.wb_marked", size="datum.wb_area", filled=True)
 
+    shade = colour(names).legend(title=None, columns=6)  # a live chart does not wrap its legend
     plots = []
     for (name, (model, x, y)), measures in zip(PANELS.items(), about["measures"], strict=True):
-        layers = [points, *TYPED_LAYERS] if len(typed) else [points]
+        layers = [points, *TYPED_LAYERS * any(is_typed)]
         if box is not None:
             start = {axis: sorted(map(float, box[column])) for axis, column in [("x", x), ("y", y)] if column in box}
             brush = alt.selection_interval(name, start or alt.Undefined, encodings=["x", "y"], zoom=False)
             layers[0] = points.add_params(brush, zoom(f"zoom_{x}"))
         axes = number(alt.X, x, f"{about['layout']} 1", HIDDEN), number(alt.Y, y, f"{about['layout']} 2", HIDDEN)
-        placed = table.assign(wb_x=table[x], wb_y=table[y]).round(4)
-        one = plot(placed, layers, *axes, colour(names), width=SIDE, height=SIDE, drawing=cloud)
+        placed = table.assign(wb_x=table[x], wb_y=table[y], wb_label=about[model]).round(4)
+        panel = plot(placed, layers, *axes, shade, width=SIDE, height=SIDE, drawing=cloud)
         telling = "classes separate" if by != "domain" and "classes separate" in measures else "domains mix"
         numbers = [f"{key}: {measures[key]:.2f}" for key in (telling, "map is faithful") if key in measures]
-        plots.append(finish(one, about[model], *numbers))
+        plots.append(finish(panel, about[model], *numbers))
     meaning = {"outcome": "whether the second is right", "predicted": "what the second predicts"}
     notes = [f"Typed text {n}: “{excerpt(text, 40)}”" for n, text in enumerate(typed, 1)]
     title = f"{about['pair']} under {about['first']} and {about['method']}, by {meaning.get(by, by)}"

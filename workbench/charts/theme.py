@@ -32,7 +32,6 @@ PALETTE = ["#0072B2", "#CC3311", "#99CC44", "#CC79A7", "#56B4E9", "#882255", "#4
 SHAPES = ["circle", "triangle-up", "diamond", "cross", "square", "triangle-down", "triangle-left", "triangle-right"]
 LEGENDS = ("color", "fill", "stroke", "shape", "strokeDash")  # the channels whose names a legend lists
 APART = 25  # in CIELAB: a colour nearer than this to another in its chart is replaced
-WIDE = r"\p{ea=W}"  # Chinese and its like
 UNBROKEN = regex.compile(  # what no line breaks within, and the space after it. "self-training" is two words
     r"""(?x)
     (?: (?: \w{1,11} [ ]→[ ] )? [^\s\p{ea=W}]{1,24}? (?: (?<=[a-z]{4}) [-/_,] | (?![^\s\p{ea=W}]) )  # a word
@@ -193,7 +192,7 @@ def text_width(text: str, font: Font = SCREEN) -> float:
     """In pixels, as the renderer sets it. Chinese gets its room even if no font here has it."""
     pieces = text if text.isascii() else [text]  # other scripts join their letters, or bring another font
     ems = sum(_ems(piece, font.family) - _ems("", font.family) for piece in pieces)
-    return font.size * max(ems, len(regex.findall(WIDE, text)))
+    return font.size * max(ems, len(regex.findall(r"\p{ea=W}", text)))
 
 
 def wrapped(text: str, room: float, font: Font) -> list[str]:
@@ -221,7 +220,7 @@ def within(thing: object) -> Iterator[Spec]:
         thing = thing._kwds
     if isinstance(thing, dict):
         yield thing
-        thing = list(thing.values())
+        thing = [*thing.values()]
     if isinstance(thing, list):
         for part in thing:
             yield from within(part)
@@ -241,8 +240,8 @@ def series_scales(thing: object, *names: str) -> list[Spec]:
 def look(size: int) -> Spec:
     """Vega-Lite's configuration, for text of `size` pixels. White whatever the notebook's theme, as on paper."""
     guide = {"labelFontSize": size, "titleFontSize": size, "titleFontWeight": "normal", "labelLimit": 0}
-    symbols = {"symbolSize": 64, "symbolLimit": 0, "symbolOpacity": 1}
-    heading = {"fontSize": size + 1, "subtitleFontSize": size, "subtitleColor": "#555555", "offset": 6}
+    legend = {"orient": "bottom", "offset": 8, "symbolSize": 64, "symbolLimit": 0, "symbolOpacity": 1}
+    heading = {"fontSize": size + 1, "subtitleFontSize": size, "subtitleColor": "#555555", "anchor": "start"}
     return {
         "background": "white",
         "padding": 10,
@@ -251,9 +250,9 @@ def look(size: int) -> Spec:
         "scale": {"minFontSize": size, "bandWithNestedOffsetPaddingInner": 0.35},
         "range": {"category": PALETTE},
         "text": {"fontSize": size},
-        "title": {"anchor": "start", "frame": "bounds", **heading},
+        "title": {"frame": "bounds", "offset": 6, **heading},
         "axis": {"gridColor": "#EEEEEE", "labelSeparation": 4, **guide},
-        "legend": {"orient": "bottom", "offset": 8, "columnPadding": 8, **symbols, **guide},
+        "legend": legend | guide,
         "header": guide,
         "facet": {"spacing": 10},
         "concat": {"spacing": 12},

@@ -95,8 +95,8 @@ def word_overlap(table: pd.DataFrame) -> Chart:
 def pivot_gathering(table: pd.DataFrame) -> Chart:
     """Of `wb.pivot_gathering`: how close the non-pivots of similar pivots lie, under each model."""
     summary = gathering_summary(table)
-    lead = summary[summary.model == "difference"].iloc[0]
-    means = summary[summary.model != "difference"]
+    lead = summary.query("model == 'difference'").iloc[0]
+    means = summary.query("model != 'difference'")
     note = (
         f"Means and 95% intervals. With the most similar pivot, {' less '.join(table.attrs['models'][::-1])} is "
         f"{lead.percentile:+.1f} ({lead.low:+.1f} to {lead.high:+.1f})"

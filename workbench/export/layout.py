@@ -28,12 +28,12 @@ POINTS = ("point", "circle", "square")
 # Vega's own way to hide each label that would overlap an earlier one. Of its answer, only the opacity is used.
 THINNING = {
     "type": "label",
-    "size": [2000] * 2,
+    "size": [2000, 2000],
     "padding": 2000,
     "avoidBaseMark": False,
     "as": [*"uv", "opacity", *"wz"],
 }
-UNDER = {"bottom": {"direction": "vertical", "anchor": "end", "margin": 2}}  # a wide legend runs on to the left
+UNDER = {"bottom": {"direction": "vertical", "anchor": "end"}}  # a wide legend runs on to the left
 MANY = 99  # columns, for a row that is as long as it needs to be
 
 
@@ -94,7 +94,7 @@ def simplify(node: Spec, datasets: Spec, table: str = "") -> None:
         part["encoding"] = update_nested(inherited, own, copy=True)
         simplify(part, datasets, table)
         if "layer" in node:
-            node |= _taken(part, "title") | _taken(node, "title")
+            node |= _taken(part, "title") | node
     if "mark" in node:
         node["encoding"] = shared
     for channel in channels(shared, "x", "y", "yOffset", *LEGENDS):
@@ -179,7 +179,7 @@ class Page:
         for name in LEGENDS:
             for legend in guides(plot, name, "legend"):
                 settings = self.config["legend"] | legend
-                symbol = settings["symbolSize"] ** 0.5 + 13
+                symbol = settings["symbolSize"] ** 0.5 + 15
                 widest, *_ = self._labels(plot, name, "legend", room - symbol)
                 if settings["orient"] in ("top", "bottom"):
                     legend["columns"] = min(settings.get("columns", MANY), room // (widest + symbol) or 1)
@@ -221,14 +221,19 @@ class Page:
         # that room is measured, by the secant method.
         inner = self.width
         last_inner = last_taken = 0.0
-        while inner >= (NARROWEST_JOINED if "concat" in row else NARROWEST):
+        fitting = ""
+        for _ in range(6):
             svg = self.draw(spec, inner / widest)
             taken = dimensions(svg)[0]
             if taken <= self.width:
-                return svg
+                fitting = svg
             slope = max((taken - last_taken) / (inner - last_inner), 1) if parts(spec) else 1
             last_inner, last_taken = inner, taken
             inner -= (taken - self.width + 2) / slope
+            if 0 <= self.width - taken < 6 or inner < (NARROWEST_JOINED if "concat" in row else NARROWEST):
+                break
+        if fitting:
+            return fitting
         if not row:
             raise ValueError("This chart does not fit that width with legible text. Choose a wider size.")
         row["columns"] = min(row["columns"] - 1, 4)
@@ -239,7 +244,7 @@ class Page:
 def _rendered(spec: str) -> str:
     """As SVG. Text marks with the style "label" give way to earlier ones."""
     vega = vl_convert.vegalite_to_vega(spec)
-    for marks in within(vega.get("marks")):
+    for marks in within(vega["marks"]):
         if marks.get("style") == ["text", "label"]:
             align = marks["encode"]["update"]["align"].get("value")
             marks["transform"] = [THINNING | {"anchor": [{"left": "right", "right": "left"}.get(align, "middle")]}]
@@ -272,4 +277,4 @@ def _level(row: list[Spec]) -> None:
 
 
 def dimensions(svg: str) -> list[float]:
-    return list(map(float, re.findall(r'(?:width|height)="([\d.]+)"', svg[:300])[:2]))
+    return list(map(float, re.findall('width="(.+?)" height="(.+?)"', svg[:300])[0]))

@@ -24,7 +24,7 @@ SIZES = {
 }
 ALIASES = {"column": "acl-column", "ieee": "ieee-column"}
 UNITS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72.0, "pt": 1.0, "px": 0.75}  # in points
-POINTS_PER_PIXEL = UNITS["px"]
+POINTS_PER_PIXEL = 0.75
 TABLE_FORMATS = ("csv", "xlsx", "md", "tex")
 NAMING_METHODS = ("method", "model", "first", "second", "only right", "teacher")
 NUMBERS = ("integer", "floating", "mixed-integer-float")

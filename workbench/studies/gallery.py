@@ -88,7 +88,7 @@ STORED = {
     "11-share-estimates": [_ESTIMATES, 'wb.figures.estimates(estimates, "EM")'],
     "15-ranges": [
         'ranges = wb.studies.beyond_reviews.held_out_ranges().query("advised")',
-        'wb.figures.advice_ranges(ranges.groupby("family").head(1))',
+        'wb.figures.advice_ranges(ranges.groupby("family").head(2))',
     ],
     "15-labels": ['wb.figures.label_curves(wb.results.stored("advice", "label-curves"), "macro-F1")'],
 }
