@@ -6,7 +6,7 @@ PINS = $$($(BIN)/python scripts/check_machine.py)
 # Two workers with several threads each would spend most of their time waiting for one another.
 PYTEST = OMP_NUM_THREADS=1 PYTHONPATH="$(CURDIR)/tests/startup" $(BIN)/pytest -n 2 --dist loadfile
 
-.PHONY: lab test test-core lint wheel reference notebooks pictures results
+.PHONY: lab test test-core test-colab lint wheel reference notebooks pictures results
 
 lab: .venv/.ready
 	$(BIN)/workbench lab
@@ -17,6 +17,13 @@ test: .venv/.tested
 test-core: .venv/.tested
 	$(PYTEST) tests/test_core.py tests/corpora tests/features \
 		tests/analysis/test_analysis.py tests/analysis/test_why.py tests/storage/test_identity.py
+
+# The widgets of the paper's notebooks, under the kernel and the ipywidgets that Colab has.
+test-colab: .venv/.tested
+	$(BIN)/pip install --quiet --upgrade --no-deps --target .venv/colab \
+		ipykernel==6.17.1 ipython==7.34.0 ipywidgets==7.7.1 ipython_genutils backcall pickleshare
+	OMP_NUM_THREADS=1 PYTHONPATH="$(CURDIR)/.venv/colab" $(BIN)/pytest -n 2 --dist loadfile \
+		tests/test_notebooks.py tests/widgets/test_controls.py -k "synthetic_pair and paper or controls and not browser"
 
 lint: .venv/.tested
 	$(BIN)/ruff check .
@@ -31,11 +38,11 @@ reference: .venv/.tested
 	$(BIN)/pdoc --docformat numpy --no-show-source --no-search --output-directory build/reference workbench
 
 pictures: .venv/.tested
-	WORKBENCH_DATA="$(abspath $(WORKBENCH_DATA))" $(BIN)/python scripts/draw_pictures.py
+	WORKBENCH_DATA="$(abspath $(WORKBENCH_DATA))" $(BIN)/python -m scripts.draw_pictures
 
 # Execute the notebooks on the real reviews, and keep their static outputs for committing.
 notebooks: .venv/.tested
-	WORKBENCH_DATA="$(abspath $(WORKBENCH_DATA))" $(BIN)/python scripts/publish_notebooks.py
+	WORKBENCH_DATA="$(abspath $(WORKBENCH_DATA))" $(BIN)/python -m scripts.publish_notebooks
 
 # Run every study, which takes hours and resumes, and store its scores in the package.
 results: .venv/.tested

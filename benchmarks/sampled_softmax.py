@@ -5,8 +5,6 @@ Both run phase 1, the reconstruction that takes most of a fit, to its early stop
 
 import time
 
-from measure import cold
-
 import workbench as wb
 from workbench.features.problem import Problem, encode_labels
 
@@ -33,7 +31,7 @@ def phase_one(source: wb.Domain, target: wb.Domain, plain: bool) -> dict[str, fl
 
 if __name__ == "__main__":
     domains = wb.load_domain("amazon"), wb.load_domain("twitter")
-    default, plain = (cold(phase_one, *domains, flag)["result"] for flag in (False, True))
+    default, plain = (phase_one(*domains, flag) for flag in (False, True))
     print("default:", default, "plain:", plain)
     print(f"{plain['epoch seconds'] / default['epoch seconds']:.1f} times faster an epoch; ", end="")
     print(f"full-softmax validation loss {default['loss'] / plain['loss'] - 1:+.2%}")

@@ -1,21 +1,19 @@
-"""The figures of docs/words.md: `python benchmarks/words.py [planted] [claim] [redraws]`."""
+"""The figures of docs/words.md: `python benchmarks/words.py [planted] [claim] [vectors]`."""
 
 import sys
-import time
-from collections.abc import Callable
-from functools import partial
-from typing import Any
 
 import numpy as np
 
 import workbench as wb
 from workbench.analysis import correspondences
-from workbench.analysis.projection import project
 from workbench.analysis.word_comparison import gathering_summary
 from workbench.analysis.word_space import WordSpace, word_space
 from workbench.corpora.synthetic import PLANTED
-from workbench.widgets.picker import as_picker
+from workbench.features.pivots import candidates
+from workbench.features.text import tokenize
+from workbench.features.vectors import rows_for, word2vec
 
+NEIGHBOURS = 10
 MODELS = ("ae-scl", "ae-scl-sr", "word2vec")
 PAIRS = (("dvd", "electronics"), ("books", "kitchen"))
 
@@ -48,27 +46,23 @@ def claim() -> None:
             print(wb.word_overlap(pair, "ae-scl", other).attrs["about"], flush=True)
 
 
-def redraws() -> None:
-    """Processor seconds in the explorer, with the model fitted and UMAP compiled, and no map in the cache."""
-    pair = wb.Pair("books", "kitchen")
-    pair.model("ae-scl-sr")
-    rng = np.random.default_rng()
-    project(rng.normal(size=(50, 5)))
+def vectors() -> None:
+    """Our word2vec's neighbours against those of gensim's defaults."""
+    problem = wb.Pair("books", "kitchen").problem()
+    pivots, corpora = candidates(problem, 10)[:100], [tokenize(problem.source), tokenize(problem.target)]
 
-    def timed(name: str, action: Callable[[], Any]) -> Any:
-        started, result = time.process_time(), action()
-        print(f"{name}: {time.process_time() - started:.2f} s")
-        return result
+    def nearest(recipe: str, seed: int, usual: list[str] | None = None) -> list[set[int]]:
+        rows = rows_for(pivots, *word2vec(corpora, pivots, 100, seed, recipe=recipe, usual=usual))
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        return [set(order[1 : NEIGHBOURS + 1]) for order in np.argsort(-rows @ rows.T)]
 
-    make, picker = wb.widgets.word_explorer, as_picker(pair)
-    explorer = timed("first map, by PCA", lambda: make(picker))
-    explorer.controls["seed"].options = [int(rng.integers(2**31))]
-    timed("a new UMAP", partial(setattr, explorer.controls["projection"], "value", "umap"))
-    for word in ("dull", "great", "sturdy"):
-        timed(f"search or click {word}", partial(setattr, explorer.finder.controls["word"], "value", word))
-        assert len(explorer.neighbours)
+    reference, words = nearest("paper", 7), [pivot for pivot in pivots if " " not in pivot]
+    recipes = {"compiled": nearest("compiled", 0), "every bigram fitted afterwards": nearest("compiled", 0, words)}
+    for name, found in recipes.items():
+        shared = np.mean([len(ours & theirs) for ours, theirs in zip(found, reference, strict=True)])
+        print(f"{name}: {shared:.1f} of a pivot's {NEIGHBOURS} nearest pivots are also those of gensim's defaults")
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("planted", "claim", "redraws"):
+    for part in sys.argv[1:] or ("planted", "claim", "vectors"):
         globals()[part]()

@@ -175,7 +175,7 @@ def test_the_map_is_a_pca_or_the_cosines_with_typed_axes(pair, model):
         cosines = pd.Series(vectors.most_similar(plus, minus, topn=None), vectors.index_to_key)
         assert np.allclose(table[axis], cosines[table.index], atol=1e-5)
     assert table.leans[["sturdy", "leaky"]].tolist() == ["positive", "negative"]
-    assert (table.leans.filter(like="gadget") == "no class").mean() > 0.9
+    assert table.sure[["sturdy", "leaky"]].all() and table.sure.filter(like="gadget").mean() < 0.1
     assert "sturdy" in set(wb.word_map(pair, model, "pca", words=5, around="gripping")["n-gram"])
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+import ipywidgets as w
 import numpy as np
 import pandas as pd
 import pytest
@@ -92,7 +93,7 @@ def test_the_bound_holds_on_texts_and_sees_flipped_labels_in_lambda_alone(domain
 
 
 def test_the_demonstrations_follow_their_controls_and_their_code_gives_what_they_show(monkeypatch):
-    monkeypatch.setattr("workbench.widgets.parts.png", lambda chart: (b"", 1))  # drawing is most of the time
+    monkeypatch.setattr("workbench.widgets.parts.picture", lambda chart: w.Image())  # drawing is most of the time
     picker = as_picker(wb.Pair("synthetic/gadgets", "synthetic/novels"))
     for panel, settings, expected in [
         (course.shift_demo(), {"kind": "concept"}, "Concept shift of 0.7"),

@@ -272,15 +272,14 @@ def test_deletion_stops_at_the_cut_and_says_so_and_stores_nothing(loaded, pair, 
     texts = ["great word1 word2 awful", "poor"]
     model.predict(texts)
     asked = []
-    encode = sentences.encode
-    monkeypatch.setattr(sentences, "encode", lambda *given: asked.extend(given[1]) or encode(*given))
+    once = sentences.once
+    monkeypatch.setattr(sentences, "once", lambda *given: asked.extend(given[1]) or once(*given))
     monkeypatch.setattr(sentences, "_write", lambda *_: pytest.fail("a shortened text was stored"))
     why = wb.explain(pair, model, texts)
     assert set(why["n-gram"]) == {"(intercept)", "great", "word1", "word2", "poor"}
-    assert (
-        "stops reading" in why.attrs["about"] and "stops reading" not in wb.explain(pair, model, "poor").attrs["about"]
-    )
-    assert asked and all(map(str.strip, asked))
+    assert "stops reading" in why.attrs["about"]
+    assert "stops reading" not in wb.explain(pair, model, "poor").attrs["about"]
+    assert len(asked) > 5 and all(map(str.strip, asked))
 
 
 def test_pivots_are_hidden_whole_and_about_half_of_the_time(loaded):

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from datetime import datetime
 
 import pandas as pd
 from browser import expect, needs_chromium, save
@@ -72,7 +71,7 @@ def test_labels_by_card_and_by_sheet_are_kept_and_mark_the_result(home, tmp_path
     assert card.card["text"] == first["text"] and card.loop.labels.empty
     control(panel, "audit").value = True
     wb.save_table(card.loop.sheet(3, audit=True).assign(label="Other"), file := tmp_path / "batch.csv")
-    upload = {"name": file.name, "type": "", "size": 0, "last_modified": datetime.now(), "content": file.read_bytes()}
+    upload = {"name": file.name, "content": file.read_bytes()}
     control(panel, "upload").value = [upload]
     assert "Took 3 labels" in said(panel) and "new classes: 'Other'" in said(panel)
     outcome.button.click()

@@ -306,7 +306,7 @@ def move(rng, widget):
 
 @pytest.mark.parametrize("make", EXPLORERS)
 def test_after_random_changes_an_explorer_shows_what_its_code_computes_afresh(picker, make, monkeypatch):
-    monkeypatch.setattr("workbench.widgets.parts.png", lambda chart: (b"", 1))
+    monkeypatch.setattr("workbench.widgets.parts.picture", lambda chart: w.Image())
     monkeypatch.setattr("workbench.analysis.projection.project", lambda vectors, *_: np.zeros((vectors.shape[0], 2)))
     add_own(picker.pair)
     rng, explorer, compared = random.Random(make), getattr(widgets, make)(picker), 0

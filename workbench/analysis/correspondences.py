@@ -20,8 +20,8 @@ RESAMPLES = 40
 STABLE = 10  # a word is stable if resamples keep it among this many
 CONTENDERS = 50  # words that compete in each resample
 CONTEXT_WEIGHT = 2  # of word2vec's cosine in a word's role, beside that of its usage
-LEANING_WEIGHT = 5  # of leaning to the same class
-CLEAR_LEANING = 0.5  # in standard deviations of the texts: to lean further than this adds little
+LEANING_WEIGHT = 10  # of leaning to the same class
+CLEAR_LEANING = 0.2  # in standard deviations of the texts: to lean further than this adds little
 GOOD_COSINE = 0.35  # of contexts, times its trust: a counterpart below this is a poor one
 Words = str | Sequence[str]
 

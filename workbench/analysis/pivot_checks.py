@@ -168,7 +168,7 @@ def rule_overlap(pair: Pair, model: ModelLike = "ae-scl", **parameters: object) 
         lists = {f"{fitted.title}'s own": own} | lists
     rows = [(a, b, [name for name in lists[a] if name in lists[b]]) for a, b in itertools.combinations(lists, 2)]
     table = pd.DataFrame(
-        [(a, b, len(shared), ", ".join(shared)) for a, b, shared in rows],
+        [(a, b, len(shared), ", ".join(as_written(pair, shared))) for a, b, shared in rows],
         columns=["rule", "other", "shared", "n-grams"],
     )
     return pair.about(table, "Rules for the pivots", fitted, note=f"Each rule picks {len(own):,}")
@@ -195,6 +195,7 @@ def pivot_stability(pair: Pair, model: ModelLike = "ae-scl", **parameters: objec
     table = pd.concat(ranks).groupby(level=0).agg(**{"folds": "size", "best rank": "min", "worst rank": "max"})
     table = table.sort_values(["folds", "worst rank"], ascending=[False, True]).rename_axis("n-gram").reset_index()
     table["in this model"] = table["n-gram"].isin(fitted.pivots)
+    table["written"] = as_written(pair, table["n-gram"])
     always = (table.folds[table["in this model"]] == N_FOLDS).sum()
     note = f"{always:,} of its {len(fitted.pivots):,} pivots are picked on all {N_FOLDS} folds"
     if is_list(fitted.part.pivots):

@@ -193,7 +193,7 @@ def predictors(
         usable = giveaways | space.single
         table = pd.concat([by_mean(space, logits, usable & space.within(side), top) for side in ("source", "target")])
         table.insert(2, "holds a pivot", space.gives_away[table.index])
-        return table
+        return table.assign(written=as_written(pair, table["n-gram"]))
 
     space = word_space(pair, model)
     return space.about(over_seeds(space, seeds, listing), f"Words that predict “{pivot}”")

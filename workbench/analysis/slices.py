@@ -118,7 +118,7 @@ def slice_texts(pair: Pair, first: ModelLike, by: By, name: str) -> pd.DataFrame
     else:
         inside = dict(_grouped(_values(pair, model, by)))[name]
     table = pd.DataFrame({"class": pair.answers, "text": pair.target.texts})
-    return pair.about(table[inside], f"The slice “{name}”")
+    return pair.about(table[inside], f"The slice: {name}")
 
 
 def file_columns(pair: Pair) -> pd.DataFrame:

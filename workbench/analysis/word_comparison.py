@@ -7,7 +7,7 @@ from sklearn.preprocessing import normalize
 
 from workbench.aliases import recorded
 from workbench.analysis.significance import mean_interval
-from workbench.analysis.vocabulary import association, pool_texts
+from workbench.analysis.vocabulary import as_written, association, pool_texts
 from workbench.analysis.word_space import WordSource, WordSpace, word_space
 from workbench.analysis.words import MAX_WORDS, commonest
 from workbench.features.text import tokenize
@@ -48,12 +48,13 @@ def word_overlap(
     names = table["n-gram"].to_numpy(object)
     if not 0 < top < len(names):
         raise ValueError(f"The two models share {len(names):,} words, so top must be from 1 to one fewer, not {top}.")
+    written = np.array(as_written(pair, names), object)
     nearest = {}
     for title, space in spaces.items():
         unit = _unit(space, list(names), by)
         cosines = unit @ unit.T
         np.fill_diagonal(cosines, -np.inf)
-        nearest[title] = names[np.argsort(-cosines, axis=1, kind="stable")[:, :top]]
+        nearest[title] = written[np.argsort(-cosines, axis=1, kind="stable")[:, :top]]
     table.insert(2, "overlap", [len(set(a) & set(b)) / top for a, b in zip(*nearest.values(), strict=True)])
     table = table.assign(**{f"nearest: {title}": list(map(", ".join, found)) for title, found in nearest.items()})
     table = table.sort_values("overlap", kind="stable").reset_index(drop=True)

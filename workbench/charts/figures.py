@@ -22,6 +22,7 @@ from workbench.charts.diagrams import paths as paths
 from workbench.charts.maps import umap as umap
 from workbench.charts.theme import TARGET_FOR_ANALYSIS, TITLES, Chart, in_order, titles
 from workbench.charts.word_figures import pivot_importance as pivot_importance
+from workbench.features.text import is_one_word
 from workbench.methods.estimators import brief
 
 INTERVALS = "95% intervals over the test texts"
@@ -160,19 +161,22 @@ def lexicon(
     top: int = 10,
     *,
     unsure: bool = False,
+    bigrams: bool = False,
     with_pivots: bool = False,
 ) -> Chart:
     """Of `wb.lexicon`: the `top` most telling n-grams of each class, from one `domain` or, with None, from all.
 
-    They are those whose sign is `sure`, and that hold no pivot. `unsure=True` and `with_pivots=True` add the others.
+    They are single words whose sign is `sure`. `unsure=True` adds the other words, `bigrams=True` the bigrams that hold
+    no pivot, and `with_pivots=True` all bigrams.
     """
     chosen = table.query("weight != 0" if unsure else "weight != 0 and sure").astype({"leans": str})
     if domain is not None:
         chosen = chosen.query("domain == @domain")
     if not with_pivots and domain != "pivot":
-        chosen = chosen[~chosen["holds pivot"]]
+        is_wanted = chosen["n-gram"].map(is_one_word) | bigrams
+        chosen = chosen[is_wanted & ~chosen["holds pivot"]]
     chosen = chosen.groupby("leans").head(top).sort_values(["leans", "weight"], ascending=False)
-    note = _about(table) + ("" if unsure else ". Only n-grams whose sign is sure")
+    note = _about(table) + ("" if unsure else ". Only those whose sign is sure")
     if chosen.empty:
         note = "None of these n-grams is sure and free of pivots. Add the others with unsure=True or with_pivots=True"
     which = f"the {domain}'s own words" if domain in ("source", "target") else "its words"

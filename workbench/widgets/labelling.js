@@ -10,10 +10,10 @@ function keysOf(classes) {
 function render({ model, el: root }) {
   const add = (parent, tag, style = "", text = "") =>
     Object.assign(parent.appendChild(document.createElement(tag)), { textContent: text, style });
-  const el = add(root, "div", "border: 1px solid var(--jp-border-color1); border-radius: 4px; padding: 10px; margin: 4px 2px; max-width: 100ch; color: var(--jp-ui-font-color1);");
+  const el = add(root, "div", "border: 1px solid var(--jp-border-color1, #80808080); border-radius: 4px; padding: 10px; margin: 4px 2px; max-width: 100ch; color: var(--jp-ui-font-color1, inherit);");
   Object.assign(el, { tabIndex: 0, className: "wb-card mathjax_ignore tex2jax_ignore" });
   el.dataset.lmSuppressShortcuts = "true"; // or JupyterLab would take 1 for "make this cell a heading"
-  const heading = add(el, "div", "font-size: 12px; color: var(--jp-ui-font-color2);");
+  const heading = add(el, "div", "font-size: 12px; color: var(--jp-ui-font-color2, inherit);");
   const text = add(el, "div", "white-space: pre-wrap; overflow-wrap: anywhere; height: 8em; overflow-y: auto; margin: 8px 0; font-size: 15px; line-height: 1.5;");
   Object.assign(text, { className: "wb-card-text", dir: "auto" });
   const buttons = add(el, "div", "display: flex; flex-wrap: wrap; gap: 6px;");
@@ -37,7 +37,7 @@ function render({ model, el: root }) {
     el.ariaBusy = "false";
     [heading.textContent, text.textContent, status.textContent] = [card.heading, card.text, card.status];
     [text.style.opacity, text.scrollTop] = [1, 0];
-    status.style.color = card.problem ? "var(--jp-error-color1)" : "";
+    status.style.color = card.problem ? "var(--jp-error-color1, #e53935)" : "";
     const digits = keysOf(card.classes);
     const actions = card.classes.map((name, i) => [name, digits[i], () => send("label", i)]);
     actions.push(["Skip", "s", () => send("skip")], ["Undo", "u", () => send("undo")]);

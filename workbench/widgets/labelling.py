@@ -1,7 +1,6 @@
 """Labelling by keyboard or by spreadsheet, and a simulation of it."""
 
 import re
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,7 @@ from workbench.widgets.panel import WIDE, Panel, choice, slider, text_box
 from workbench.widgets.parts import Code, paragraph
 from workbench.widgets.picker import PairPicker
 from workbench.widgets.save import Save, sentence
+from workbench.widgets.upload import Upload, uploaded
 
 BATCH = 10  # labels between two refits
 ASKS_FOR_ENCODING = re.compile(r"[A-Z][^.]*encoding=.*")  # the last sentence of such an error
@@ -127,9 +127,7 @@ def _card(card: Card) -> Iterator[object]:
     def take(upload: tuple, encoding: str) -> Iterator[str]:
         if not upload:
             return
-        with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder) / Path(upload[0]["name"]).name
-            file.write_bytes(upload[0]["content"])
+        with uploaded(upload, "Upload it in parts.") as file:
             try:
                 count = card.loop.read_sheet(file, encoding or None)
             except ValueError as error:  # the file stays, and another encoding reads it again
@@ -140,7 +138,7 @@ def _card(card: Card) -> Iterator[object]:
         yield f"Took {count} labels from {file.name}."
 
     kinds = [("Chosen texts, to train on", False), ("Random texts, to audit", True)]
-    uploader = w.FileUpload(description="Upload the filled-in batch", layout={"width": "auto"})
+    uploader = Upload("Upload the filled-in batch")
     yield Panel(kind, {"audit": w.ToggleButtons(options=kinds, style={**WIDE, "button_width": "auto"})})
     yield card
     yield Panel(batch, {"size": slider("Or label in a spreadsheet. Texts", 50, 10, 300, 10)})

@@ -1,7 +1,6 @@
 """The user's files: read, previewed, kept and removed."""
 
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -27,7 +26,7 @@ from workbench.widgets.panel import Panel, checkbox, choice, text_box
 from workbench.widgets.parts import Code
 from workbench.widgets.picker import PairPicker
 from workbench.widgets.table import Table
-from workbench.widgets.upload import LIMIT, Upload
+from workbench.widgets.upload import Upload, uploaded
 
 # The menus that a file fills: their first entries, and which of its names follow those. "" leaves the argument out.
 MENUS: dict[str, tuple[str, list[tuple[str, Any]], str]] = {
@@ -73,12 +72,8 @@ NO_POOL = (
 def _file(upload: tuple, path: str) -> Iterator[Path]:
     if path.strip():
         yield Path(path.strip().strip("\"'")).expanduser()
-    elif upload[0]["content"] is None:
-        raise ValueError(f"{upload[0]['name']} is over the limit of {LIMIT // 10**6} MB. Type its path instead.")
     else:
-        with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder) / Path(upload[0]["name"]).name
-            file.write_bytes(upload[0]["content"])
+        with uploaded(upload, "Type its path instead.") as file:
             yield file
 
 

@@ -25,7 +25,7 @@ REOPENED = """<style>
 .jp-OutputArea-output.jupyter-widgets:not(:has(*)) { font-size: 0; }
 .jp-OutputArea-output.jupyter-widgets:not(:has(*))::after {
   content: "Run the notebook again for the controls here.";
-  color: var(--jp-ui-font-color2, grey); font: italic var(--jp-ui-font-size1) var(--jp-ui-font-family);
+  color: var(--jp-ui-font-color2, grey); font: italic 13px sans-serif;
 }
 </style>"""
 

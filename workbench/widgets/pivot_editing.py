@@ -29,6 +29,7 @@ from workbench.widgets.panel import checkbox, text_box
 from workbench.widgets.parts import Code
 from workbench.widgets.picker import PairPicker, as_picker
 from workbench.widgets.pivots import has_pivots
+from workbench.widgets.showing import hearing_warnings
 from workbench.widgets.stills import Live
 from workbench.widgets.training import check_free
 from workbench.widgets.words import tokeniser_choice
@@ -100,13 +101,13 @@ class PivotList(anywidget.AnyWidget):
     def edit(self, what: str, value: Any = None) -> None:
         """Make one of the edits, store it, and show what it does."""
         edits = {one.__name__: one for one in (self.strike, self.add, self.resize, self.select, self.undo)}
-        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        with hearing_warnings() as said:
             try:
                 edits[what](value)
                 self.edits.write(str(self.pair))
             except (ValueError, OSError) as error:
                 warnings.warn(str(error), stacklevel=1)
-        self.refresh(" ".join(str(one.message) for one in caught or []))
+        self.refresh(" ".join(said))
 
     # What is shown
 

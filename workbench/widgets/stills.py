@@ -4,7 +4,6 @@ People commit and mail notebooks. So once a kernel has worked on a domain of the
 makes is shown in widgets alone, and has no still.
 """
 
-import base64
 import html
 from typing import Any, ClassVar
 
@@ -60,9 +59,6 @@ def still(widget: Any) -> str:
         return f"<div>{''.join(map(still, widget.children))}</div>"
     if isinstance(widget, w.HTML):
         return widget.value
-    if isinstance(widget, w.Image):
-        source = f"data:image/png;base64,{base64.b64encode(widget.value).decode()}"
-        return f'<img alt="A chart" width="{widget.width}" src="{source}">'
     if isinstance(widget, Table):
         search = paragraph(f"The rows that have “{widget.query.strip()}”:") if widget.query.strip() else ""
         return search + static_table(widget.frame.iloc[widget.found()], ROWS)

@@ -5,7 +5,7 @@ function render({ model, el }) {
   const input = Object.assign(document.createElement("input"), { type: "file", hidden: true });
   const button = Object.assign(document.createElement("button"), {
     className: "jupyter-button jupyter-widgets widget-button",
-    textContent: `Upload (up to ${model.get("limit") / 1e6} MB)`,
+    textContent: `${model.get("label")} (up to ${model.get("limit") / 1e6} MB)`,
   });
   const state = document.createElement("span");
   button.style.width = "auto";
