@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 import workbench as wb
 
 Wait = dict[str, object]
@@ -96,11 +98,11 @@ def _many_classes(name: str, size: int, length: int = 70) -> tuple[list[str], li
 
 
 def many_classes() -> Iterator[Wait]:
-    """The encoder is a random projection, so that only the training is timed."""
+    """The encoder hashes the words, so that only the training is timed."""
     from sklearn.feature_extraction.text import HashingVectorizer
 
-    def encoder(texts: list[str]) -> object:
-        return HashingVectorizer(n_features=384).transform(texts)
+    def encoder(texts: list[str]) -> np.ndarray:
+        return HashingVectorizer(n_features=384).transform(texts).toarray()
 
     texts, labels = _many_classes("books", 3000)
     pool, hidden = _many_classes("kitchen", 3000)

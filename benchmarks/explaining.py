@@ -20,6 +20,7 @@ from workbench.studies.benchmark import REVIEW_PAIRS
 
 MODEL = "ae-scl-sr"
 POLARITY = {word: np.sign(rating) for word, rating in SentimentIntensityAnalyzer().lexicon.items() if abs(rating) >= 1}
+RATED = list(POLARITY)
 
 
 def exactness(pair: wb.Pair) -> dict[str, float]:
@@ -41,23 +42,26 @@ def exactness(pair: wb.Pair) -> dict[str, float]:
 
 
 def intervention(pair: wb.Pair) -> dict[str, float]:
-    gains = wb.explain_gain(pair, MODEL, "no-da").intervention().set_index("removed").gain
-    return gains.add_prefix("gain without ").to_dict()
+    gains = wb.explain_gain(pair, MODEL, "no-da").intervention().set_index("removed")["ranking gain"]
+    return gains.add_prefix("ranking gain without ").to_dict()
 
 
-def opinions(pair: wb.Pair) -> dict[str, float]:
-    """The target's first 200 n-grams, and the five counterparts of each of the source's first 20 opinion words."""
-    lexicon = wb.lexicon(pair, MODEL)
-    lexicon["polarity"] = lexicon["n-gram"].map(POLARITY)
-    rated = lexicon[lexicon.domain == "target"].head(200).dropna(subset="polarity")
-    asked = lexicon[lexicon.domain == "source"].dropna(subset="polarity").head(20)
-    listed = wb.counterparts(pair, MODEL, list(asked["n-gram"]), top=5)
-    agreement = listed["n-gram"].map(POLARITY) * listed.word.map(POLARITY)
-    return {
-        "lexicon leans right": (np.sign(rated.weight) == rated.polarity).mean(),
-        "counterparts of the same polarity": (agreement > 0).mean(),
-        "of the opposite": (agreement < 0).mean(),
-    }
+def sure_words(pair: wb.Pair, model: str) -> dict[str, float]:
+    """The target's own sure words that VADER rates."""
+    rated = wb.lexicon(pair, model).query("domain == 'target' and sure and `n-gram` in @RATED")
+    is_right = np.sign(rated.weight) == rated["n-gram"].map(POLARITY)
+    return {f"{model}: sure words": len(rated), f"{model}: lean right": is_right.mean()}
+
+
+def counterparts(pair: wb.Pair) -> dict[str, float]:
+    """Five for each of the source's first 20 opinion words, and for 20 that are spread over the rest of its lexicon."""
+    words = wb.lexicon(pair, MODEL).query("domain == 'source' and support >= 25 and `n-gram` in @RATED")["n-gram"]
+    shares = {}
+    for name, asked in {"first": words[:20], "later": words[20 :: max(len(words) // 21, 1)][:20]}.items():
+        listed = wb.counterparts(pair, MODEL, list(asked), top=5)
+        agreement = listed["n-gram"].map(POLARITY) * listed.word.map(POLARITY)
+        shares |= {f"{name}: same polarity": (agreement > 0).mean(), f"{name}: opposite": (agreement < 0).mean()}
+    return shares
 
 
 def main(pairs: list[tuple[str, str]]) -> None:
@@ -67,9 +71,10 @@ def main(pairs: list[tuple[str, str]]) -> None:
             pair = wb.Pair(*names)
             rows[str(pair)] = exactness(pair)
             if names in REVIEW_PAIRS:
-                rows[str(pair)] |= intervention(pair) | opinions(pair)
+                rows[str(pair)] |= intervention(pair) | counterparts(pair)
+                rows[str(pair)] |= sure_words(pair, MODEL) | sure_words(pair, "pivot-profiles")
     table = pd.DataFrame(rows).T
-    print(pd.concat([table, table.agg(["mean", "min", "max"])]).round(3).to_string())
+    print(table.round(3).to_string(), table.agg(["mean", "min", "max"]).T.round(3).to_string(), sep="\n")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import itertools
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 from cold import Wait, timed, unit, with_peak
@@ -91,12 +91,12 @@ class Stopwatch:
         ]
         fit = Method.fit
 
+        @wraps(fit)  # its signature says which pools it takes
         def counted(*arguments: Any, **options: Any) -> Any:
             self.n_fits += 1
             return fit(*arguments, **options)
 
-        counted.__wrapped__ = fit  # its signature says which pools it takes
-        Method.fit = counted
+        Method.fit = counted  # type: ignore[method-assign]
 
     def time(self, name: str, work: Callable[[], object]) -> Iterator[Wait]:
         """Nothing, if this revision of the package cannot do it."""
@@ -133,7 +133,7 @@ def _another_value(control: Any, word: str) -> object:
     return control.value
 
 
-def _moves(widget: Any, word: str) -> dict[str, Callable[[], None]]:
+def _moves(widget: Any, word: str) -> dict[str, partial]:
     """What can be done to a widget as it stands: each control moved, and a row of each table clicked."""
     from workbench.widgets.parts import descendants
 

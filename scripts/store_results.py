@@ -3,16 +3,21 @@
 A study is a preset, or `advice`, `blog` or `canary`. `--finished-only` stores what the runs hold, and fits no more.
 """
 
+import itertools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
 
 import workbench as wb
-from scripts import blog, canary
+from scripts import blog, canary, estimates
+from workbench import progress
+from workbench.analysis import shift
+from workbench.experiments.plans import Names
 from workbench.results import FOLDER
-from workbench.studies import beyond, controls, thesis
+from workbench.studies import controls
+from workbench.studies.benchmark import RING
 from workbench.studies.reports import PRESETS
 
 PARTS: dict[str, dict[str, Any]] = {
@@ -20,10 +25,36 @@ PARTS: dict[str, dict[str, Any]] = {
 }
 DISTANCES = [("amazon", "twitter"), ("ag", "yahoo"), ("books", "kitchen"), ("books", "dvd"), ("electronics", "kitchen")]
 TABLES: dict[str, tuple[str, Callable[[], pd.DataFrame]]] = {
-    "advice": ("estimates", beyond.check_advice),
+    "advice": ("estimates", estimates.check_advice),
     "blog": ("protocol", blog.protocol),
     "canary": ("losses", canary.losses),
 }
+
+
+def moved_words(pairs: Sequence[Names] = RING, n_pivots: int = 500, top: int = 15) -> pd.DataFrame:
+    """The n-grams that help and harm most when word2vec's vectors replace shuffled ones, by `explain_gain`.
+
+    One fit's list is mostly the luck of its seed. So `credit`, `fixed` and `broken` are added up over the pairs and
+    runs, and `helps in` counts the fits in which the credit is positive.
+    """
+    tables = []
+    for done, (names, run) in enumerate(itertools.product(pairs, range(controls.N_RUNS))):
+        progress.announce("Explaining the gains", done, len(pairs) * controls.N_RUNS)
+        pair = wb.Pair(*names, fold=run)
+        similar = pair.model("ae-scl-sr", n_pivots=n_pivots, random_state=run)
+        shuffled = pair.model("ae-scl-sr", n_pivots=n_pivots, random_state=run, vectors="shuffled")
+        tables.append(wb.explain_gain(pair, similar, shuffled).words)
+    words = pd.concat(tables).drop(columns="written")
+    words["helps in"] = words.credit > 0
+    totals = words.groupby("n-gram", as_index=False).sum().sort_values("credit", ascending=False)
+    return pd.concat([totals.head(top), totals.iloc[top:].tail(top)], ignore_index=True)
+
+
+def domain_distances(pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
+    """Section 2.2: how often tf-idf mistakes one domain for the other."""
+    errors = [shift.domain_error(*(wb.load_domain(name).unlabeled for name in pair)) for pair in pairs]
+    table = pd.DataFrame({"domains": [" ↔ ".join(pair) for pair in pairs], "error": errors})
+    return table.assign(**{"proxy A-distance": table.error.map(shift.proxy_a_distance)})
 
 
 def main(arguments: list[str]) -> None:
@@ -38,9 +69,9 @@ def main(arguments: list[str]) -> None:
             sys.exit(f"{name} was not stored: {failures}")
         report = wb.report(name, cosine_pairs=name == "standard")
         if name == "label-shift":
-            report.data["distances"] = thesis.domain_distances(DISTANCES)
+            report.data["distances"] = domain_distances(DISTANCES)
         if name == "controls":
-            report.data["moved-words"] = controls.moved_words()
+            report.data["moved-words"] = moved_words()
         report.save(FOLDER / name)
 
 

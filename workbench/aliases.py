@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 Label: TypeAlias = Hashable  # a class, as the user names it
+Fields: TypeAlias = dict[str, Any]  # values of mixed types by name: parameters, a table's row, a JSON object
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 
@@ -19,7 +20,7 @@ class Classifier(Protocol):
     predict: Callable[..., np.ndarray]
     set_params: Callable[..., Self]
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]: ...
+    def get_params(self, deep: bool = True) -> Fields: ...
 
 
 class Record(TypedDict, total=False):

@@ -7,6 +7,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from statsmodels.stats.contingency_tables import mcnemar
 
 import workbench as wb
+from scripts.estimates import thresholded_confidence
 from workbench.analysis import cosine, explain, gains, pivots, projection, shift, significance
 from workbench.corpora.synthetic import PLANTED
 from workbench.experiments import scores
@@ -102,7 +103,7 @@ def test_the_estimators_are_right_under_pure_label_shift(share):
     (source, y), (target, truth) = draw(0.5), draw(share)
     for estimator in (shift.em_shares, shift.black_box_shares):
         assert estimator(source, y, target)[1] == pytest.approx(share, abs=0.02)
-    for estimator in (shift.mean_confidence, shift.thresholded_confidence):
+    for estimator in (shift.mean_confidence, thresholded_confidence):
         assert estimator(source, y, target) == pytest.approx(np.mean(target.argmax(axis=1) == truth), abs=0.02)
 
 

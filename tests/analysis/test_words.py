@@ -28,6 +28,8 @@ from workbench.charts.maps import place_labels
 from workbench.charts.theme import text_width
 from workbench.corpora.synthetic import PLANTED
 from workbench.export import saving as export
+from workbench.features.sequences import UNKNOWN
+from workbench.methods.sequence import SIZES
 from workbench.studies import thesis
 
 TRIPLES = [triple for side in PLANTED.values() for triple in side]
@@ -157,7 +159,9 @@ def test_prediction_propagation_ties_the_planted_target_words_to_their_classes(p
     model = pair.model("prediction-propagation", **SMALL["prediction-propagation"])
     table = thesis.target_only_polarity(pair, model, top=3)
     assert len(table) == 6 and all(row.word in [t[2] for t in PLANTED[row.leans]] for row in table.itertuples())
-    assert np.allclose(table.polarity, model.word_polarity()[table.word], atol=1e-5)
+    of_y_hat = model.weights_["embedding.weight"][:, SIZES[model.size].m :]
+    polarity = pd.Series(of_y_hat[:, 1] - of_y_hat[:, 0], model.vocabulary_).iloc[UNKNOWN + 1 :]
+    assert np.allclose(table.polarity, polarity[table.word] - polarity.median(), atol=1e-5)
 
 
 def test_the_map_is_a_pca_or_the_cosines_with_typed_axes(pair, model):

@@ -24,7 +24,6 @@ from workbench.pair.pair import Pair
 
 LOOKS_AT_ANSWERS = "Uses the target's labels: for analysis only"
 FALSE_DISCOVERIES = 0.05
-VERDICTS = ("no clear change", "differs", "flips")
 
 
 def _seed(model: Classifier) -> int:

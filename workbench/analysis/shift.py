@@ -77,12 +77,6 @@ def em_shares(source: np.ndarray, y: np.ndarray, target: np.ndarray) -> np.ndarr
     return shares
 
 
-def thresholded_confidence(source: np.ndarray, y: np.ndarray, target: np.ndarray) -> float:
-    """Garg et al. (2022): the target's share above the confidence that the source passes as often as it is right."""
-    error = np.mean(source.argmax(axis=1) != y)
-    return float(np.mean(target.max(axis=1) >= np.quantile(source.max(axis=1), error)))
-
-
 def mean_confidence(source: np.ndarray, y: np.ndarray, target: np.ndarray) -> float:
     """The mean calibrated confidence on the target."""
     return float(calibrate(source, y, target).max(axis=1).mean())

@@ -16,7 +16,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import normalize
 
-from workbench.aliases import Classifier, Matrix, recorded
+from workbench.aliases import Classifier, Fields, Matrix, recorded
 from workbench.analysis.lexicon import beliefs_of, exact_beliefs
 from workbench.analysis.shift import sample
 from workbench.analysis.vocabulary import Vocabulary, pool_texts
@@ -125,7 +125,7 @@ class WordSpace(Vocabulary):
         self.fitted = fitted
         self.weights = np.ascontiguousarray(weights, np.float32)
         self._units: dict[str, np.ndarray] = {}
-        self.settings: dict[str, Any] = {}  # of vectors that belong to no model
+        self.settings: Fields = {}  # of vectors that belong to no model
         self.reliability = self.support / (self.support + PRIOR)
         self.single = np.array([" " not in name for name in self.names])
         self.gives_away = hold_a_pivot(self.names, pivots) & ~self.single
@@ -281,7 +281,7 @@ def _of_model(pair: Pair, fitted: NamedModel) -> WordSpace:
 
 
 def _of_vectors(
-    pair: Pair, title: str, words: list[str], rows: np.ndarray, settings: dict[str, Any], pivots: Sequence[str] = ()
+    pair: Pair, title: str, words: list[str], rows: np.ndarray, settings: Fields, pivots: Sequence[str] = ()
 ) -> WordSpace:
     names = list(dict.fromkeys([*words, *pivots]))
     uses = [ngrams(texts, settings["tokenizer"]).binary(names) for texts in pool_texts(pair)]

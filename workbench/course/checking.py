@@ -13,10 +13,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from types import FrameType
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
+from workbench.aliases import Fields
 from workbench.course.verdicts import NOT_ATTEMPTED, PASSED, WRONG, Case, Verdict, plain, same, size
 
 DIFFICULTIES = {1: "easy", 2: "medium", 3: "hard"}
@@ -133,7 +134,7 @@ class Exercise:
     examples: Iterable[tuple]
     draw: Callable[[np.random.Generator, int], tuple]
     hints: list[str]
-    mistakes: dict[str, Any]
+    mistakes: Fields
     observe: Callable[..., Observed] = call
     setting: str = ""
 

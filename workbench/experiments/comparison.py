@@ -4,10 +4,11 @@ import json
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from workbench.aliases import Fields
 from workbench.analysis.significance import ALPHA
 from workbench.charts import basic
 from workbench.charts.theme import TITLES
@@ -58,7 +59,7 @@ class Comparison:
         return self.captioned(scoring.scores(self.results).drop(columns=unused), "The scores of each fit")
 
     @property
-    def provenance(self) -> dict[str, Any]:
+    def provenance(self) -> Fields:
         """The call, and every pair, fold, seed and setting, with digests of the code and the data."""
         return provenance.describe(self.results)
 

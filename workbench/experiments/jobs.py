@@ -4,13 +4,12 @@ import json
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from workbench.aliases import Classifier
+from workbench.aliases import Classifier, Fields
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
 from workbench.corpora.duplicates import exact_groups
@@ -38,7 +37,7 @@ class Job:
     target_share: float | None = None
     pool_size: int | None = None  # cut both pools to this size
     target_labels: int = 0  # reveal this many labels of the target's pool
-    grid: list[dict[str, Any]] = field(default_factory=lambda: [{}])
+    grid: list[Fields] = field(default_factory=lambda: [{}])
     model: Classifier | None = field(default=None, compare=False)  # the user's own; `method` is then their name for it
 
     def candidates(self) -> list[Classifier]:
@@ -49,7 +48,7 @@ class Job:
         seed = supported(name, random_state=self.seed)
         return [create(name, **seed | parameters) for parameters in self.grid]
 
-    def record(self) -> dict[str, Any]:
+    def record(self) -> Fields:
         """The job as it is stored. "code" is the identity of its models, their settings and the code that fits them."""
         record = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "model"}
         record["code"] = identity(self.candidates(), evaluate, opened=False) or unknown_code()

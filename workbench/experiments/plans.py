@@ -7,13 +7,14 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.aliases import Fields
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
 from workbench.experiments.jobs import CONDITION, Job
 from workbench.experiments.worker import Result
 
 Names = tuple[str, str]  # of a source and a target
-Grid = list[dict[str, Any]]
+Grid = list[Fields]
 Tables = dict[str, pd.DataFrame]
 
 
@@ -30,7 +31,7 @@ class Block:
     folds: Sequence[int | None] = (0,)
     seeds: Sequence[int] = (0,)
     grids: dict[str, Grid] = field(default_factory=dict)
-    conditions: dict[str, Any] = field(default_factory=dict)  # further fields of each Job
+    conditions: Fields = field(default_factory=dict)  # further fields of each Job
 
     def jobs(self) -> list[Job]:
         return [

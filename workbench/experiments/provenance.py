@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from workbench.aliases import Fields
 from workbench.experiments.jobs import CONDITION
 from workbench.experiments.runs import cell_of
 from workbench.experiments.worker import Result
@@ -13,7 +14,7 @@ from workbench.storage.identity import fingerprint
 UNRECORDED = "not recorded"  # the code of a result from before release 0.3; "versions" names its release
 
 
-def describe(results: Sequence[Result]) -> dict[str, Any]:
+def describe(results: Sequence[Result]) -> Fields:
     """The provenance of results, as JSON. "code" has a digest of the code and settings behind each method's jobs."""
     results = sorted(results, key=lambda result: str(cell_of(result)))
     records = [result.record for result in results]
@@ -38,7 +39,7 @@ def describe(results: Sequence[Result]) -> dict[str, Any]:
     }
 
 
-def summarised(provenance: dict[str, Any]) -> str:
+def summarised(provenance: Fields) -> str:
     """A provenance in one line, to go out with a table."""
     parts = list(provenance["commands"])
     parts.append("pairs " + ", ".join(":".join(pair) for pair in provenance["pairs"]))
@@ -59,13 +60,13 @@ def _model_of(result: Result) -> str:
     return f"{result.job['method']} {result.job['variant']}".strip()
 
 
-def _parameters(results: Sequence[Result]) -> dict[str, dict[str, Any]]:
+def _parameters(results: Sequence[Result]) -> dict[str, Fields]:
     """Those of each method and variant. One that differs between its jobs has the list of its values."""
     seen: dict[tuple[str, str], list[Any]] = defaultdict(list)
     for result in results:
         for name, value in result.record["parameters"].items():
             seen[_model_of(result), name].append(value)
-    parameters: dict[str, dict[str, Any]] = defaultdict(dict)
+    parameters: dict[str, Fields] = defaultdict(dict)
     for (model, name), values in seen.items():
         distinct = _distinct(values)
         parameters[model][name] = distinct if len(distinct) > 1 else distinct[0]

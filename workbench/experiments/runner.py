@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeGuard
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
 
 from workbench import progress
+from workbench.aliases import Fields
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.domain import Domain
 from workbench.experiments import executors
@@ -30,7 +31,7 @@ EDITED = (
 class _Order:
     job: Job
     key: str
-    record: dict[str, Any]  # the part of its record that the client knows
+    record: Fields  # the part of its record that the client knows
 
 
 def execute(
@@ -129,7 +130,7 @@ def _store(run: Run, future: Future, order: _Order, answers: pd.DataFrame) -> No
         run.failures[str(order.job)] = f"{type(error).__name__}: {error}"
         return
     returned: Result = future.result()
-    record: dict[str, Any] = returned.record | order.record | {"finished": now()}
+    record: Fields = returned.record | order.record | {"finished": now()}
     key = order.key
     if record.pop("imported_code") != imported_code(order.job.candidates()):
         key = unknown_code()

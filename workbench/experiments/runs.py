@@ -6,13 +6,13 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from workbench.aliases import Fields
 from workbench.corpora.catalogue import load_domain
 from workbench.corpora.duplicates import exact_groups
 from workbench.experiments.jobs import CEILING, Job
@@ -29,7 +29,7 @@ def now() -> str:
     return datetime.datetime.now(datetime.UTC).isoformat()
 
 
-def job_key(job: dict[str, Any], checksums: dict[str, str], labels: Iterable[str]) -> str:
+def job_key(job: Fields, checksums: dict[str, str], labels: Iterable[str]) -> str:
     """The name of a job's file: a digest of what was asked, of the code and of the data."""
     return fingerprint(job, checksums, list(labels))
 
@@ -39,7 +39,7 @@ def cell_of(result: Result) -> tuple:
 
 
 def _when_asked(result: Result) -> str:
-    return result.record.get("asked", result.record["finished"])
+    return result.record.get("asked") or result.record["finished"]
 
 
 def latest(results: Iterable[Result]) -> list[Result]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from sklearn.base import clone
 
+from workbench.aliases import Fields
 from workbench.charts.figures import sweep_curve
 from workbench.experiments import scores as scoring
 from workbench.experiments.comparing import PairLike, Setup
@@ -38,7 +39,7 @@ class Sweep:
     """
 
     title: str  # of the model
-    settings: dict[str, dict[str, Any]]  # each one's parameters, under its name in `comparison`
+    settings: dict[str, Fields]  # each one's parameters, under its name in `comparison`
     comparison: Comparison
 
     @property
@@ -132,7 +133,7 @@ def sweep(
     setup = Setup(pairs, seeds, folds)
     blank = setup.blank(model)
     values = _checked_grid(grid, blank.get_params(), has_seeds=seeds is not None)
-    settings: dict[str, dict[str, Any]] = {}
+    settings: dict[str, Fields] = {}
     for combination in itertools.product(*values.values()):
         setting = dict(zip(values, combination, strict=True))
         label = ", ".join(f"{parameter}={estimators.brief(value)}" for parameter, value in setting.items())
@@ -145,7 +146,7 @@ def sweep(
     return Sweep(title, settings, setup.run(models, command, name, workers, scheduler))
 
 
-def _checked_grid(grid: Mapping[str, Iterable[object]], own: dict[str, Any], has_seeds: bool) -> dict[str, list[Any]]:
+def _checked_grid(grid: Mapping[str, Iterable[object]], own: Fields, has_seeds: bool) -> dict[str, list[Any]]:
     if not isinstance(grid, Mapping) or len(grid) not in (1, 2):
         raise ValueError('grid names one or two parameters with their values, such as {"n_pivots": [20, 100, 500]}.')
     values = {}

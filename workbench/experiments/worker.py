@@ -13,7 +13,7 @@ import pandas as pd
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from workbench.aliases import Classifier, Label
+from workbench.aliases import Classifier, Fields, Label
 from workbench.features.problem import label_array
 from workbench.methods import estimators, pools
 from workbench.methods.base import Method
@@ -45,11 +45,11 @@ class JobData:
 
 @dataclass
 class Result:
-    record: dict[str, Any]  # the job, the chosen parameters, checksums, versions and time
+    record: Fields  # the job, the chosen parameters, checksums, versions and time
     predictions: pd.DataFrame  # a row for each test text
 
     @property
-    def job(self) -> dict[str, Any]:
+    def job(self) -> Fields:
         return self.record["job"]
 
     @property
@@ -76,7 +76,7 @@ def spellings(labels: Iterable[Label]) -> dict[Label, str]:
     return {label: str(label) for label in dict.fromkeys(labels)}
 
 
-def evaluate(grid: list[dict[str, Any]], candidates: list[Classifier], data: JobData) -> Result:
+def evaluate(grid: list[Fields], candidates: list[Classifier], data: JobData) -> Result:
     """Fit each candidate, keep the first that is best on the source's development texts, and predict with it."""
     with _one_at_a_time, threadpool_limits(1), ledger() as whole, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
@@ -141,7 +141,7 @@ def imported_code(candidates: list[Classifier]) -> str | None:
     return identity(evaluate, [importable[name] for name in sorted(importable)], versions=False, opened=False)
 
 
-def work(grid: list[dict[str, Any]], candidates: list[Classifier], data: JobData) -> Result:
+def work(grid: list[Fields], candidates: list[Classifier], data: JobData) -> Result:
     """`evaluate`, with a record of the code and the libraries that did it."""
     code = imported_code(candidates)
     result = evaluate(grid, candidates, data)

@@ -16,6 +16,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import xlogy
 
+from workbench.aliases import Fields
 from workbench.features.problem import Problem
 from workbench.features.text import split_text
 
@@ -81,7 +82,7 @@ def candidates(problem: Problem, floor: int, rule: Pivots = None, seed: int = 0)
     if not shared:
         return []
     asked = inspect.signature(rule).parameters
-    extras: dict[str, Any] = {}
+    extras: Fields = {}
     if "source" in asked:
         extras["source"] = source.binary(shared)
     if "target" in asked:

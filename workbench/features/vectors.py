@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from workbench import progress
+from workbench.aliases import Fields
 from workbench.features.text import Tokens
 from workbench.storage.cache import stage
 
@@ -141,7 +142,7 @@ def skip_gram(corpora: Sequence[Tokens], bigrams: Sequence[str]) -> tuple[list[s
     return _trained(corpora, bigrams, options)
 
 
-def _trained(corpora: Sequence[Tokens], names: Sequence[str], options: dict[str, Any]) -> tuple[list[str], np.ndarray]:
+def _trained(corpora: Sequence[Tokens], names: Sequence[str], options: Fields) -> tuple[list[str], np.ndarray]:
     plain = [(tokens.vocabulary, tokens.ids, tokens.offsets) for tokens in corpora]
     return _word2vec(plain, sorted(name for name in names if " " in name), options)
 

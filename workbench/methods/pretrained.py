@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from scipy import sparse
 
+from workbench.aliases import Fields
 from workbench.features import hub, sentences
 from workbench.features.problem import Problem
 from workbench.features.sentences import Encoder
@@ -135,7 +136,7 @@ class Pretrained(Method):
         if not sentences.is_pretrained(self.model):
             if self.prefix or self.max_tokens is not None:
                 raise ValueError("A function or a dictionary gets the texts as they are: give no prefix or max_tokens.")
-            self.encoder_: dict[str, Any] = {}
+            self.encoder_: Fields = {}
             return
         facts = sentences.facts_of(self.model)
         if self.max_tokens is not None and self.max_tokens not in range(3, int(min(facts.most_tokens, 2**31)) + 1):

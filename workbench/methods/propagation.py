@@ -257,9 +257,3 @@ class PredictionPropagation(SourceOnly):
             codes = network.codes(ids, torch.tensor([list(y_hat)], dtype=torch.float32, device=device))
             logits = network.decode(codes[len(left)]).cpu().numpy()
         return pd.Series(softmax(logits), self.vocabulary_).iloc[UNKNOWN + 1 :].sort_values(ascending=False)
-
-    def word_polarity(self) -> pd.Series:
-        """How much a word's logit rises as ŷ moves from the first class to the last: the embedding's ŷ columns."""
-        columns = self.weights_["embedding.weight"][:, SIZES[self.size].m :][:, : len(self.classes_)]
-        polarity = pd.Series(columns[:, -1] - columns[:, 0], self.vocabulary_).iloc[UNKNOWN + 1 :]
-        return polarity - polarity.median()

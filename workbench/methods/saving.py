@@ -14,7 +14,7 @@ import numpy as np
 import safetensors.numpy
 from sklearn.utils.validation import check_is_fitted
 
-from workbench.aliases import Classifier
+from workbench.aliases import Classifier, Fields
 from workbench.features import hub, sentences
 from workbench.features.problem import label_array
 from workbench.features.sentences import Encoder
@@ -120,7 +120,7 @@ def _decode(value: object, arrays: dict[str, np.ndarray]) -> Any:
         model = Blend() if name == BLEND else METHODS[name](**parameters)
         model.__dict__.update({key: part for key, part in state.items() if key.endswith("_")})
         return model
-    containers: dict[str, Any] = {"dict": dict, "tuple": tuple, "labels": label_array}
+    containers: Fields = {"dict": dict, "tuple": tuple, "labels": label_array}
     return containers[kind](content)
 
 
@@ -177,7 +177,7 @@ def load(path: str | os.PathLike, tokenizer: Tokenizer = None, model: Encoder | 
     path = Path(path)
     content = path.read_bytes()
 
-    def build(fields: dict[str, Any]) -> tuple[Method, int, bool]:
+    def build(fields: Fields) -> tuple[Method, int, bool]:
         with _unzipping(path, content) as archive:
             arrays = safetensors.numpy.load(archive.read("arrays.safetensors"))
         decoded = _decode(fields["model"], arrays)

@@ -2,8 +2,9 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Any, Self, TypedDict
+from typing import Self, TypedDict
 
+from workbench.aliases import Fields
 from workbench.methods import estimators
 from workbench.storage.folders import user_path
 from workbench.storage.writing import locked, read_versioned, write_atomically
@@ -13,7 +14,7 @@ FORMAT = 1
 
 class Settings(TypedDict):
     method: str  # a name in METHODS
-    parameters: dict[str, Any]
+    parameters: Fields
 
 
 def read(pair_name: str) -> dict[str, Settings]:

@@ -12,11 +12,12 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import psutil
 from filelock import BaseFileLock, FileLock
 
+from workbench.aliases import Fields
 from workbench.storage.folders import cache_home
 
 MACHINE = f"{zlib.crc32(platform.node().encode()):08x}"
@@ -105,7 +106,7 @@ def _unwritable(path: Path, error: OSError) -> OSError:
 T = TypeVar("T")
 
 
-def read_versioned(content: bytes, path: Path, newest: int, build: Callable[[dict[str, Any]], T], remedy: str) -> T:
+def read_versioned(content: bytes, path: Path, newest: int, build: Callable[[Fields], T], remedy: str) -> T:
     """Parse `content`, the JSON of the file at `path`, and return what `build` makes of its fields.
 
     The field "format" holds the file's version. `build` must understand every version up to `newest`, and a later one

@@ -1,31 +1,18 @@
 """Beyond the papers: the ladder of methods, self-training round by round, and plain estimates against the truth."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from workbench import progress
 from workbench.advice import advising as advice
-from workbench.advice.evidence import evidence
-from workbench.analysis import shift
+from workbench.aliases import Fields
 from workbench.analysis.vocabulary import leaning_words
 from workbench.experiments.plans import Block, Names, Study, Tables
 from workbench.experiments.worker import Result
 from workbench.methods.self_training import SelfTraining
 from workbench.pair.pair import Pair
 from workbench.results import stored
-from workbench.studies.benchmark import REVIEW_PAIRS, headline, pair_means
+from workbench.studies.benchmark import headline, pair_means
 from workbench.studies.controls import contrasts
-from workbench.studies.thesis import SHIFT_SHARES
-
-ACCURACY_ESTIMATORS = {
-    "corrected confidence": shift.corrected_confidence,
-    "mean confidence": shift.mean_confidence,
-    "thresholded confidence": shift.thresholded_confidence,
-}
-SHARE_ESTIMATORS = {"EM": shift.em_shares, "black-box": shift.black_box_shares}
 
 
 def ladder(pretrained: bool = False) -> pd.DataFrame:
@@ -76,44 +63,6 @@ def learned_words(model: SelfTraining, number: int, top: int = 10) -> pd.DataFra
     return leaning_words(table, top, ("n-gram", "weight"))
 
 
-def check_advice(
-    pairs: Sequence[tuple[str, str]] = REVIEW_PAIRS, methods: Sequence[str] = advice.CANDIDATES[:4]
-) -> pd.DataFrame:
-    """Every plain estimate beside the truth, on the first fold.
-
-    Accuracy is estimated from the pool. Shares are estimated on 1,000 test texts drawn at each share, by models that
-    were fitted on the whole pool.
-    """
-    rows: list[tuple] = []
-    for done, names in enumerate(pairs):
-        progress.announce("Checking the advice", done, len(pairs))
-        pair = Pair(*names)
-        sample = shift.sample(pair.target.unlabeled)
-        distance = shift.proxy_a_distance(shift.domain_error(pair.training[0], sample))
-        rows.append((*names, "", "distance", "proxy A-distance", distance, np.nan))
-        seen = {method: evidence(pair, pair.model(method), sample) for method in methods}
-        for method, estimate in shift.estimated_accuracies(seen).items():
-            model = pair.model(method)
-            source, y, pool = seen[method]
-            test = model.predict_proba(pair.target.texts)
-            positive = pair.answers == model.classes_[-1]
-            truth = np.mean(test.argmax(axis=1) == positive)
-            rows += [
-                (*names, method, "accuracy", name, f(source, y, pool), truth) for name, f in ACCURACY_ESTIMATORS.items()
-            ]
-            rows.append((*names, method, "accuracy", advice.ESTIMATOR, estimate, truth))
-            rng = np.random.default_rng(0)
-            size = len(test) // 2
-            for share in SHIFT_SHARES:
-                counts = {True: round(share * size), False: size - round(share * size)}
-                drawn = np.vstack([rng.permutation(test[positive == side])[:count] for side, count in counts.items()])
-                rows += [
-                    (*names, method, "share", name, f(source, y, drawn)[-1], share)
-                    for name, f in SHARE_ESTIMATORS.items()
-                ]
-    return pd.DataFrame(rows, columns=["source", "target", "method", "estimate", "estimator", "value", "truth"])
-
-
 def advice_errors(estimates: pd.DataFrame) -> pd.DataFrame:
     """In points: each estimator's mean absolute error, and what following each recommendation loses."""
     errors = estimates.assign(points=100 * (estimates.value - estimates.truth).abs()).dropna(subset="truth")
@@ -145,7 +94,7 @@ DEVELOPMENT = [(f"amazon/{a}", f"amazon/{b}") for a, b in zip(_CATEGORIES, _CATE
 SHORT_TEXTS = ("amazon/apps-for-android", "amazon/automotive")  # a larger encoder takes minutes for each domain
 
 
-IDEAS: dict[str, dict[str, dict[str, Any]]] = {
+IDEAS: dict[str, dict[str, Fields]] = {
     "self-training": {
         "negation is not marked": {"tokenizer": "words"},
         "AE-SCL-SR teaches": {"teacher": "ae-scl-sr"},
@@ -157,7 +106,7 @@ IDEAS: dict[str, dict[str, dict[str, Any]]] = {
 
 def _blocks(method: str, pairs: list[Names]) -> list[Block]:
     """A method with its defaults, and then with each idea."""
-    settings: dict[str, dict[str, Any]] = {"default": {}} | IDEAS[method]
+    settings: dict[str, Fields] = {"default": {}} | IDEAS[method]
     return [
         Block([method], pairs, grids={method: [own]}, conditions={"variant": f"{method}: {name}"})
         for name, own in settings.items()

@@ -3,10 +3,9 @@
 The word2vec start and the length of an epoch were chosen on three pairs of other domains.
 """
 
-from typing import Any
-
 import pandas as pd
 
+from workbench.aliases import Fields
 from workbench.analysis.significance import over_seeds
 from workbench.experiments.plans import Block, Study, Tables
 
@@ -14,7 +13,7 @@ OURS = "prediction-propagation"
 BASELINE, STARTED = "Source only, word2vec start", "Prediction Propagation, word2vec start"
 KEPT = "Prediction Propagation, labels kept in phase 5"
 _START = {"start": "word2vec", "epoch_steps": 100, "max_length": 30}
-MODELS: dict[str, tuple[str, dict[str, Any]]] = {
+MODELS: dict[str, tuple[str, Fields]] = {
     "tf-idf": ("tfidf", {}),
     "Source only": ("source-only", {"max_length": 30, "learning_rate": 1e-3}),
     BASELINE: ("source-only", _START | {"learning_rate": 1e-3}),

@@ -6,20 +6,17 @@ The frozen decoders differ in their vectors alone. The learned one is AE-SCL's, 
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from workbench import progress
-from workbench.analysis.explained_gain import explain_gain
+from workbench.aliases import Fields
 from workbench.experiments import scores as scoring
 from workbench.experiments.plans import Block, Names, Study, Tables
 from workbench.experiments.worker import Result
-from workbench.pair.pair import Pair
 from workbench.studies.benchmark import REVIEW_PAIRS, RING
 
-DECODERS: dict[str, tuple[str, dict[str, Any]]] = {
+DECODERS: dict[str, tuple[str, Fields]] = {
     "word2vec": ("ae-scl-sr", {}),
     "shuffled": ("ae-scl-sr", {"vectors": "shuffled"}),
     "random": ("ae-scl-sr", {"vectors": "random"}),
@@ -88,25 +85,6 @@ def curve(results: Sequence[Result]) -> pd.DataFrame:
         if own:
             rows.append((n_pivots, decoder, *scoring.mean_accuracy(own)[:3]))
     return pd.DataFrame(rows, columns=["n_pivots", "vectors", "accuracy", "low", "high"])
-
-
-def moved_words(pairs: Sequence[Names] = RING, n_pivots: int = 500, top: int = 15) -> pd.DataFrame:
-    """The n-grams that help and harm most when word2vec's vectors replace shuffled ones, by `explain_gain`.
-
-    One fit's list is mostly the luck of its seed. So `credit`, `fixed` and `broken` are added up over the pairs and
-    runs, and `helps in` counts the fits in which the credit is positive.
-    """
-    tables = []
-    for done, (names, run) in enumerate(itertools.product(pairs, range(N_RUNS))):
-        progress.announce("Explaining the gains", done, len(pairs) * N_RUNS)
-        pair = Pair(*names, fold=run)
-        similar = pair.model("ae-scl-sr", n_pivots=n_pivots, random_state=run)
-        shuffled = pair.model("ae-scl-sr", n_pivots=n_pivots, random_state=run, vectors="shuffled")
-        tables.append(explain_gain(pair, similar, shuffled).words)
-    words = pd.concat(tables)
-    words["helps in"] = words.credit > 0
-    totals = words.groupby("n-gram", as_index=False).sum().sort_values("credit", ascending=False)
-    return pd.concat([totals.head(top), totals.iloc[top:].tail(top)], ignore_index=True)
 
 
 def _without_giveaways(method: str) -> list[Block]:

@@ -5,11 +5,11 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from workbench import progress
+from workbench.aliases import Fields
 from workbench.experiments import provenance
 from workbench.experiments import scores as scoring
 from workbench.experiments.jobs import prepare
@@ -69,7 +69,7 @@ def run(
     for flag, values in {"--methods": methods, "--pairs": named, "--folds": folds, "--seeds": seeds}.items():
         if values:
             command += [flag, ",".join(map(str, values))]
-    options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "load": chosen.load}
+    options: Fields = {"workers": workers, "scheduler": scheduler, "load": chosen.load}
     with progress.terminal_bars():
         return execute(jobs, name or preset, **options, preset=preset, command=shlex.join(command))
 
@@ -79,7 +79,7 @@ class Report:
     """`data` is what was measured; `tables` arranges it as the papers do."""
 
     data: dict[str, pd.DataFrame]
-    provenance: dict[str, Any]
+    provenance: Fields
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -109,7 +109,7 @@ def _preset_of(results: list[Result]) -> str:
     if len(recorded) == 1 and None not in recorded:
         return str(recorded.pop())
 
-    def kind(job: dict[str, Any]) -> tuple:
+    def kind(job: Fields) -> tuple:
         return job["fold"] is None, *(job[name] for name in ["variant", *scoring.CONDITION, "target_labels"])
 
     kinds = {kind(result.record["job"]) for result in results}

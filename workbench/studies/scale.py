@@ -5,10 +5,10 @@ The source is Amazon's reviews of media, and the targets are its reviews of good
 
 import functools
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from workbench.aliases import Fields
 from workbench.analysis.significance import over_seeds
 from workbench.corpora import download
 from workbench.corpora.catalogue import load_domain
@@ -28,7 +28,7 @@ OURS = "prediction-propagation"
 BASELINE = "Source only, word2vec start"
 THESIS = "Prediction Propagation, as in the thesis"
 KEPT = "Prediction Propagation, labels kept"
-MODELS: dict[str, tuple[str, dict[str, Any]]] = {
+MODELS: dict[str, tuple[str, Fields]] = {
     "Source only": ("source-only", {}),
     BASELINE: ("source-only", {"start": "word2vec"}),
     "DANN": ("dann", {}),

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.aliases import Classifier
+from workbench.aliases import Classifier, Fields
 from workbench.analysis import shift
 from workbench.analysis.correspondences import by_mean
 from workbench.analysis.significance import mean_interval, over_seeds
@@ -141,7 +141,7 @@ def table_4_5(scores: pd.DataFrame, source: str = "amazon", target: str = "twitt
     runs = scores[(scores.method == OURS) & (scores.source == source) & (scores.target == target)]
     rows = []
     for phase in range(1, 6):
-        row: dict[str, Any] = {"phase": phase}
+        row: Fields = {"phase": phase}
         for measure in ("accuracy", "auc", "word accuracy"):
             row[measure] = _with_error(runs.get(f"{measure} after phase {phase}", pd.Series()))
         rows.append(row)
@@ -177,7 +177,7 @@ def target_only_polarity(pair: Pair, model: Classifier, top: int = 12) -> pd.Dat
     """
     space = word_space(pair, model)
     model = space.model
-    if not space.fitted or not hasattr(model, "word_polarity"):
+    if not space.fitted or not hasattr(model, "fill_blank"):
         raise ValueError(f"{space.title} learns no polarity for a word. Prediction Propagation does.")
     n = len(model.classes_)
     columns = space.weights[:, -n - model.global_dim :][:, :n]
@@ -263,13 +263,6 @@ def erasure(pair: Pair, share: float) -> pd.DataFrame:
     return pair.about(pd.DataFrame(rows), f"DANN on a pool that is {share:.0%} {model.classes_[-1]}")
 
 
-def domain_distances(pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
-    """Section 2.2: how often tf-idf mistakes one domain for the other."""
-    errors = [shift.domain_error(*(load_domain(name).unlabeled for name in pair)) for pair in pairs]
-    table = pd.DataFrame({"domains": [" ↔ ".join(pair) for pair in pairs], "error": errors})
-    return table.assign(**{"proxy A-distance": table.error.map(shift.proxy_a_distance)})
-
-
 def _as_far_as_run(scores: pd.DataFrame, makers: dict[str, Callable[[pd.DataFrame], pd.DataFrame]]) -> Tables:
     """A run may be unfinished, or leave out a method that a table needs."""
     tables = {}
@@ -280,7 +273,7 @@ def _as_far_as_run(scores: pd.DataFrame, makers: dict[str, Callable[[pd.DataFram
 
 
 def _task_tables(data: Tables) -> Tables:
-    makers: dict[str, Any] = {
+    makers: Fields = {
         "Table 4.2": auc_table,
         "Table 4.3": lambda scores: auc_table(scores, balanced=False),
         "Gain over source-only": paired_differences,

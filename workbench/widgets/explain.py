@@ -1,10 +1,10 @@
 """A model's reasons: for one prediction, and for all its words."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import ipywidgets as w
 
+from workbench.aliases import Fields
 from workbench.analysis import explain
 from workbench.analysis.lexicon import lexicon, word_paths
 from workbench.analysis.pivots import in_use
@@ -59,7 +59,7 @@ def lexicon_explorer(picker: PairPicker) -> Panel:
     """What a model believes of each domain's n-grams. Click one for its pivots and its uses."""
 
     def draw(pair: Pair, model: str, domain: str) -> Iterator[object]:
-        def about(row: dict[str, Any]) -> Iterator[object]:
+        def about(row: Fields) -> Iterator[object]:
             if row["through"]:
                 yield figures.paths(word_paths(pair, named, row["n-gram"]))
             yield in_use(pair, row["n-gram"], 3, 50, model=named)

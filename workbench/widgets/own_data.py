@@ -11,6 +11,7 @@ from typing import Any
 import ipywidgets as w
 import pandas as pd
 
+from workbench.aliases import Fields
 from workbench.corpora import shelf
 from workbench.corpora.catalogue import BUILT_IN, Seen, keep_domain, load_domain
 from workbench.corpora.domain import Domain, as_target
@@ -96,7 +97,7 @@ def _outline(path: Path, options: columns.Options) -> dict[str, list[str]]:
     return {kind: list(filter(None, dict.fromkeys(found))) for kind, found in names.items()}
 
 
-def _offer(controls: dict[str, Any], found: dict[str, list[str]]) -> None:
+def _offer(controls: Fields, found: dict[str, list[str]]) -> None:
     """Fill the menus with a file's names, and hide those with nothing to choose from."""
     for name, (_, first, kind) in MENUS.items():
         menu = controls[name]
@@ -105,7 +106,7 @@ def _offer(controls: dict[str, Any], found: dict[str, list[str]]) -> None:
         menu.layout.display = "none" if name == kind and len(entries) < 3 and not menu.value else None
 
 
-def _as_target(domain: Domain, source: str) -> tuple[dict[str, Any], str]:
+def _as_target(domain: Domain, source: str) -> tuple[Fields, str]:
     """The options that make a usable target of a domain, and the reason."""
     is_guess = any(what.startswith("labels guessed") for what in domain.notes)
     if as_target(domain) is not domain or (is_guess and not set(domain.labels) <= set(load_domain(source).labels)):
@@ -152,7 +153,7 @@ class Importer(Panel):
             self.controls[name].value = self.usual[name]
         self.is_drawing = False
 
-    def _options(self) -> dict[str, Any]:
+    def _options(self) -> Fields:
         """The arguments of read_domain that the controls stand for."""
         values = {name: value for name, value in self.values().items() if name not in FILE}
         values |= {name: values[name].strip() for name in ("name", "unlabeled")}
@@ -175,7 +176,7 @@ class Importer(Panel):
         )
         return ARGUMENT.sub(box, message.replace("label=False", "“no label”").replace(", and wb.read_domains each", ""))
 
-    def _read(self, file: Path) -> tuple[Domain, dict[str, Any], str]:
+    def _read(self, file: Path) -> tuple[Domain, Fields, str]:
         """The domain, the options that it was read with, and a sentence on any that the user did not choose."""
         given = self._options()
         layout = columns.Options(sheet=given.get("sheet"), encoding=given.get("encoding"), header=given.get("header"))

@@ -16,6 +16,7 @@ import traitlets as t
 from traitlets.utils.bunch import Bunch
 
 from workbench import progress
+from workbench.aliases import Fields
 from workbench.charts.theme import TITLES
 from workbench.methods import available_methods
 from workbench.widgets.notebook import is_inside_a_panel, recall, remembering
@@ -78,7 +79,7 @@ class Panel(Live):
     def __init__(
         self,
         draw: Draw,
-        controls: dict[str, Any] | None = None,
+        controls: Fields | None = None,
         button: str = "",
         curves: bool = False,
         subject: Callable[[], str] | None = None,
@@ -102,18 +103,18 @@ class Panel(Live):
             self.lookout = Lookout()
             self.children = [self.bar, self.more, self.lookout, self.status, self.heading, self.body]
             self.add_class("wb-panel")
-        self.made_with: dict[str, Any] | None = None  # the values behind the result, if there is one
+        self.made_with: Fields | None = None  # the values behind the result, if there is one
         self.made_by = ""
         self.lapsed = ""  # why the result no longer holds, if that is not a control
         self.is_drawing = False
         self.remarks: list[str] = []
-        self.controls: dict[str, Any] = {}
-        self.usual: dict[str, Any] = {}
+        self.controls: Fields = {}
+        self.usual: Fields = {}
         self.set_controls(controls or {})
         if not button:
             self.refresh()
 
-    def set_controls(self, controls: dict[str, Any]) -> None:
+    def set_controls(self, controls: Fields) -> None:
         """Each new one gets the value that the user last gave to its namesake, if it can take that."""
         for name, control in controls.items():
             if control is self.controls.get(name):
@@ -131,7 +132,7 @@ class Panel(Live):
         self.folded.children = [control for control in controls.values() if control not in in_view]
         self.more.layout.display = None if self.folded.children else "none"
 
-    def values(self) -> dict[str, Any]:
+    def values(self) -> Fields:
         return {name: control.value for name, control in self.controls.items()}
 
     def _moved(self, name: str, change: Bunch) -> None:
@@ -224,7 +225,7 @@ class Panel(Live):
         """Whatever must happen before the controls are read."""
 
 
-def drill_down(frame: pd.DataFrame, detail: Callable[[dict[str, Any]], Iterable[Any]], hint: str) -> w.VBox:
+def drill_down(frame: pd.DataFrame, detail: Callable[[Fields], Iterable[Any]], hint: str) -> w.VBox:
     """A table, and under it whatever `detail` yields for the row that was clicked."""
 
     def draw() -> Iterable[object]:

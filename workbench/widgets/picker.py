@@ -10,6 +10,7 @@ from IPython import get_ipython
 from IPython.display import HTML, display
 from traitlets.utils.bunch import Bunch
 
+from workbench.aliases import Fields
 from workbench.corpora import shelf
 from workbench.corpora.catalogue import available_domains, is_here, load_domain
 from workbench.experiments.choice import opening_pair, remember_pair
@@ -33,9 +34,7 @@ REOPENED = """<style>
 class Follower(Panel):
     """A panel whose `draw` gets the picker's pair first."""
 
-    def __init__(
-        self, picker: "PairPicker", draw: Draw, controls: dict[str, Any] | None = None, **options: Any
-    ) -> None:
+    def __init__(self, picker: "PairPicker", draw: Draw, controls: Fields | None = None, **options: Any) -> None:
         self.picker = picker
         self.is_behind = False  # the pair has changed while it was out of view
         self.run = this_run()
@@ -188,7 +187,7 @@ class PairPicker(Live):
 
     # What follows the pair
 
-    def follow(self, draw: Draw, controls: dict[str, Any] | None = None, **options: object) -> Follower:
+    def follow(self, draw: Draw, controls: Fields | None = None, **options: object) -> Follower:
         """A panel whose `draw` gets the pair first, and that follows the picker until its cell is run again."""
         return Follower(self, draw, controls, **options)
 

@@ -1,12 +1,11 @@
 """Pivots, and the words that they tie together."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import ipywidgets as w
 import pandas as pd
 
-from workbench.aliases import Classifier
+from workbench.aliases import Classifier, Fields
 from workbench.analysis import pivot_checks, pivots
 from workbench.analysis.correspondences import counterparts as counterparts_of
 from workbench.analysis.vocabulary import as_written
@@ -126,7 +125,7 @@ def correspondences(picker: PairPicker) -> Panel:
 
 
 def _readable(pair: Pair, table: pd.DataFrame, tokenizer: Tokenizer) -> w.VBox:
-    def uses(row: dict[str, Any]) -> list[pd.DataFrame]:
+    def uses(row: Fields) -> list[pd.DataFrame]:
         return [pivots.in_use(pair, row["n-gram"], tokenizer=tokenizer)]
 
     return drill_down(table, uses, "Click a pivot to read it in both domains.")

@@ -6,12 +6,12 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import anywidget
 import pandas as pd
 import traitlets as t
 
+from workbench.aliases import Fields
 from workbench.charts.basic import heading
 from workbench.charts.theme import Chart
 from workbench.export import saving as export
@@ -55,14 +55,14 @@ class Save(anywidget.AnyWidget):
     def __init__(
         self,
         name: str,
-        make: Callable[[str, dict[str, Any]], bytes],
+        make: Callable[[str, Fields], bytes],
         kinds: Sequence[str],
         sizes: Sequence[str] = (),
         label: str = "",
     ) -> None:
         super().__init__(kinds=list(kinds), sizes=list(sizes), label=label)
 
-        def answer(_: object, request: dict[str, Any], buffers: object) -> None:
+        def answer(_: object, request: Fields, buffers: object) -> None:
             try:
                 content = make(request["kind"], request["options"])
                 file = _unused_name(name, request["kind"].split()[-1], content)

@@ -7,7 +7,7 @@ from typing import Any
 import ipywidgets as w
 from sklearn.pipeline import Pipeline
 
-from workbench.aliases import Classifier
+from workbench.aliases import Classifier, Fields
 from workbench.analysis.autoencoder import by_epoch
 from workbench.charts import figures
 from workbench.charts.theme import TITLES, Chart
@@ -38,7 +38,7 @@ def check_free(pair: Pair, name: str, replace: bool) -> str:
 
 def _entries(name: str, model: Classifier) -> list[tuple[str, Any]]:
     """For a parameter that takes one of a few names. The first of each of these is what None stands for."""
-    named: dict[str, Any] = {"tokenizer": TOKENIZERS, "pivots": RULES, "vectors": ("word2vec", "shuffled", "random")}
+    named: Fields = {"tokenizer": TOKENIZERS, "pivots": RULES, "vectors": ("word2vec", "shuffled", "random")}
     if name in named:
         return [(entry, entry if i else USUAL) for i, entry in enumerate(named[name])]
     values = getattr(model, "choices", {}).get(name, available_methods() if name == "teacher" else ())
@@ -64,7 +64,7 @@ def _control(name: str, value: object, model: Classifier) -> Any:
     return None if value is None else text_box(label, value, f"{len(label) + len(value) + 12}ch")
 
 
-def settings_of(model: Classifier) -> dict[str, Any]:
+def settings_of(model: Classifier) -> Fields:
     """A control for each plain parameter of an estimator or, in a pipeline, of its last step."""
     prefix = ""
     if isinstance(model, Pipeline):

@@ -9,6 +9,8 @@ from typing import Any
 import anywidget
 import traitlets as t
 
+from workbench.aliases import Fields
+
 LIMIT = 100_000_000  # bytes
 
 
@@ -27,7 +29,7 @@ class Upload(anywidget.AnyWidget):
         self.on_msg(self._receive)
         t.dlink((self, "value"), (self, "name"), lambda files: files[0]["name"] if files else "")
 
-    def _receive(self, _: object, piece: dict[str, Any], buffers: list[memoryview]) -> None:
+    def _receive(self, _: object, piece: Fields, buffers: list[memoryview]) -> None:
         self._received[piece["offset"] :] = buffers[0]
         is_over = piece["size"] > self.limit
         is_done = is_over or len(self._received) >= piece["size"]
