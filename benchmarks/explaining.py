@@ -56,7 +56,7 @@ def sure_words(pair: wb.Pair, model: str) -> dict[str, float]:
 def counterparts(pair: wb.Pair) -> dict[str, float]:
     """Five for each of the source's first 20 opinion words, and for 20 that are spread over the rest of its lexicon."""
     words = wb.lexicon(pair, MODEL).query("domain == 'source' and support >= 25 and `n-gram` in @RATED")["n-gram"]
-    shares = {}
+    shares: dict[str, float] = {}
     for name, asked in {"first": words[:20], "later": words[20 :: max(len(words) // 21, 1)][:20]}.items():
         listed = wb.counterparts(pair, MODEL, list(asked), top=5)
         agreement = listed["n-gram"].map(POLARITY) * listed.word.map(POLARITY)

@@ -3,7 +3,7 @@
 import itertools
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial, wraps
+from functools import partial
 from typing import Any
 
 from cold import Wait, timed, unit, with_peak
@@ -78,8 +78,6 @@ class Stopwatch:
     """Times what is done with a pair whose usual models are fitted, and counts the new fits that it needs."""
 
     def __init__(self, name: str) -> None:
-        from workbench.methods.base import Method
-
         self.pair = INPUTS[name]()
         self.names = {"wb": wb, "pair": self.pair}
         self.n_fits = 0
@@ -89,14 +87,12 @@ class Stopwatch:
             for method in FITTED
             if method in wb.METHODS
         ]
-        fit = Method.fit
+        self._fit = self.pair.models._fit
+        self.pair.models._fit = self._counted_fit
 
-        @wraps(fit)  # its signature says which pools it takes
-        def counted(*arguments: Any, **options: Any) -> Any:
-            self.n_fits += 1
-            return fit(*arguments, **options)
-
-        Method.fit = counted  # type: ignore[method-assign]
+    def _counted_fit(self, model: Any) -> None:
+        self.n_fits += 1
+        self._fit(model)
 
     def time(self, name: str, work: Callable[[], object]) -> Iterator[Wait]:
         """Nothing, if this revision of the package cannot do it."""
