@@ -87,12 +87,14 @@ class Stopwatch:
             for method in FITTED
             if method in wb.METHODS
         ]
-        self._fit = self.pair.models._fit
-        self.pair.models._fit = self._counted_fit
+        fit = wb.Pair._fit
 
-    def _counted_fit(self, model: Any) -> None:
-        self.n_fits += 1
-        self._fit(model)
+        def counted(pair: wb.Pair, model: Any) -> None:
+            self.n_fits += 1
+            fit(pair, model)
+
+        wb.Pair._fit = counted  # type: ignore[assignment]
+        self.pair.models._fit = self.pair._fit
 
     def time(self, name: str, work: Callable[[], object]) -> Iterator[Wait]:
         """Nothing, if this revision of the package cannot do it."""
@@ -132,12 +134,13 @@ def _another_value(control: Any, word: str) -> object:
 def _moves(widget: Any, word: str) -> dict[str, partial]:
     """What can be done to a widget as it stands: each control moved, and a row of each table clicked."""
     from workbench.widgets.parts import descendants
+    from workbench.widgets.table import Table
 
     moves = {}
     for part in descendants(widget):
         for control in getattr(part, "controls", {}).values():
             moves[control.description] = partial(setattr, control, "value", _another_value(control, word))
-        if getattr(part, "clickable", False) and len(part.frame):
+        if isinstance(part, Table) and part.layout_of["clickable"] and len(part.frame):
             moves[f"a row of {', '.join(map(str, part.frame.columns[:2]))}"] = partial(setattr, part, "selected", 0)
     return moves
 

@@ -20,7 +20,7 @@ from workbench.features.problem import encode_labels, label_array
 from workbench.methods import estimators
 from workbench.methods.base import tokenizer_of
 from workbench.pair.models import ModelLike, NamedModel
-from workbench.pair.pair import Pair
+from workbench.pair.pair import Pair, held
 
 LOOKS_AT_ANSWERS = "Uses the target's labels: for analysis only"
 FALSE_DISCOVERIES = 0.05
@@ -178,8 +178,11 @@ def pivot_stability(pair: Pair, model: ModelLike = "ae-scl", **parameters: objec
 
     The columns are `n-gram`, `folds`, `best rank`, `worst rank`, and whether it is `in this model`.
     """
-    fitted = pair.models.with_pivots(model, **parameters)
+    return _stability(pair, pair.models.with_pivots(model, **parameters)).copy()
 
+
+@held
+def _stability(pair: Pair, fitted: NamedModel) -> pd.DataFrame:
     def pick(fold: Pair) -> list[str]:
         with warnings.catch_warnings(action="ignore"):  # the fit has already said them
             return split_features(fold.problem(fitted.tokenizer), fitted.part, _seed(fitted.part))[0]

@@ -141,7 +141,11 @@ def pivot_importance(pair: Pair, model: ModelLike = "pivot-profiles") -> pd.Data
         the pivots `up to here`. They are `tested on` the target if it has labels, and otherwise on the source's
         development texts. With a labeled target, `source alone`, `source without` and `source up to here` follow.
     """
-    named = pair.models.with_pivots(model)
+    return _importance(pair, pair.models.with_pivots(model)).copy()
+
+
+@held
+def _importance(pair: Pair, named: NamedModel) -> pd.DataFrame:
     refits = refitter(pair, named)
     if not refits.tests:
         raise ValueError(f"{pair} has no texts to test on. Hold out a fold of the source, or label some target texts.")

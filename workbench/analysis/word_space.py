@@ -290,6 +290,7 @@ def _of_vectors(
     return space
 
 
+@held
 def word2vec_rows(
     pair: Pair, dim: int = 100, random_state: int = 0, tokenizer: Tokenizer = None
 ) -> tuple[list[str], np.ndarray, list[str]]:

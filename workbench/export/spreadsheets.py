@@ -36,7 +36,7 @@ def _rows(table: pd.DataFrame) -> Iterator[tuple]:
 
 def caveat(table: pd.DataFrame, kind: str, exact: bool = False) -> str:
     """How a file of this kind will differ from the table, or "" if it will not."""
-    values = (value for row in _rows(table) for value in row)
+    values = [*table.columns, *table.select_dtypes(exclude=["number", "bool"]).to_numpy().ravel()]
     if kind == "csv" and not exact and (count := sum(map(_is_formula, values))):
         return (
             f"In CSV, an apostrophe is put before each cell that begins with =, +, - or @ ({count:,} here), so that "

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -41,9 +42,8 @@ class NGrams:
         """The column of each name. One that these texts lack gets the empty column."""
         base = len(self.vocabulary) + 1
         digit_of = dict(zip(self.vocabulary, range(1, base), strict=True))
-        all_words = " ".join(names).split(" ")
-        digits = np.fromiter(map(digit_of.get, all_words, itertools.repeat(0)), np.int64)  # 0 for an unknown word
-        lengths = np.fromiter(map(str.count, names, itertools.repeat(" ")), np.int64) + 1
+        words, places, lengths = _words_of(tuple(names))
+        digits = np.fromiter(map(digit_of.get, words, itertools.repeat(0)), np.int64)[places]  # 0 for an unknown word
         starts = lengths.cumsum() - lengths
         codes = np.zeros_like(lengths)
         is_known = np.ones(len(lengths), bool)
@@ -70,6 +70,15 @@ class NGrams:
         counts = self.tally(names)
         counts.data[:] = 1
         return counts
+
+
+@functools.lru_cache(maxsize=8)  # a model asks for the same names at every prediction
+def _words_of(names: tuple[str, ...]) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The names' distinct words, the place among those of each word of each name in turn, and the names' lengths."""
+    place_of = defaultdict[str, int](itertools.count().__next__)
+    places = np.fromiter(map(place_of.__getitem__, " ".join(names).split(" ")), np.int64)
+    lengths = np.fromiter(map(str.count, names, itertools.repeat(" ")), np.int64) + 1
+    return list(place_of), places, lengths
 
 
 def _in_order(codes: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
