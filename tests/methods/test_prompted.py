@@ -214,3 +214,16 @@ def test_another_model_finds_the_answers_to_the_same_question_in_the_store(langu
         return len(steps)
 
     assert [steps_of(), steps_of(), steps_of(question="word2"), steps_of(max_tokens=1)] == [1, 0, 1, 1]
+
+
+def test_the_stored_baselines_hold_every_planned_job_and_their_table_is_of_those_scores():
+    from workbench.studies.reports import PRESETS, stored_report
+
+    report = stored_report("baselines")
+    planned = {(job.variant, job.source, job.target) for job in PRESETS["baselines"].plan()}
+    assert set(report.scores[["variant", "source", "target"]].itertuples(index=False, name=None)) == planned
+    table = report.tables["Accuracy and time"].set_index("model")
+    for variant, own in report.scores.groupby("variant"):
+        task, model = variant.split(": ")
+        found = table.loc[model, [f"accuracy, {task}", f"seconds, {task}"]].tolist()
+        assert found == pytest.approx([own.accuracy.mean(), own.seconds.median()], rel=1e-3)

@@ -55,6 +55,7 @@ def _baselines(task: str, pairs: Sequence[Names], **prompt: object) -> list[Bloc
     cut = {"max_tokens": 128}
     models: dict[str, tuple[str, dict]] = {
         "tf-idf": ("tfidf", {}),
+        "pivot profiles": ("pivot-profiles", {}),
         "self-training": ("self-training", {}),
         "self-training, pools of 2,000": ("self-training", {"pool_size": 2000}),
         "frozen E5": ("pretrained", cut),
