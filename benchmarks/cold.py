@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -47,6 +48,15 @@ def unit(pair: "wb.Pair | None" = None) -> Wait:
     return timed(UNIT, partial(CountVectorizer(ngram_range=(1, 2), binary=True, min_df=10).fit_transform, texts))
 
 
+def enlarged(name: str, times: int) -> "wb.Domain":
+    """Each new text of the pool is the first half of one of its texts, and the second half of another."""
+    domain = wb.load_domain(name)
+    pool = domain.unlabeled
+    halves = np.random.default_rng(0).choice(len(pool), ((times - 1) * (len(pool) + len(domain.texts)), 2))
+    new = [pool[a][: len(pool[a]) // 2] + pool[b][len(pool[b]) // 2 :] for a, b in halves]
+    return replace(domain, unlabeled=pool + new)
+
+
 def first_result() -> Iterator[Wait]:
     """From the start of a kernel to the first accuracy of an adapted model in notebook 00."""
     import nbformat
@@ -70,12 +80,19 @@ def first_fit() -> Iterator[Wait]:
 
 
 def first_map() -> Iterator[Wait]:
-    """With the models fitted, and UMAP not yet compiled."""
-    pair = wb.Pair("books", "kitchen")
-    pair.accuracies("no-da", "ae-scl-sr")
-    explorer = wb.widgets.UmapExplorer
-    yield timed("The first map in the explorer", partial(explorer, pair))
-    yield unit(pair)
+    """In a kernel, with the models fitted and UMAP not yet compiled. Compiling in another process is no wait."""
+    import nbformat
+    from nbclient import NotebookClient
+
+    sources = [
+        "import time, workbench as wb\npair = wb.Pair('books', 'kitchen')\npair.accuracies('no-da', 'ae-scl-sr')",
+        "explorer = wb.widgets.UmapExplorer\nstarted = time.process_time()\nexplorer(pair)",
+        "print(time.process_time() - started)",
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    NotebookClient(notebook, timeout=None).execute()
+    yield {"wait": "The first map after an install", "seconds": float(notebook.cells[-1].outputs[0].text)}
+    yield unit()
 
 
 def fit(method: str) -> Iterator[Wait]:
@@ -87,6 +104,30 @@ def fit(method: str) -> Iterator[Wait]:
     data = (*pair.training, pair.source.unlabeled, pair.target.unlabeled)
     yield with_peak(timed(f"A cold fit of {method}", partial(model.fit, *data)))
     yield timed(f"{method} with another C", partial(model.set_params(C=2 * model.C).fit, *data))
+    yield unit(pair)
+
+
+def atlas(times: int) -> Iterator[Wait]:
+    """With the models fitted and UMAP loaded. With more texts, the models are still those of the usual pair."""
+    from workbench.analysis.projection import Settings, project
+    from workbench.widgets.maps import Atlas
+
+    pair = wb.Pair("books", "kitchen")
+    models = pair.models.get_all(["no-da", "ae-scl-sr"])
+    pair = wb.Pair(enlarged("books", times), enlarged("kitchen", times))
+    project(np.random.default_rng().normal(size=(50, 5)))
+    yield with_peak(timed("Both layouts of all texts", partial(wb.text_map, pair, models[1], None, before=models[0])))
+    view = Atlas()
+    yield timed("Atlas: opening it on those", partial(view.show, pair, models, Settings(None)))
+    yield timed("Atlas: a lasso around half", partial(view.choose, np.flatnonzero(view.table.x > 0).tolist()))
+    yield timed("Atlas: a search", partial(view.search, "waste"))
+    for by in ("class", "change", "length", "hidden unit 3"):
+        yield timed(f"Atlas: colour by {by}", partial(setattr, view, "by", by))
+    yield timed("Atlas: a click, with its explanation", partial(view.choose, [5]))
+    if times == 1:
+        words = wb.widgets.word_explorer(wb.Pair("books", "kitchen")).map
+        yield timed("Word map: a click", partial(words.name, 40))
+        yield timed("Word map: another colour", partial(setattr, words, "by", "leans"))
     yield unit(pair)
 
 
@@ -204,6 +245,7 @@ def browser() -> Iterator[Wait]:
 JOBS: dict[str, Callable[[], Iterator[Wait]]] = {
     **{job.__name__: job for job in (first_result, first_fit, first_map, many_classes, explaining, deletion, commands)},
     **{f"fit:{method}": partial(fit, method) for method in ("pivot-profiles", "ae-scl", "ae-scl-sr", "self-training")},
+    **{f"atlas:{times}": partial(atlas, times) for times in (1, 10)},
     "notebooks": notebooks,
     "browser": browser,
 }

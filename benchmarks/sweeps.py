@@ -1,12 +1,11 @@
 """The jobs of `waits.py` that call every analysis and move every control, with the usual models fitted."""
 
-import itertools
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from cold import Wait, timed, unit, with_peak
+from cold import Wait, enlarged, timed, unit, with_peak
 
 import workbench as wb
 
@@ -56,21 +55,10 @@ WIDGETS = [
 ]
 
 
-def _ten_times(name: str) -> "wb.Domain":
-    """Its pool ten times over. Each copy has its sentences in another order, so that no text is a repeat."""
-    domain = wb.load_domain(name)
-    pool = []
-    for turn, text in itertools.product(range(10), domain.unlabeled):
-        sentences = text.split(". ")
-        cut = turn % len(sentences)
-        pool.append(". ".join([*sentences[cut:], *sentences[:cut], f"copy{turn}"]))
-    return wb.Domain(f"{name} × 10", domain.texts, domain.labels, pool)
-
-
 INPUTS: dict[str, Callable[[], "wb.Pair"]] = {
     "reviews": lambda: wb.Pair("books", "kitchen"),
     "three-classes": lambda: wb.Pair("airline", "semeval"),
-    "ten-times": lambda: wb.Pair(_ten_times("books"), _ten_times("kitchen")),
+    "ten-times": lambda: wb.Pair(enlarged("books", 10), enlarged("kitchen", 10)),
 }
 
 

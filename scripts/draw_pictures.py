@@ -1,78 +1,37 @@
-"""Draw the gallery, the README's two figures, and a screenshot of an explorer on the synthetic pair."""
+"""Draw the gallery, the README's figures, and its animation of the atlas and the pivot editor, with no corpus text."""
 
 import html
 import io
-import os
-import secrets
-import shutil
-import socket
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
-from PIL import Image
-from playwright.sync_api import Page, sync_playwright
+import numpy as np
+from PIL import Image, ImageOps
+from playwright.sync_api import Locator
 
 import workbench as wb
+from scripts.lab_page import IS_IDLE, after_run_all, of_cells
 from workbench.export.saving import chart_bytes
 from workbench.studies import gallery
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-EXPLORER = """import workbench as wb
-explorer = wb.widgets.explainer(wb.Pair("synthetic/novels", "synthetic/gadgets"))
-explorer.controls["text"].value = "A sleek and sturdy gadget: reliable, powerful, if a little noisy."
-explorer"""
-HEIGHT = 182  # pixels of the explorer: its controls, and the highlighted text
+CELLS = [
+    "import workbench as wb",
+    "pair = wb.Pair('books', 'kitchen')",
+    "table = wb.text_map(pair, points=None)",
+    "wb.widgets.UmapExplorer(pair)",
+    "wb.widgets.pivot_editor(pair)",
+]
+NO_TEXTS = ".wb-map-texts, .wb-map-tooltip, .wb-map-reader, .wb-pivots section > p { display: none !important }"
+SCREEN = (1100, 560)  # pixels of the animation
+Frame = tuple[Image.Image, int]  # and its milliseconds
 COLUMN = 291  # pixels of an ACL column
 GALLERY = """# Gallery
 
 Every figure of the series at the width of a paper's column, beside its call. The calls follow
 `import workbench as wb` and `pair = wb.Pair("books", "kitchen")`. [Figures](figures.md) says how to change one.
 `workbench figures --only 03-paths` saves one by its name, and `make pictures` makes this page."""
-IS_IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
-
-
-def _wait_for(port: int, server: subprocess.Popen) -> None:
-    while server.poll() is None:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.2)
-
-
-@contextmanager
-def opened(cells: list[str]) -> Iterator[Page]:
-    """A notebook of these cells in JupyterLab, on loopback, at the size of a small laptop's screen. It is running."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    token = secrets.token_hex()
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
-        notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
-        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-        nbformat.write(notebook, Path(folder) / "picture.ipynb")
-        command = [sys.executable, "-c", "from workbench.cli import main; main()", "lab", "--no-browser"]
-        command += [f"--port={port}", "--expose-app-in-browser", "--LabApp.news_url="]
-        command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-        environment = os.environ | {"JUPYTER_TOKEN": token, "JUPYTERLAB_WORKSPACES_DIR": folder}
-        server = subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
-        try:
-            _wait_for(port, server)
-            browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1366, "height": 768})
-            page.set_default_timeout(180_000)
-            page.goto(f"http://127.0.0.1:{port}/lab/tree/picture.ipynb?token={token}")
-            page.wait_for_function(IS_IDLE)
-            page.evaluate("jupyterapp.shell.collapseLeft()")
-            page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => {})")
-            yield page
-        finally:
-            server.terminate()
-            server.wait()
 
 
 def gallery_page() -> str:
@@ -102,15 +61,46 @@ def draw_figures() -> None:
     (DOCS / "gallery.md").write_text(gallery_page(), encoding="utf-8")
 
 
+def frame(view: Locator, milliseconds: int) -> Frame:
+    view.page.wait_for_timeout(1500)  # without a GPU, the points take that long to be drawn
+    view.page.wait_for_function(IS_IDLE)
+    picture = Image.open(io.BytesIO(view.screenshot())).convert("RGB")
+    return ImageOps.pad(picture, SCREEN, Image.Resampling.LANCZOS, "white"), milliseconds
+
+
+def of_the_atlas(atlas: Locator) -> Iterator[Frame]:
+    """From No-DA's layout to that of AE-SCL-SR, with the texts that hold one word lit at the end."""
+    slider = atlas.get_by_label("Between the layouts")
+    for place in np.linspace(0, 1, 9):
+        slider.evaluate("(slider, place) => { slider.value = place; slider.dispatchEvent(new Event('input')) }", place)
+        yield frame(atlas, 1800 if place in (0, 1) else 160)
+    atlas.get_by_label("Find a word").fill("waste")
+    yield frame(atlas, 2200)
+
+
+def of_the_editor(editor: Locator) -> Iterator[Frame]:
+    for n_pivots in (100, 20, 5, 1):
+        editor.get_by_label("Number of pivots").fill(str(n_pivots))
+        yield frame(editor, 1400)
+    editor.get_by_label("Add pivots").fill("excellent")
+    editor.page.keyboard.press("Enter")
+    yield frame(editor, 2200)
+    editor.get_by_role("button", name="Undo the edits").click()
+    editor.page.wait_for_timeout(1000)
+
+
+def animate() -> None:
+    with after_run_all(of_cells(*CELLS)) as page:
+        page.add_style_tag(content=NO_TEXTS)
+        page.locator(".wb-map-label").first.wait_for()
+        frames = [*of_the_atlas(page.locator(".wb-map")), *of_the_editor(page.locator(".wb-pivots"))]
+    first, *others = (picture.quantize(64, Image.Quantize.FASTOCTREE) for picture, _ in frames)
+    first.save(DOCS / "tour.gif", save_all=True, append_images=others, duration=[time for _, time in frames], loop=0)
+
+
 def main() -> None:
     draw_figures()
-    with opened([EXPLORER]) as page:
-        page.locator(".wb-highlighted").first.wait_for()
-        page.wait_for_function(IS_IDLE)
-        box = page.locator(".jp-OutputArea-output").first.bounding_box()
-        assert box is not None
-        box["height"] = HEIGHT
-        page.screenshot(path=DOCS / "explorer.png", clip=box)
+    animate()
 
 
 if __name__ == "__main__":

@@ -19,7 +19,12 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shuti
 needs_chromium = pytest.mark.skipif(
     not CHROMIUM and not os.environ.get("CI"), reason="browser tests skipped: no Chromium on PATH"
 )
-FLAGS = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+FLAGS = [
+    "--disable-gpu",
+    "--enable-unsafe-swiftshader",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 PATIENCE = int(os.environ.get("BROWSER_PATIENCE", 180_000))  # milliseconds
 
 
@@ -101,6 +106,25 @@ def notebook(lab, lab_folder, chromium, synthetic_picked):
     page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
     page.close()
     assert outside == []
+
+
+def on_the_map(page, across, down):
+    """The pixel at these shares of the live map's width and height."""
+    sheet = page.locator(".wb-map-sheet")
+    sheet.scroll_into_view_if_needed()
+    box = sheet.bounding_box()
+    return box["x"] + across * box["width"], box["y"] + down * box["height"]
+
+
+def lasso(page, *corners):
+    page.get_by_role("button", name="Lasso", exact=True).click()
+    pixels = [on_the_map(page, *corner) for corner in corners]
+    page.mouse.move(*pixels[-1])
+    page.mouse.down()
+    for pixel in [pixels[-1], *pixels]:
+        page.mouse.move(*pixel, steps=3)
+        page.wait_for_timeout(100)  # it takes a corner only when the pointer rests there
+    page.mouse.up()
 
 
 def save(menu, button):

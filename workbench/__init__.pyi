@@ -31,6 +31,8 @@ from .analysis.pivot_importance import pivot_importance as pivot_importance
 from .analysis.pivots import pivot_table as pivot_table
 from .analysis.pivots import telling_word as telling_word
 from .analysis.projection import text_map as text_map
+from .analysis.projection import what_moved as what_moved
+from .analysis.regions import describe as describe
 from .analysis.slices import slices as slices
 from .analysis.word_comparison import pivot_gathering as pivot_gathering
 from .analysis.word_comparison import word_overlap as word_overlap

@@ -38,5 +38,5 @@ def test_a_wrong_answer_is_explained_and_a_right_one_runs_on_the_picked_pair(not
     page.get_by_label("Target", exact=True).select_option("synthetic/novels")
     rerun(page, "your_pivots(")
     expect(page.get_by_text("Running your choose_pivots")).to_be_visible()
-    expect(page.get_by_text("synthetic/gadgets → synthetic/novels: AE-SCL scores")).to_be_visible()
+    expect(page.get_by_text("synthetic/gadgets → synthetic/novels: Pivot profiles scores")).to_be_visible()
     expect(page.get_by_text("Out of date: this is of synthetic/novels → synthetic/gadgets").first).to_be_visible()

@@ -169,8 +169,9 @@ def test_what_a_lesson_measures_names_its_pair_and_needs_no_labels_where_it_can(
     assert course.read_accuracies(accuracies).startswith("synthetic/gadgets → synthetic/novels: No-DA scores")
     assert "no labels" in course.read_accuracies(unlabeled.accuracies("no-da"))
     table = course.neighbourhoods(unlabeled, *solutions("nearest", "agreement"), "no-da")
-    assert "gadgets → mine" in table.attrs["about"] and list(table) == ["model", "same domain"]
-    assert table["same domain"][0] > 0.65 and table["same domain"][1] == 0.5
+    assert "gadgets → mine" in table.attrs["about"] and list(table) == ["model", "domains mix"]
+    on_the_map = wb.text_map(unlabeled, "tfidf", layout="pca").attrs["measures"][0]["domains mix"]
+    assert table["domains mix"][0] == pytest.approx(on_the_map, abs=0.02) and on_the_map < 0.7
 
 
 @pytest.mark.parametrize(

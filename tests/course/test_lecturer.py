@@ -31,7 +31,7 @@ def command(*words, **options):
     return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False, **options)
 
 
-def hand_in(path, *cells, title="# 03 · Class gains"):
+def hand_in(path, *cells, title="# 03 · Gains and why"):
     path.parent.mkdir(parents=True, exist_ok=True)
     nbformat.write(v4.new_notebook(cells=[v4.new_markdown_cell(title), *map(v4.new_code_cell, cells)]), path)
 
@@ -59,7 +59,7 @@ def test_each_student_gets_their_own_marks_whatever_the_others_do(tmp_path, monk
     for student, cells in work.items():
         hand_in(folder / student / "work.ipynb", OPENING, *cells)
     hand_in(folder / "right" / ".ipynb_checkpoints" / "work.ipynb", "1")
-    (folder / "cut_03_class_gains.ipynb").write_text('{"cells": [')
+    (folder / "cut_03_gains_and_why.ipynb").write_text('{"cells": [')
     (folder / "printed.html").write_text("<p>My answers</p>")
     nbformat.write(v4.new_notebook(), folder / "empty.ipynb")
 
@@ -67,16 +67,17 @@ def test_each_student_gets_their_own_marks_whatever_the_others_do(tmp_path, monk
     assert "RUNS the students' code" in refused.output and refused.exit_code == 1 and not seen.exists()
     command("mark", folder, "--out", tmp_path / "marks.csv", "--workers", 2, input="y\n")
     table = pd.read_csv(tmp_path / "marks.csv", index_col="student").fillna("")
+    deleted = ["not attempted"] * 2
     assert {student: list(row) for student, row in table.drop(columns=["file", "note"]).iterrows()} == {
-        "crash": [1, 2, "passed", "not reached"],
-        "cut_03_class_gains": [0, 2, "not reached", "not reached"],
-        "empty": [0, 0, "", ""],
-        "loop": [0, 2, "not attempted", "wrong"],
-        "one-sided": [0, 2, "not attempted", "wrong"],
-        "printed": [0, 0, "", ""],
-        "right": [2, 2, "passed", "passed"],
+        "crash": [1, 4, "passed", *["not reached"] * 3],
+        "cut_03_gains_and_why": [0, 4, *["not reached"] * 4],
+        "empty": [0, 0, "", "", "", ""],
+        "loop": [0, 4, "not attempted", "wrong", *deleted],
+        "one-sided": [0, 4, "not attempted", "wrong", *deleted],
+        "printed": [0, 0, "", "", "", ""],
+        "right": [2, 4, "passed", "passed", *deleted],
     }
-    assert "died" in table.note["crash"] and "not a readable" in table.note["cut_03_class_gains"]
+    assert "died" in table.note["crash"] and "not a readable" in table.note["cut_03_gains_and_why"]
     assert "syntax error" in table.note["one-sided"] and "one tail" in table.note["one-sided"]
     assert "only .html" in table.note["printed"]
     environment, home = json.loads(seen.read_text())
@@ -125,7 +126,7 @@ def test_exercises_are_found_by_name_whatever_the_number():
         return set(expected_exercises(v4.new_notebook(cells=cells), "work.ipynb", lessons))
 
     assert expected("# 07 · Prediction Propagation", "auc") == {"auc", "contexts"}
-    assert expected("# 08 · Label shift") == {"reverse_gradient", "coral_loss"}
+    assert expected("# 09 · Alignment and label shift") == {"reverse_gradient", "coral_loss"}
     assert expected("My work", "cosines") == {"cosines", "cosine_rank"}
     for lesson in lessons:
         assert expected(f"# {lesson.heading}", *lesson.exercises) == set(lesson.exercises)

@@ -18,6 +18,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 import workbench as wb
 from workbench.analysis.cosine import GROUPS
+from workbench.analysis.regions import LEVELS
 from workbench.charts import basic, figures, theme
 from workbench.export import saving as export
 from workbench.studies import benchmark, gallery, reports
@@ -46,8 +47,9 @@ def curves(names):
 def text_map(count, **columns):
     table = pd.DataFrame(np.random.default_rng(0).uniform(size=(count, 4)), columns=["x", "y", "x0", "y0"])
     table = table.assign(domain=["source", "target"] * (count // 2), text="a private remark", predicted="a", **columns)
-    table.attrs = {"method": "mine", "pair": "a → b", "sample": "all texts"}
-    return table.assign(**{"class": "a"})
+    measures = [{"domains mix": mix, "classes separate": 0.5, "map is faithful": 0.9} for mix in (0.1, 0.2)]
+    table.attrs = {"models": ["svm", "mine"], "pair": "a → b", "note": "PCA of all texts", "measures": measures}
+    return table.assign(**{"class": "a"}, **{level + end: None for level in LEVELS for end in ("", "0")})
 
 
 @pytest.mark.filterwarnings("error")
@@ -230,6 +232,7 @@ def test_control_characters_do_not_abort_the_renderer(tmp_path):
     """In a process of its own, because the fault kills it."""
     code = r"""
 import altair as alt, pandas as pd, workbench as wb
+from workbench.analysis.regions import LEVELS
 from workbench.charts import basic
 text = "a" + "".join(map(chr, [*range(32), 0x7F, 0x85, 0x2028, 0xFFFE, 0xFFFF])) + "z"
 table = pd.DataFrame({"word": [text], "value": 1, "kind": text})
@@ -260,11 +263,9 @@ def test_a_map_names_its_models_layout_and_measures_and_numbers_the_typed_texts(
     table = text_map(20, outcome="right")
     table.loc[:2, ["domain", "text"]] = "typed", "my own"
     table.loc[:2, ["x0", "y0", "x", "y"]] = [[0.1] * 4, [0.9] * 4, [0.11, 0.1, 0.5, 0.5]]
-    measures = [{"domains mix": mix, "classes separate": 0.5, "map is faithful": 0.9} for mix in (0.1, 0.2)]
-    table.attrs |= {"first": "svm", "layout": "PCA", "measures": measures}
     text = words(root := svg(chart := figures.umap(table)))
     assert re.search("svm domains mix: 0.10 .* mine domains mix: 0.20", text) and "3: “my own”" in text
-    assert "PCA 1" in text and "UMAP" not in text and len(export.chart_data(chart)) == 20
+    assert "PCA" in text and "UMAP" not in text and len(export.chart_data(chart)) == 20
     assert sorted(mark.text for mark in marks(root, "text") if not mark.get("stroke")) == list("112233")
     assert_fit_to_print(chart, "acl-column", 7.7 * CM)
     assert "svm and mine, by whether the second is right" in figures.umap(table, "outcome").title.text[0]

@@ -72,7 +72,7 @@ def test_the_gallery_has_every_figure_and_its_page_is_up_to_date():
         for name, function in inspect.getmembers(module, inspect.isfunction)
         if function.__module__ in modules and not name.startswith("_")
     }
-    assert public - called == {"selectable"}
+    assert public - called == set()
     docs = Path(__file__).parents[2] / "docs"
     assert (docs / "gallery.md").read_text(encoding="utf-8") == gallery_page(), "run: make pictures"
     assert {path.stem for path in (docs / "gallery").iterdir()} == set(CALLS)
@@ -130,7 +130,9 @@ def test_the_lexicon_shows_sure_words_without_pivots_unless_asked():
 
     assert shown(table) == {"sturdy"} and shown(table, "pivot") == {"don’t"}
     assert shown(table, unsure=True) == {"sturdy", "gripping"} and shown(table, with_pivots=True) == {"sturdy", "’t"}
-    assert "unsure=True" in words(svg(figures.lexicon(table.assign(sure=False))))
+    with_bigram = table.assign(**{"holds pivot": False})
+    assert shown(with_bigram) == {"sturdy"} and shown(with_bigram, bigrams=True) == {"sturdy", "’t"}
+    assert "unsure=True," in words(svg(figures.lexicon(table.assign(sure=False))))
     assert chart_data(figures.lexicon(table, "pivot"))[["n-gram", "written"]].values.tolist() == [["don t", "don’t"]]
 
 

@@ -10,7 +10,7 @@ from sklearn.ensemble import VotingClassifier
 
 import workbench as wb
 from workbench.experiments import executors
-from workbench.features import contexts
+from workbench.features import sentences
 
 
 def test_a_fit_on_the_cpu_leaves_cuda_alone():
@@ -61,7 +61,7 @@ def test_an_encoder_of_static_embeddings(encoder_folder, domains, pair, tmp_path
     assert set(wb.counterparts(pair, model, "gripping").domain) == {"target"}
 
     rows = static.embedding.weight.detach().numpy()[list(map(static.tokenizer.token_to_id, ["great", "awful"]))]
-    found = contexts.in_context(model.encoder(), ["Great word1", "", "word2 awful"], ["great", "awful"], "", 96)
+    found = sentences.in_context(model.encoder(), ["Great word1", "", "word2 awful"], ["great", "awful"], "", 96)
     np.testing.assert_allclose(found, rows - rows.mean(axis=0), atol=1e-5)
     with pytest.raises(ValueError, match="no transformer"):
         wb.AdaptedEncoder(model=str(tmp_path), mask=None, finetune=True).fit(domains[0].texts, domains[0].labels)

@@ -111,25 +111,3 @@ def test_train_interrupt_change_a_setting_and_compare_the_kept_model(opened):
     assert download.value.path().read_bytes().startswith(b"%PDF")
     page.get_by_role("button", name="Forget").click()
     expect(seen(page, "has no model called “weak”")).to_be_visible()
-
-
-def test_a_brush_survives_a_new_colour_and_its_table_holds_every_text(opened):
-    page = opened("wb.widgets.UmapExplorer(picker)")
-    swap(page)
-    plot = page.locator(".vega-embed canvas, .vega-embed svg.marks").first
-    plot.scroll_into_view_if_needed()
-    box = plot.bounding_box()
-    page.mouse.move(box["x"] + 40, box["y"] + box["height"] * 0.25)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 330, box["y"] + box["height"] * 0.9, steps=5)
-    page.mouse.up()
-    selected = seen(page, re.compile(r"^[1-9]\d\d texts selected"))
-    expect(selected).to_be_visible()
-    page.wait_for_timeout(500)  # the brush reports a last time
-    count = int(re.sub(r"\D", "", selected.inner_text()))
-
-    page.get_by_label("Colour by").select_option("class")
-    expect(seen(page, "· Colour by: class")).to_be_visible()
-    expect(seen(page, f"{count} texts selected")).to_be_visible()
-    page.get_by_role("button", name="Next").click()
-    expect(seen(page, f"Rows 101 to {min(count, 200)} of {count}.")).to_be_visible()

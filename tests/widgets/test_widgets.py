@@ -253,41 +253,18 @@ def test_a_typed_word_survives_a_change_of_model(picker):
     assert control(explorer, "word").value == word and not problems(explorer)
 
 
-def test_the_box_survives_a_new_colour_but_no_new_map_or_failure(domains, tmp_path, monkeypatch):
-    source, target = domains
-    ids = [f"{n:04}" for n in range(len(target.texts + target.unlabeled))]
-    labels = target.labels + [""] * len(target.unlabeled)
-    pd.DataFrame({"id": ids, "text": target.texts + target.unlabeled, "label": labels}).to_csv(
-        tmp_path / "mine.csv", index=False
-    )
-    monkeypatch.setattr("workbench.analysis.projection.project", lambda vectors, *_: np.zeros((vectors.shape[0], 2)))
-    explorer = widgets.UmapExplorer(wb.Pair(source, wb.read_domain(tmp_path / "mine.csv")))
-    explorer.panel.controls["layout"].value = "pca"
-
-    explorer.panel.body.children[0].view._vl_selections = {
-        "left": {"value": {}, "store": []},
-        "right": {"value": {"x": [0, 9], "y": [-9, 9]}, "store": []},
-    }
-    selection = explorer.selection[explorer.selection.domain == "target"]
-    assert 0 < len(explorer.selection) < len(explorer.places)
-    assert [target.texts[int(n)] for n in selection["id"]] == selection.text.tolist() and len(selection.id.iloc[0]) == 4
-    size = len(explorer.selection)
-    explorer.panel.controls["by"].value = "class"
-    explorer.panel.controls["typed"].value = "an excellent one"
-    assert sum(explorer.selection.domain != "typed") == size and "AE-SCL-SR calls your text" in said(explorer)
-    explorer.panel.controls["points"].value = 300
-    assert explorer.selection.empty and "your box is cleared" in said(explorer)
-
-
 EXPLORERS = ["pivot_explorer", "neighbour_explorer", "correspondences"]
 EXPLORERS += ["class_gain_explorer", "cosine_explorer", "UmapExplorer"]
 CHEAP = ["svm", "few", "more", "ae-scl", "no-da"]
 VALUES = {"layout": ["pca"], "pooled": [False], "dim": [None], "number": [0, 7], "points": [300]}
+VALUES |= {"moves": ["models", "seeds"]}
 
 
 def move(rng, widget):
     """Give some control, at any depth, another value."""
-    controls = [(name, one) for panel in parts(widget, Panel) for name, one in panel.controls.items()]
+    controls = [
+        (name, one) for panel in parts(widget, Panel) if panel.main != () for name, one in panel.controls.items()
+    ]
     name, one = rng.choice(controls)
     if name in VALUES:
         one.value = rng.choice(VALUES[name])
@@ -322,7 +299,7 @@ def test_after_random_changes_an_explorer_shows_what_its_code_computes_afresh(pi
             exec(code.text, found := {"pair": add_own(fresh) if picker.pair.own_names() else fresh})
             shown, expected = [table.frame for table in tables(explorer)], export.flat(found["table"])
             if make == "UmapExplorer":
-                shown, expected = [explorer.places], expected.loc[expected.domain != "typed", ["x", "y", "x0", "y0"]]
+                shown, expected = [explorer.atlas.table[["x", "y", "x0", "y0"]]], expected[["x", "y", "x0", "y0"]]
             assert any(frame.equals(expected.reset_index(drop=True)) for frame in shown), code.text
             compared += 1
     assert compared >= 2

@@ -1,10 +1,10 @@
-"""The widgets of notebook 12: they show what the calls give, and a browser can search, click, brush and save."""
+"""The widgets of notebook 12: they show what the calls give, and a browser can search, click, lasso and save."""
 
 import re
 
 import pandas as pd
 import pytest
-from browser import expect, needs_chromium, save
+from browser import expect, lasso, needs_chromium, save
 from conftest import SYNTHETIC
 from gensim.models import KeyedVectors
 from screen import parts, problems, said, tables
@@ -36,21 +36,21 @@ def picker():
 def test_the_explorer_takes_own_models_keeps_the_word_and_gives_its_code(picker):
     picker.pair.add("svm", make_pipeline(TfidfVectorizer(), LinearSVC()))
     explorer = widgets.word_explorer(picker)
-    explorer.finder.controls["word"].value = "Gripping"
+    explorer.map.search("Gripping")
     explorer.controls["model"].value = "svm"
     assert "svm has no word vectors" in said(explorer) and explorer.table.empty
     explorer.controls["tokenizer"].value = "social"
     assert "svm has no parameter" in said(explorer)
     for name, value in {"x": "sturdy - leaky", "projection": "axes", "size": 100, "model": "mine"}.items():
         explorer.controls[name].value = value
-    explorer.finder.controls["isolate"].value = True
     assert not problems(explorer) and "mine (tokenizer=social)" in explorer.table.attrs["about"]
     assert explorer.neighbours.query("domain == 'target'")["n-gram"].iloc[0] == "sturdy"
-    names = run_code(explorer, picker)
-    pd.testing.assert_frame_equal(names["table"], explorer.table)
-    pd.testing.assert_frame_equal(names["neighbours"], explorer.neighbours)
-    explorer.finder.controls["word"].value = "sturdi"
-    assert "Did you mean sturdy" in said(explorer) and explorer.neighbours.empty
+    assert "sturdy" in explorer.map.pane["words"]["target"] and explorer.selection["n-gram"].iloc[0] == "gripping"
+    explorer.controls["isolate"].value = True
+    assert "nearest to “gripping”" in explorer.table.attrs["note"]
+    explorer.map.search("sturdi")
+    assert "Did you mean sturdy" in explorer.map.pane["line"] and explorer.neighbours.empty
+    pd.testing.assert_frame_equal(run_code(explorer, picker)["table"], explorer.table)
 
 
 def test_the_comparer_shows_what_its_code_gives(picker):
@@ -71,36 +71,42 @@ def test_the_checker_reads_the_targets_labels_only_when_asked(picker):
 
 
 @needs_chromium
-def test_search_click_brush_and_save_in_a_browser(notebook):
+def test_search_click_lasso_and_save_in_a_browser(notebook):
     page = notebook("words", "word_explorer(picker)")
     cell = page.locator(".jp-Cell", has=page.get_by_label("Find a word"))
+    pane, labels = cell.locator(".wb-map-pane"), cell.locator(".wb-map-label")
+    expect(labels.first).to_be_visible()
     cell.get_by_label("Find a word").fill("Gripping")
     page.keyboard.press("Enter")
-    expect(cell.get_by_text("“gripping” is the source's own").first).to_be_visible()
-    expect(cell.get_by_role("cell", name="sturdy", exact=True).first).to_be_visible()
-
-    cell.locator(".vega-embed .mark-symbol path[aria-label*='n-gram: leaky']").dispatch_event("click")
-    expect(cell.get_by_label("Find a word")).to_have_value("leaky")
-    expect(cell.get_by_text("“leaky” is the target's own").first).to_be_visible()
-
-    plot = cell.locator(".vega-embed svg.marks")
-    plot.scroll_into_view_if_needed()
-    box = plot.bounding_box()
-    page.mouse.move(box["x"] + 65, box["y"] + 60)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 330, box["y"] + 490, steps=5)
-    page.mouse.up()
-    expect(cell.get_by_text(re.compile(r"^[1-9]\d* words selected")).first).to_be_visible()
+    expect(pane).to_contain_text("“gripping” is the source's own")
+    pane.get_by_role("button", name="sturdy", exact=True).click()
+    expect(pane).to_contain_text("“sturdy” is the target's own")
+    pane.get_by_role("button", name="Clear").click()
 
     def download(menu, kind):
         return save(menu, kind).path()
 
-    whole = pd.read_csv(download(cell.locator(".wb-save").first, "CSV"))
-    brushed = pd.read_csv(download(cell.locator(".wb-save").nth(1), "CSV"))
-    inside = whole.x.between(brushed.x.min() - 1e-4, brushed.x.max() + 1e-4)
-    inside &= whole.y.between(brushed.y.min() - 1e-4, brushed.y.max() + 1e-4)
-    assert 0 < len(brushed) < len(whole) and set(brushed["n-gram"]) == set(whole["n-gram"][inside])
-    expect(cell.get_by_text(f"{len(brushed)} words selected").first).to_be_visible()
-    assert ">leaky<" in download(cell.locator(".wb-save").first, "SVG").read_text(encoding="utf-8")
+    cell.locator(".wb-map-sheet").scroll_into_view_if_needed()
+    axis = cell.locator(".wb-map-bottom")
+    whole, at_first = axis.inner_text(), set(labels.all_inner_texts())
+    cell.get_by_label("Zoom in").click()
+    expect(axis).not_to_have_text(whole)
+    zoomed = axis.inner_text()
+    word = min(set(labels.all_inner_texts()) - at_first)
+    box = page.evaluate(
+        "word => [...document.querySelectorAll('.wb-map-label')].find(one => one.textContent === word)"
+        ".getBoundingClientRect().toJSON()",
+        word,
+    )
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    expect(cell.get_by_label("Find a word")).to_have_value(word)
+    expect(axis).to_have_text(zoomed)
+
+    lasso(page, (0.02, 0.02), (0.98, 0.02), (0.98, 0.98), (0.02, 0.98))
+    expect(pane.locator("h5")).to_have_text(re.compile(r"^\d+ words"))
+    drawn = pd.read_csv(download(cell.locator(".wb-save", has_text="SVG"), "CSV"))
+    low, high = map(float, re.findall(r"-?\d\.\d\d", zoomed.replace("−", "-")))
+    assert drawn.x.between(low - 0.01, high + 0.01).all()
+    assert 0.7 * len(drawn) < int(pane.locator("h5").inner_text().split()[0]) <= len(drawn)
     saved = download(cell.locator(".wb-save", has_text="Word vectors"), "TXT")
     assert "leaky" in KeyedVectors.load_word2vec_format(saved)

@@ -14,7 +14,6 @@ from workbench.methods import estimators
 from workbench.pair.models import ModelLike, NamedModel
 from workbench.pair.pair import Pair, held
 
-POINTS = 600  # held-out texts of each domain, on which a space is measured
 N_WORDS = 6  # for each end of a unit
 MOSTLY = 0.5  # a unit mostly follows what it correlates with by more than this
 
@@ -48,7 +47,7 @@ def by_epoch(pair: Pair, model: ModelLike = "ae-scl-sr") -> pd.DataFrame:
     """
     named = pair.models.get(model)
     models = epoch_models(pair, named)
-    texts = projection.held_out_texts(pair, POINTS)
+    texts = projection.held_out_texts(pair)
     rows: list[dict[str, float]] = []
     for one, losses in zip(models, models[0].model.history_, strict=True):
         progress.announce("Measuring each epoch", len(rows), len(models))

@@ -10,7 +10,7 @@ from workbench.analysis.explain import inferred_pivots
 from workbench.analysis.pivots import pivot_table
 from workbench.features.ngrams import ngrams
 from workbench.features.text import split_text, tokenize
-from workbench.features.vectors import rows_for, skip_gram
+from workbench.features.vectors import context_vectors
 from workbench.pair.models import ModelLike, NamedModel, ignored_by
 from workbench.pair.pair import Pair
 from workbench.storage.cache import stage
@@ -109,7 +109,7 @@ def cosine_pairs(
     pivots = list((pivot_table(pair, owner) if owner else pivot_table(pair, n_pivots=n_pivots))["n-gram"])
     tokenizer = owner.tokenizer if owner else None
     corpora = [tokenize(side.unlabeled or side.texts, tokenizer) for side in (pair.source, pair.target)]
-    pivot_vectors = rows_for(pivots, *skip_gram(corpora, pivots))
+    pivot_vectors = context_vectors(corpora, pivots)
     searched = np.sort(np.random.default_rng(0).permutation(len(texts))[:MAX_SEARCHED])
     present = ngrams(texts, tokenizer).binary(pivots).toarray()
     table = group_pairs(present[searched], pivot_vectors, labels[searched])
@@ -133,25 +133,38 @@ def examples(table: pd.DataFrame, top: int = 8, group: str = GROUPS[0]) -> pd.Da
     """As in the paper, pairs of which the first model misses one text and the second none, if there are any.
 
     They are the ones with the most similar pivots, or in the last group the least: the rank difference plays no part.
+    The table's legend says so.
     """
     ordered = table[table.group == group].sort_values("pivot similarity", ascending=group == GROUPS[2])
     like_the_papers = (ordered.filter(regex="^right: ") == [1, 2]).all(axis=1)
     chosen = ordered[like_the_papers] if like_the_papers.any() else ordered
+    rule = f"Of the {len(chosen):,} pairs of “{group}”"
+    if like_the_papers.any():
+        rule += " in which {} gets one text wrong and {} neither".format(*table.attrs["models"])
+    rule += f", these have the {'least' if group == GROUPS[2] else 'most'} similar pivots. The ranks play no part."
     chosen = chosen.drop_duplicates("first pivots").drop_duplicates("second pivots").head(top)
     shown = ["class", "first pivots", "second pivots", "rank difference", "percent of all pairs", "pivot similarity"]
-    return chosen[[*shown, "first", "second"]]
+    return recorded(chosen[[*shown, *table.filter(regex="^rank: "), "first", "second"]], legend=rule)
 
 
-def in_common(pair: Pair, models: list[NamedModel], first: str, second: str) -> pd.DataFrame:
-    """What two texts have in common: their words, and the pivots that each implies under each model with a decoder."""
-    shared = [word for word in dict.fromkeys(split_text(first)) if word in set(split_text(second))]
-    rows = [("words that both have", ", ".join(shared), ", ".join(shared))]
-    for named in models:
-        model = named.part
-        if hasattr(model, "predict_pivots"):
-            of_first, of_second = (inferred_pivots(model, text)["inferred pivot"] for text in (first, second))
-            rows.append((f"pivots implied under {named.title}", ", ".join(of_first), ", ".join(of_second)))
-    return pair.about(pd.DataFrame(rows, columns=["what", "text A", "text B"]), "What the two texts share")
+def side_by_side(pair: Pair, models: list[NamedModel], example: pd.Series) -> pd.DataFrame:
+    """A row of `examples`, with a column for each text: the text, its class, its pivots and the words that both have,
+    and under each model the pair's rank, the text's predicted class and the pivots that it implies.
+    """
+    columns = {}
+    texts = {side: pair.target.texts[example[side]] for side in ("first", "second")}
+    shared = ", ".join(pd.Index.intersection(*(pd.Index(split_text(text)) for text in texts.values())))
+    for side, text in texts.items():
+        cells = {"text": text, "class": str(pair.answers[example[side]]), "pivots": example[f"{side} pivots"]}
+        cells["words that both have"] = shared
+        for named in models:
+            rank = example[f"rank: {named.name}"]
+            cells[f"under {named.title}"] = f"called {named.predict([text])[0]}; the pair has rank {rank:,.0f}"
+            if hasattr(named.part, "predict_pivots"):
+                implied = inferred_pivots(named.part, text)["inferred pivot"]
+                cells[f"pivots implied under {named.title}"] = ", ".join(implied)
+        columns[AS_TEXTS[side]] = cells
+    return pair.about(pd.DataFrame(columns).reset_index(names="what"), "The two texts")
 
 
 def summary(table: pd.DataFrame) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from workbench.aliases import Classifier, Fields, Matrix, recorded
 from workbench.analysis.lexicon import beliefs_of, exact_beliefs
 from workbench.analysis.shift import sample
 from workbench.analysis.vocabulary import Vocabulary, pool_texts
-from workbench.features import contexts, sentences
+from workbench.features import sentences
 from workbench.features.ngrams import beyond_length, ngrams
 from workbench.features.pivots import TooFewPivots, candidates, hold_a_pivot
 from workbench.features.text import TOKENIZERS, Tokenizer, split_text, tokenize
@@ -96,8 +96,10 @@ def _of_encoder(model: Pretrained, pools: list[list[str]]) -> tuple[list[str], n
 def _in_context(model: Pretrained, texts: list[str], words: list[str]) -> np.ndarray:
     prefix = model.encoder_["prefix"]
     base = model.encoder_identity()
-    key = base and identity(contexts.in_context, base, texts, words, prefix, CONTEXT_TOKENS)
-    return remember("contexts", key, lambda: contexts.in_context(model.encoder(), texts, words, prefix, CONTEXT_TOKENS))
+    key = base and identity(sentences.in_context, base, texts, words, prefix, CONTEXT_TOKENS)
+    return remember(
+        "contexts", key, lambda: sentences.in_context(model.encoder(), texts, words, prefix, CONTEXT_TOKENS)
+    )
 
 
 WORD2VEC = "word2vec"

@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.decomposition import PCA, TruncatedSVD
 
 from workbench.aliases import recorded
-from workbench.analysis.projection import project
+from workbench.analysis.projection import placed, project
 from workbench.analysis.vocabulary import as_written
 from workbench.analysis.word_space import WordSource, WordSpace, word_space
 from workbench.features.text import excerpt
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 MAX_WORDS = 4000  # on one map
 SPARSE_DIM = 100
-ANCHORS = 5  # a word that joins a finished UMAP stands among this many of its nearest
 AXIS_WORDS = 200  # the commonest, among which the ends of an axis are sought
 VECTOR_FORMATS = ("tsv", "txt", "vec", "bin")
 
@@ -229,8 +228,8 @@ def word_map(
     elif projection == "umap":
         points = project(unit[rows], seed, neighbours, min_distance)
         axes = ["UMAP 1", "UMAP 2"]
-        anchors = np.argsort(-unit[added] @ unit[rows].T, axis=1)[:, :ANCHORS]
-        points = np.vstack([points, np.median(points[anchors], axis=1)])
+        if len(added):
+            points = np.vstack([points, placed(unit[added], unit[rows], points)])
     else:
         raise ValueError(f'projection is "umap", "pca" or two axes such as ("good - bad", "book"), not {projection!r}.')
     table = space.table.join(space.leanings).loc[everyone].assign(x=points[:, 0], y=points[:, 1])
@@ -246,9 +245,3 @@ def word_map(
         how += f". Polarity is that under {space.judge.title}"
     table["written"] = as_written(pair, table["n-gram"])
     return space.about(recorded(table, axes=axes), "Words", f"The {which}, placed by {how}")
-
-
-def in_box(table: pd.DataFrame, box: Mapping[str, Sequence[float]]) -> pd.DataFrame:
-    """The words of a map within a box such as {"x": [0, 2], "y": [-1, 3]}."""
-    inside = [table[column].between(*sorted(ends)) for column, ends in box.items()]
-    return table[np.all(inside or [table.index < 0], axis=0)].reset_index(drop=True)

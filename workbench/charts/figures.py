@@ -19,8 +19,11 @@ from workbench.charts.basic import panels as panels
 from workbench.charts.basic import restyle as restyle
 from workbench.charts.diagrams import highlighted_text as highlighted_text
 from workbench.charts.diagrams import paths as paths
+from workbench.charts.maps import atlas as atlas
 from workbench.charts.maps import umap as umap
+from workbench.charts.maps import what_moved as what_moved
 from workbench.charts.theme import TARGET_FOR_ANALYSIS, TITLES, Chart, in_order, titles
+from workbench.charts.word_figures import describe as describe
 from workbench.charts.word_figures import pivot_importance as pivot_importance
 from workbench.features.text import is_one_word
 from workbench.methods.estimators import brief
@@ -173,12 +176,12 @@ def lexicon(
     if domain is not None:
         chosen = chosen.query("domain == @domain")
     if not with_pivots and domain != "pivot":
-        is_wanted = chosen["n-gram"].map(is_one_word) | bigrams
+        is_wanted = np.array([bigrams or is_one_word(name) for name in chosen["n-gram"]], bool)
         chosen = chosen[is_wanted & ~chosen["holds pivot"]]
     chosen = chosen.groupby("leans").head(top).sort_values(["leans", "weight"], ascending=False)
     note = _about(table) + ("" if unsure else ". Only those whose sign is sure")
     if chosen.empty:
-        note = "None of these n-grams is sure and free of pivots. Add the others with unsure=True or with_pivots=True"
+        note = "None of these words is sure. Add the others with unsure=True, and bigrams with bigrams=True"
     which = f"the {domain}'s own words" if domain in ("source", "target") else "its words"
     axis = f"weight ({table.attrs.get('unit', 'log-odds')})"
     return bars(chosen, "n-gram", "weight", "leans", f"What the model believes of {which}", axis, subtitle=note)

@@ -82,14 +82,14 @@ _METHOD_COLOURS = {
     "pretrained-self-training": "#882255",
     "co-training": "#8877FF",
     "adapted-encoder": "#88CC00",
-    "prompted": "#FF8899",
+    "prompted": "#2222EE",
     "target-labels": "#000000",
 }
 TARGET_FOR_ANALYSIS = "target (for analysis only)"
 COLOURS = {TITLES[name]: colour for name, colour in _METHOD_COLOURS.items()} | {
-    **dict.fromkeys(["right", "both", "no class", "no clear change", "none of these"], "#AAAAAA"),
-    **dict.fromkeys(["wrong", "harms", "loss", "flips"], "#AA1177"),
-    **dict.fromkeys(["helps", "gain", "differs"], "#11A0A0"),
+    **dict.fromkeys(["right", "still right", "both", "no class", "no clear change", "none of these"], "#AAAAAA"),
+    **dict.fromkeys(["wrong", "broken", "harms", "loss", "flips"], "#AA1177"),
+    **dict.fromkeys(["fixed", "helps", "gain", "differs"], "#11A0A0"),
     "source": "#332288",
     "target": "#E69F00",
     TARGET_FOR_ANALYSIS: "#E69F00",
@@ -97,8 +97,9 @@ COLOURS = {TITLES[name]: colour for name, colour in _METHOD_COLOURS.items()} | {
     "neutral": "#99CC44",
     "positive": "#0072B2",
     "no label": "#DDCC77",
+    "trained on": "#99CCEE",
     "pivot": "#009E73",
-    "kept epoch": "#444444",
+    **dict.fromkeys(["kept epoch", "still wrong"], "#444444"),
 }
 
 
@@ -291,8 +292,3 @@ def keep_colours_apart(joined: Spec) -> None:
     if len(kinds) > 1:
         apart = dict.fromkeys(LEGENDS, "independent")
         joined["resolve"] = update_nested({"scale": apart}, _settings(joined["resolve"]))
-
-
-def zoom(name: str) -> alt.Parameter:
-    """Shift and the wheel zoom a live chart, and a double click undoes it. The wheel alone still scrolls the page."""
-    return alt.selection_interval(name=name, bind="scales", translate=False, zoom="wheel![event.shiftKey]")

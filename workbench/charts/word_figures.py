@@ -6,6 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from workbench.analysis.regions import NO_LABEL, all_texts
 from workbench.analysis.word_comparison import gathering_summary
 from workbench.analysis.word_space import NO_CLASS
 from workbench.charts.basic import (
@@ -22,12 +23,15 @@ from workbench.charts.basic import (
     shape,
     with_roles,
 )
-from workbench.charts.maps import HIDDEN, cloud, label_layer
-from workbench.charts.theme import TARGET_FOR_ANALYSIS, Chart, in_order, styled, zoom
+from workbench.charts.maps import HALO, HIDDEN, cloud, label_layer
+from workbench.charts.theme import TARGET_FOR_ANALYSIS, Chart, in_order
+from workbench.pair.pair import Pair
 
+N_COMMON = 1000  # words, whose rates in the two domains are drawn
+RAREST = 0.001  # the share of a domain's texts at which its axis starts
 ENOUGH_TEXTS = 10  # of each domain, for a pivot's polarity to be worth a label
 # A point with a label stands out, or that might seem its neighbour's. So does a pivot whose polarity differs.
-STRONG = "datum.wb_marked || datum.wb_align || datum.verdict == 'differs'"
+STRONG = "datum.wb_marked || datum.wb_align || datum.verdict == 'differs' || datum['is pivot']"
 POINTS = {
     "filled": True,
     "size": f"datum.wb_marked ? 55 : {STRONG} ? 24 + datum.wb_area / 2 : 0.7 * datum.wb_area",
@@ -70,15 +74,29 @@ def word_map(
     return finish(chart, f"Words of {about['pair']} under {about['models'][0]}, by {by}", about["note"])
 
 
-def selectable(chart: Chart, box: dict[str, list[float]]) -> Chart:
-    """A word map for `alt.JupyterChart`. The wheel zooms it, with Shift held down.
-
-    The selections "clicked" and "named" are a word whose point or label was clicked, and "brush" starts as `box`.
+def describe(table: pd.DataFrame, pair: Pair) -> Chart:
+    """Of `wb.describe(pair)`: each word's rate in the target against that in the source, in the manner of Scattertext
+    (Kessler 2017). Beside it stand the lengths of the texts, and the shares of the classes.
     """
-    clicked, named = (alt.selection_point(name, fields=["n-gram"], toggle=False) for name in ("clicked", "named"))
-    chart = chart.add_params(alt.selection_interval("brush", box or alt.Undefined, zoom=False), clicked, zoom("zoom"))
-    chart.layer[-1] = chart.layer[-1].add_params(named)
-    return styled(chart)
+    shares = table[["source share", "target share"]]
+    commonest = shares[~table.written.str.contains(" ")].max(axis=1).nlargest(N_COMMON).index
+    words = table.assign(kind=table.domain.mask(table["is pivot"], "pivot"), wb_marked=False, wb_most=45)
+    words[["wb_x", "wb_y"]] = np.log10(shares.clip(RAREST))
+    words = words[table["is pivot"] | table.index.isin(commonest)]
+    turn = words.groupby("kind").cumcount().where(words.kind != "both")  # each kind's clearest are named first
+    words = with_roles(words.loc[turn.sort_values().index], word="n-gram", series="kind")
+    ticks = {"values": [-3, -2, -1, 0], "labelExpr": "format(pow(10, datum.value), '~%')"}
+    axes = number(alt.X, "wb_x", "source texts that hold it", ticks), number(alt.Y, "wb_y", "target texts", ticks)
+    rates = finish(_word_cloud(words, axes, height=380), "The words")
+    rates.layer.insert(1, HALO)
+
+    texts = all_texts(pair).table
+    lengths = texts.groupby("domain").length.describe().rename(columns={"25%": "low", "75%": "high"}).reset_index()
+    lengths = dots(lengths, "domain", "50%", "domain", "Their length", axis="words: median and quartiles")
+    classes = texts[texts["class"] != NO_LABEL].groupby("domain")["class"].value_counts(normalize=True).reset_index()
+    classes = bars(classes, "class", "proportion", "domain", "Their classes", "share of the labeled texts")
+    note = f"The pivots and the {len(commonest):,} commonest words. Rates under {RAREST:.1%} are drawn at the edge"
+    return finish(alt.concat(rates, lengths & classes), table.attrs["about"], note)
 
 
 def word_overlap(table: pd.DataFrame) -> Chart:

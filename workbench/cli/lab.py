@@ -15,7 +15,6 @@ import typer
 from workbench.storage.folders import CHECKOUT, PACKAGE
 
 FIRST = "00_start_here.ipynb"
-COMPILE = [sys.executable, "-m", "workbench.features.compiling"]  # so that the first map need not wait for UMAP
 
 
 def _pass_on(number: int, _: object) -> None:
@@ -49,6 +48,8 @@ def _place_notebooks(folder: Path) -> Path:
 
 def open_lab(context: typer.Context) -> None:
     """Copy the notebooks here, keeping any that you have, and open JupyterLab. Further options go to JupyterLab."""
+    from workbench.features import compiling
+
     folder = Path("notebooks") if Path.cwd() == CHECKOUT else Path()
     folder = _place_notebooks(folder)
     environment = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])}
@@ -64,8 +65,7 @@ def open_lab(context: typer.Context) -> None:
     earlier = {
         number: signal.signal(number, _pass_on) for number in numbers if signal.getsignal(number) != signal.SIG_IGN
     }
-    quiet = subprocess.DEVNULL
-    compiler = subprocess.Popen(COMPILE, stdin=quiet, stdout=quiet, stderr=quiet)
+    compiler = compiling.compiler()  # so that the first map need not wait for UMAP
     try:
         raise typer.Exit(subprocess.call([*command, *context.args], env=environment))
     finally:

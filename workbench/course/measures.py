@@ -11,15 +11,13 @@ from sklearn.metrics.pairwise import cosine_distances
 from sklearn.preprocessing import normalize
 
 from workbench.aliases import Matrix
-from workbench.analysis import cosine, gains, shift
+from workbench.analysis import cosine, gains, projection, shift
 from workbench.course.desk import answer
 from workbench.course.plane import bound_row
 from workbench.methods import supported
 from workbench.pair.models import ModelLike
 from workbench.pair.pair import Pair
 from workbench.results import stored
-
-NEIGHBOURS, POINTS = 10, 400
 
 
 def seed_table(
@@ -47,20 +45,18 @@ def rank_medians(pair: Pair, first: ModelLike, *others: ModelLike) -> pd.DataFra
 
 
 def neighbourhoods(pair: Pair, nearest: Callable, agreement: Callable, *models: ModelLike) -> pd.DataFrame:
-    """How often a text's neighbours share its domain and its class, by your functions, in equal held-out samples."""
+    """Two measures of a `text_map`, on the same held-out texts, by your functions."""
     nearest, agreement = answer(nearest, agreement)
-    sides = [pair.development, (pair.target.texts or pair.target.unlabeled, pair.target.labels)]
-    size = min(POINTS, *(len(texts) for texts, _ in sides))
-    texts, labels = ([item for side in sides for item in shift.sample(side[part], size)] for part in (0, 1))
-    groups = {"same domain": np.repeat(["source", "target"], size)}
-    groups |= {"same class": np.array(list(map(str, labels)))} if pair.target.labels else {}
+    texts = projection.held_out_texts(pair)
     rows = []
     for model in pair.models.get_all(models):
-        neighbours = np.asarray(nearest(cosine_distances(model.represent(texts)), min(NEIGHBOURS, size)))
-        rows.append({"model": model.title} | {name: agreement(neighbours, group) for name, group in groups.items()})
-    chance = {name: (pd.Series(group).value_counts(normalize=True) ** 2).sum() for name, group in groups.items()}
-    table = pd.DataFrame([*rows, {"model": "by chance"} | chance])
-    return pair.about(table, f"Share of the nearest neighbours, among {size} texts of each domain")
+        distances = cosine_distances(model.represent(texts.text))
+        neighbours = np.asarray(nearest(distances, projection.n_neighbours(texts)))
+        foreign = 1 - agreement(neighbours, texts.domain.to_numpy())
+        rows.append({"model": model.title, "domains mix": foreign / projection.foreign_by_chance(texts)})
+        if pair.target.labels:
+            rows[-1]["classes separate"] = agreement(neighbours, texts["class"].to_numpy())
+    return pair.about(pd.DataFrame(rows), f"Measures of {len(texts):,} held-out texts, by your functions")
 
 
 def _stacked(*parts: Any) -> Matrix:

@@ -2,10 +2,14 @@
 
 import functools
 import os
+import subprocess
+import sys
 import threading
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.metadata import distribution
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -46,10 +50,27 @@ def _compiled() -> Callable[..., "UMAP"]:
     return functools.partial(UMAP, **options)
 
 
-def umap(distances: np.ndarray, seed: int, neighbours: int, min_distance: float) -> np.ndarray:
-    """Rows × 2, from all their distances."""
+@functools.cache
+def compiler() -> subprocess.Popen:
+    """A process that compiles UMAP, so that this one need not wait for it."""
+    command = [sys.executable, "-m", __name__]
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def is_ready() -> bool:
+    """Whether Numba has kept the function that it compiles last. If not, the `compiler` starts, until it has ended."""
+    folder = os.environ.get("NUMBA_CACHE_DIR") or str(distribution("umap-learn").locate_file("umap"))
+    return any(Path(folder).rglob("*_optimize_layout_euclidean*.nbi")) or compiler().poll() is not None
+
+
+def umap(
+    distances: np.ndarray, seed: int, neighbours: int, min_distance: float, start: np.ndarray | None = None
+) -> np.ndarray:
+    """Rows × 2, from all their distances. The points set out from `start`, or else from random places."""
     with _one_at_a_time, warnings.catch_warnings(action="ignore"):  # about threads, and features that are not used here
         layout = _compiled()(n_neighbors=min(neighbours, len(distances) - 1), min_dist=min_distance, random_state=seed)
+        if start is not None:  # no two may start in one place
+            layout.init = start + np.random.default_rng(seed).normal(0, 1e-3, start.shape)
         progress.announce("UMAP")
         return layout.fit_transform(distances.astype(np.float32))
 

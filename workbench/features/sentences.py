@@ -22,6 +22,7 @@ from sklearn.preprocessing import normalize
 
 from workbench import progress
 from workbench.features import hub
+from workbench.features.text import WORD, lower_case
 from workbench.storage import cache
 from workbench.storage.identity import content_digest, fingerprint, identity
 
@@ -34,6 +35,7 @@ Rows: TypeAlias = dict[str, np.ndarray]  # what a model made of each text
 
 TOKENS_IN_BATCH = {"cpu": 1536, "cuda": 65_536}  # on a processor, a batch should fit its cache
 CHUNK = 256  # texts between two reports of progress. An interrupt loses no more than these.
+CONTEXT_CHUNK = 64  # texts whose tokens' states are held at a time
 MAX_VECTORS = 100_000  # in the store, where the oldest make way; of 384 numbers each, these fill about 200 MB
 _is_storing = ContextVar("is_storing", default=True)
 
@@ -232,6 +234,32 @@ def token_states(
         spans = [[(0, 0), *tokens.offsets] for tokens in encodings]
         states = [encoder[0].embedding.weight[[0, *tokens.ids]] for tokens in encodings]
     return spans, [state.float().numpy(force=True) for state in states]
+
+
+def in_context(
+    encoder: "SentenceTransformer", texts: Sequence[str], words: Sequence[str], prefix: str, max_tokens: int
+) -> np.ndarray:
+    """Words × width: the mean of the encoder's last states wherever a word stands, less that of all these words.
+
+    A word that the texts lack gets zeros.
+    """
+    row_of = {word: row for row, word in enumerate(words)}
+    sums = np.zeros((len(words), encoder[0].get_embedding_dimension()))
+    uses = np.zeros(len(words))
+    texts = sorted((prefix + text for text in texts), key=len)
+    for start in range(0, len(texts), CONTEXT_CHUNK):
+        progress.announce("Words in context", start, len(texts))
+        chunk = texts[start : start + CONTEXT_CHUNK]
+        for text, offsets, states in zip(chunk, *token_states(encoder, chunk, max_tokens), strict=True):
+            starts, ends = np.array(offsets).T
+            for word in WORD.finditer(text, len(prefix), int(ends.max())):
+                row = row_of.get(lower_case(word[0]))
+                inside = (starts < word.end()) & (ends > word.start())
+                if row is not None and inside.any():
+                    sums[row] += states[: len(inside)][inside].mean(axis=0)
+                    uses[row] += 1
+    overall = sums.sum(axis=0) / max(uses.sum(), 1)
+    return ((sums - np.outer(uses, overall)) / np.maximum(uses, 1)[:, None]).astype(np.float32)
 
 
 # Each text once. The store is one SQLite file in the cache, and holds no text. It only saves time: where it cannot be

@@ -18,6 +18,9 @@ from workbench.storage.cache import stage
 WORD_BUDGET = 5_000_000  # words that word2vec reads in all its passes
 START_BUDGET = 15_000_000  # the same, where it starts a network's embeddings
 RECIPES = ("compiled", "paper")
+CONTEXTS = 2000  # the words by which `context_vectors` describes another
+WINDOW = (-3, -2, -1, 1, 2, 3)  # it runs on from one text into the next, which adds a little noise
+SMOOTHING = 5  # added to each of its counts, so that a few meetings say little
 
 
 def with_bigrams(tokens: Tokens, bigrams: Sequence[str]) -> Tokens:
@@ -140,6 +143,20 @@ def skip_gram(corpora: Sequence[Tokens], bigrams: Sequence[str]) -> tuple[list[s
     """Vectors to judge a decoder by: from the same text, but another model, window, size and seed."""
     options = {"sg": 1, "window": 3, "vector_size": 48, "negative": 3, "epochs": 2, "min_count": 5, "seed": 2017}
     return _trained(corpora, bigrams, options)
+
+
+def context_vectors(corpora: Sequence[Tokens], names: Sequence[str]) -> np.ndarray:
+    """`names` × common words: the logarithm of how many times more often than by chance each stands within
+    three places of the name. It is what skip-gram approximates (Levy & Goldberg 2014), counted and not trained.
+    """
+    tokens = with_bigrams(_joined(corpora), [name for name in names if " " in name])
+    row_at = pd.Index(names).get_indexer(tokens.vocabulary)[tokens.ids]
+    at = np.flatnonzero(row_at >= 0)
+    counts = np.zeros((len(names), len(tokens.vocabulary)))
+    np.add.at(counts, (row_at[at, None], tokens.ids.take(at[:, None] + WINDOW, mode="wrap")), 1)
+    expected = np.outer(counts.sum(axis=1), np.bincount(tokens.ids) / len(tokens.ids))
+    commonest = np.argsort(-counts.sum(axis=0), kind="stable")[:CONTEXTS]
+    return np.log((counts + SMOOTHING) / (expected + SMOOTHING))[:, commonest]
 
 
 def _trained(corpora: Sequence[Tokens], names: Sequence[str], options: Fields) -> tuple[list[str], np.ndarray]:

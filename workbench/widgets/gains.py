@@ -1,19 +1,22 @@
 """Two models on the same test texts: which texts each gets right, and why."""
 
 import itertools
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from sklearn.base import clone
 
+from workbench.aliases import Fields
 from workbench.analysis import gains
 from workbench.analysis.explained_gain import explain_gain
 from workbench.analysis.slices import MEASURES, file_columns, slice_texts, slices
 from workbench.charts import figures
 from workbench.corpora.public import REVIEW_DOMAINS
+from workbench.pair.models import NamedModel
 from workbench.pair.pair import Pair
 from workbench.widgets.highlighted import editable_text
+from workbench.widgets.maps import on_the_atlas
+from workbench.widgets.notebook import recall
 from workbench.widgets.panel import Panel, choice, drill_down
 from workbench.widgets.parts import Code
 from workbench.widgets.picker import PairPicker
@@ -25,8 +28,29 @@ def _other_pairs(pair: Pair) -> list[tuple[str, ...]]:
     return [both for both in itertools.permutations(group, 2) if both != names]
 
 
-def _two_models(picker: PairPicker, second: str) -> dict[str, Any]:
+def _two_models(picker: PairPicker, second: str) -> Fields:
     return {"first": picker.models("First", "ae-scl-sr"), "second": picker.models("Second", second)}
+
+
+class Reader(Panel):
+    """The text that was last clicked, with any edits. It stays when a menu takes that text out of the tables."""
+
+    def __init__(self, pair: Pair, models: list[NamedModel], others: Sequence[Pair] = ()) -> None:
+        opened = self.opened = recall(("opened", str(pair)))
+
+        def draw() -> Iterator[object]:
+            if opened:
+                home = next((other for other in others if str(other) == opened.get("pair")), pair)
+                own = models if home is pair else home.models.get_all(clone(named.model) for named in models)
+                yield editable_text(home, own, opened["text"])
+
+        super().__init__(draw)
+
+    def open_row(self, row: Fields) -> list[object]:
+        if row["text"] != self.opened.get("text"):
+            self.opened.update(row)
+            self.refresh()
+        return []
 
 
 def class_gain_explorer(picker: PairPicker, second: str = "ae-scl") -> Panel:
@@ -36,25 +60,22 @@ def class_gain_explorer(picker: PairPicker, second: str = "ae-scl") -> Panel:
     """
 
     def draw(pair: Pair, first: str, second: str, pooled: bool) -> Iterator[object]:
-        def explained(row: dict[str, Any]) -> Iterator[object]:
-            home = pairs[row["pair"]]
-            own = models if home is pair else home.models.get_all(clone(named.model) for named in models)
-            yield editable_text(home, own, row["text"])
-
-        def texts(row: dict[str, Any]) -> Iterator[object]:
+        def texts(row: Fields) -> Iterator[object]:
             cell = gains.cell_texts(table, row["only right"], row["class"])
-            yield drill_down(cell if pooled else pair.with_columns(cell), explained, "Click a text to see why.")
+            yield drill_down(cell if pooled else pair.with_columns(cell), reader.open_row, "Click a text to see why.")
+            yield on_the_atlas(pair, models[::-1], cell.text[cell.pair == str(pair)])
 
         models = pair.models.get_all([first, second])
         others = _other_pairs(pair) if pooled else []
         own_domains = {side.name: side for side in pair.domains}
         more = [Pair(own_domains.get(source, source), own_domains.get(target, target)) for source, target in others]
-        pairs = {str(one): one for one in [pair, *more]}
-        table = gains.outcomes(list(pairs.values()), first, second)
+        reader = Reader(pair, models, more)
+        table = gains.outcomes([pair, *more], first, second)
         counts = gains.class_gains(table)
         where = f"{pair} and {len(others)} more" if pooled else str(pair)
         yield figures.class_gains(counts, where), gains.tests(table)
         yield drill_down(counts, texts, "Click a row to read its texts.")
+        yield reader
         written = f"[pair, *(wb.Pair(*names) for names in {others})]" if pooled else "pair"
         lines = f"table = wb.class_gains({written}, {first!r}, {second!r})\nwb.figures.class_gains(table, {where!r})"
         yield Code(pair, lines, *models)
@@ -89,19 +110,19 @@ def slice_explorer(picker: PairPicker) -> Panel:
 
     def draw(pair: Pair, first: str, second: str) -> Iterator[object]:
         models = pair.models.get_all([first, second])
-
-        def explained(row: dict[str, Any]) -> Iterator[object]:
-            yield editable_text(pair, models, row["text"])
+        reader = Reader(pair, models)
 
         def sliced(by: str) -> Iterator[object]:
-            def texts(row: dict[str, Any]) -> Iterator[object]:
+            def texts(row: Fields) -> Iterator[object]:
                 inside = slice_texts(pair, first, by, row["slice"])
                 for named in models:
                     inside[f"{named.title} is"] = np.where(pair.correct(named)[inside.index], "right", "wrong")
                 inside = inside.sort_values(f"{models[0].title} is", ascending=False, kind="stable")
                 if len(inside) > row["texts"]:
                     yield f"These are all {len(inside):,}. The row above scores those that were not searched."
-                yield drill_down(pair.with_columns(inside), explained, "Errors come first. Click a text to see why.")
+                hint = "Errors come first. Click a text to see why."
+                yield drill_down(pair.with_columns(inside), reader.open_row, hint)
+                yield on_the_atlas(pair, models[::-1], inside.text)
 
             table = slices(pair, first, second, by)
             yield figures.slices(table)
@@ -112,5 +133,6 @@ def slice_explorer(picker: PairPicker) -> Panel:
         columns = file_columns(pair).columns
         options = [(name, name) for name in dict.fromkeys([*MEASURES, *columns])]
         yield Panel(sliced, {"by": choice("Slice by", [*options, ("the worst slices", "worst")])})
+        yield reader
 
     return picker.follow(draw, _two_models(picker, "no-da"))

@@ -66,6 +66,13 @@ def still(widget: Any) -> str:
     return f'<span style="margin-right: 1.5em;">{html.escape(text)}</span> ' if text else ""
 
 
+class Unsaved(w.VBox):
+    """Its children show texts of a corpus, and have no still."""
+
+    def still(self) -> str:
+        return ""
+
+
 class Live(w.VBox):
     """As a cell's output it is followed by its still, which it hides for as long as it is alive."""
 

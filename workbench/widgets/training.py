@@ -75,6 +75,13 @@ def settings_of(model: Classifier) -> Fields:
     return {name: control for name, control in controls.items() if control}
 
 
+def changed_settings(model: Classifier, values: dict[str, object]) -> dict[str, object]:
+    """Of the values of its `settings_of`, those that are not the model's own."""
+    own = model.get_params()
+    values = {key: None if value == USUAL else value for key, value in values.items()}
+    return {key: value for key, value in values.items() if value != own[key]}
+
+
 class Trainer(Follower):
     """`model` is the model that it shows, or None if there is none or it is out of date."""
 
@@ -130,8 +137,7 @@ class Trainer(Follower):
     def _train(self, pair: Pair, method: str, name: str, replace: bool, **values: Any) -> Iterator[object]:
         self.shown = None
         own = pair.models.blank(method).get_params()
-        values = {key: None if value == USUAL else value for key, value in values.items()}
-        changed = {key: value for key, value in values.items() if value != own[key]}
+        changed = changed_settings(pair.models.blank(method), values)
         name = name.strip() or (pair.models.get(method, **changed).title if changed else "")
         earlier = ""
         is_same = name in pair.own_names() and pair.models.blank(name).get_params() == own | changed

@@ -1,20 +1,23 @@
 """The map of words, and two models' words side by side."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import ipywidgets as w
 import pandas as pd
-from traitlets.utils.bunch import Bunch
 
+from workbench.aliases import Fields
 from workbench.analysis import correspondences, word_comparison, words
 from workbench.analysis.pivots import in_use
-from workbench.analysis.word_space import WORD2VEC, WordSpace, may_have_words, word_space
+from workbench.analysis.word_space import NO_CLASS, WORD2VEC, WordSpace, may_have_words, word_space
 from workbench.charts import word_figures as charts
+from workbench.charts.maps import within
+from workbench.charts.theme import Chart
 from workbench.features.text import TOKENIZERS
 from workbench.pair.models import NamedModel
 from workbench.pair.pair import Pair
-from workbench.widgets.maps import Brushable
+from workbench.widgets.maps import MapView, as_stop
 from workbench.widgets.menus import ModelMenu
 from workbench.widgets.panel import Panel, checkbox, choice, drill_down, slider, text_box
 from workbench.widgets.parts import Code, row
@@ -62,14 +65,83 @@ def _downloads(label: str, name: str, vectors: Any) -> w.Box:
     )
 
 
+class WordMap(MapView):
+    """`table` is the map, with any `word` that was asked for and its `neighbours`."""
+
+    word: str | None = None
+    neighbours = pd.DataFrame()
+
+    def show(self, space: WordSpace, mapped: Callable, nearest: Callable, isolate: bool) -> None:
+        """The two functions are `word_map` and `word_neighbours`, with their settings. With `isolate`, only the words
+        that are nearest to the one sought are mapped.
+        """
+        self.space = space
+        self.mapped = mapped
+        self.nearest = nearest
+        self.isolate = isolate
+        self.search(self.query)
+
+    def search(self, query: str) -> None:
+        """Light a word and its neighbours in each domain."""
+        self.word = self.space.spelling(query)
+        self.neighbours = pd.DataFrame()
+        near = []
+        if self.word:
+            self.neighbours = self.nearest(self.word)
+            near = [self.word, *self.neighbours["n-gram"]]
+        around = self.word if self.isolate else None
+        self.table = table = self.mapped(include=near, around=around)
+        scene = {"key": repr([self.mapped, around]), "axes": table.attrs["axes"]}
+        with self.hold_sync():
+            self._stage([as_stop(table, table.written.items())], {"domain": "domain", "leans": "polarity"}, **scene)
+            self.choose(pd.Index(table["n-gram"]).get_indexer(near), query.strip())
+        if self.word:
+            self.reader.refresh()
+
+    def name(self, row: int) -> None:
+        self.search(self.table["n-gram"][row])
+
+    def figure(self) -> Chart:
+        by = "domain" if self.by == "domain" else "polarity"
+        return charts.word_map(self.table[within(self.table, self.zoom)], by, self.selection["n-gram"], self._found())
+
+    def _found(self) -> str | None:
+        """The word, unless a lasso has taken its place."""
+        return self.word if self.query else None
+
+    def _coloured(self) -> pd.Series:
+        return self.table[self.by].where(self.table.sure | (self.by == "domain"), NO_CLASS)
+
+    def _told(self) -> dict[str, object]:
+        listed = self.selection[self.selection["n-gram"] != self._found()]
+        try:
+            line = self.space.describe(self.query) if self.query else self.table.attrs["note"]
+        except ValueError as error:  # it has no vector
+            line = str(error)
+        return {
+            "count": len(listed) or len(self.table),
+            "line": line,
+            "words": listed.groupby("domain").written.agg(list).to_dict(),
+        }
+
+    def _card(self, row: pd.Series) -> tuple[str, str]:
+        return row.written, self.space.describe(row["n-gram"])
+
+    def _detail(self) -> Iterator[object]:
+        word = self._found()
+        yield (
+            (self.neighbours, in_use(self.space.pair, word, 4, 50, tokenizer=self.space.tokenizer))
+            if word
+            else self.selection
+        )
+
+
 class WordExplorer(Live):
-    """`table` is the map, `selection` its words in the box, and `neighbours` those of the word that was asked for."""
+    """`table` is the map, `selection` its words that are lit, and `neighbours` those of the word that was asked for."""
 
     def __init__(self, picker: PairPicker | Pair) -> None:
         picker = as_picker(picker)
-        self.table = self.selection = self.neighbours = pd.DataFrame()
-        self.box: dict[str, list[float]] = {}
-        self.placing: Any = None  # what put the words where the box found them
+        self.map = WordMap()
         controls = {
             "model": _models(picker, "Model", "ae-scl-sr"),
             "tokenizer": tokeniser_choice(),
@@ -79,18 +151,35 @@ class WordExplorer(Live):
             "projection": choice("Projection", [("PCA", "pca"), ("UMAP", "umap"), ("typed axes", "axes")]),
             "x": text_box("Across"),
             "y": text_box("Up"),
+            "isolate": checkbox("Map only the nearest to the word"),
             "seed": choice("Seed", range(10), 0),
             "neighbours": slider("Neighbours", 15, 2, 100),
             "min_distance": slider("Minimum distance", 0.1, 0.0, 1.0, 0.05),
         }
         self.controls = controls
-        self.panel = picker.follow(self._draw, controls, main=("model", "projection", "x", "y"))
+        self.panel = picker.follow(self._draw, controls, main=("model", "projection", "x", "y", "isolate"))
+        self.map.stand_in(self.panel)
         super().__init__([self.panel])
+
+    @property
+    def table(self) -> pd.DataFrame:
+        self.panel.catch_up()
+        return self.map.table
+
+    @property
+    def selection(self) -> pd.DataFrame:
+        self.panel.catch_up()
+        return self.map.selection
+
+    @property
+    def neighbours(self) -> pd.DataFrame:
+        return self.map.neighbours if len(self.table) else self.table
 
     def _draw(
         self, pair: Pair, model: str, tokenizer: str, by: str, size: int, bigrams: bool, projection: Any, **more: Any
     ) -> Iterator[object]:
-        self.table = self.selection = self.neighbours = pd.DataFrame()
+        self.map.clear()
+        isolate = more.pop("isolate")
         for name in more:
             is_used = projection == ("axes" if name in ("x", "y") else "umap")
             self.controls[name].layout.display = None if is_used else "none"
@@ -101,75 +190,12 @@ class WordExplorer(Live):
         if projection == "axes":
             self.controls["x"].placeholder, self.controls["y"].placeholder = usual = words.usual_axes(pair, space)
             projection = tuple(mine.strip() or ours for mine, ours in zip(typed, usual, strict=True))
-        shared: dict[str, Any] = {"by": by} | ({"bigrams": True} if bigrams else {})
-        options = {"projection": projection, "words": size, **shared, **umap}
-        whole = words.word_map(pair, space, **options)
-        plot = Brushable(charts.word_map(whole))
-        drawn: dict[str, Any] = {}
-
-        def find(word: str, isolate: bool, colour: str) -> Iterator[object]:
-            name = space.spelling(word) if word.strip() else None
-            self.neighbours = pd.DataFrame()
-            self.table = whole
-            asked: dict[str, Any] = {}
-            drawn.clear()
-            drawn["by"] = colour
-            if name:
-                self.neighbours = correspondences.word_neighbours(pair, space, name, **shared)
-                near = [name, *self.neighbours["n-gram"]]
-                drawn.update(ring=name, highlight=near)
-                asked = {"include": near} | ({"around": name} if isolate else {})
-                self.table = words.word_map(pair, space, **options | asked)
-            before = self.placing
-            self.placing = (space, options, asked.get("around"))
-            if self.box and before != self.placing:
-                self.box = {}
-                yield "The words have moved, so your box is cleared."
-            plot.stands_for(charts.word_map(self.table, **drawn))
-            plot.view.chart = charts.selectable(plot.chart, self.box)
-            plot.view.selections.observe(selected, ["brush", "clicked", "named"])
-            reader.refresh()
-            lines = f"table = {call('word_map', model, **options | asked | settings)}\n"
-            lines += f"wb.word_figures.word_map(table, {', '.join(f'{k}={v!r}' for k, v in drawn.items())})"
-            if word.strip():
-                yield space.describe(word)
-                yield self.neighbours, in_use(pair, str(name), 4, 50, tokenizer=space.tokenizer)
-                first = f"neighbours = {call('word_neighbours', model, name, **shared | settings)}"
-                lines = f"{first}\nnear = [{name!r}, *neighbours['n-gram']]\n{lines.replace(repr(near), 'near')}"
-            else:
-                yield "Type a word or click one, for its neighbours in each domain and its uses."
-            yield Code(pair, lines, *_fitted(space))
-
-        def read() -> Iterator[object]:
-            self.selection = space.about(words.in_box(self.table, self.box), "Selected words")
-            yield (
-                f"{len(self.selection):,} words selected."
-                if self.box
-                else "Drag a box for a table of its words. Shift and the wheel zoom."
-            )
-            if self.box:
-                yield self.selection
-
-        def selected(change: Bunch) -> None:
-            if change.name == "brush":
-                self.box = change.new.value
-                reader.refresh()
-                return
-            word = next((point.get("n-gram") for point in change.new.value), None)
-            if word:
-                self.box = {}
-                search.value = word.strip()
-
-        self.table = whole
-        self.plot = plot
-        reader = Panel(read)
-        search = text_box("Find a word")
-        isolate = checkbox("Map only its nearest")
-        colour = choice("Colour by", ["domain", "polarity"])
-        self.finder = Panel(find, {"word": search, "isolate": isolate, "colour": colour})
-        saver = save_buttons(lambda: charts.word_map(self.table, **drawn))
-        self.finder.children = [self.finder.bar, plot, saver, reader, *self.finder.children[1:]]
-        yield self.finder
+        options = {"projection": projection, "words": size, "by": by, "bigrams": bigrams, **umap}
+        nearest = partial(correspondences.word_neighbours, pair, space, by=by, bigrams=bigrams)
+        self.map.show(space, partial(words.word_map, pair, space, **options), nearest, isolate)
+        yield save_buttons(self.map.figure)
+        lines = f"table = {call('word_map', model, **options | settings)}\nwb.word_figures.word_map(table)"
+        yield Code(pair, lines, *_fitted(space))
         name = file_name(space.about(pd.DataFrame(), f"Word vectors by {by}"))
         yield _downloads("Word vectors", name, lambda: words.word_vectors(pair, space, by))
         for fitted in _fitted(space):
@@ -189,7 +215,7 @@ def word_comparer(picker: PairPicker | Pair) -> Panel:
         settings = retokenised(pair, tokenizer, first, second)
         spaces = [word_space(pair, model, **settings) for model in (first, second)]
 
-        def neighbours(clicked: dict[str, Any]) -> Iterator[Any]:
+        def neighbours(clicked: Fields) -> Iterator[Any]:
             word, by = clicked["n-gram"], options["by"]
             tables = [correspondences.word_neighbours(pair, space, word, 5, by) for space in spaces]
             yield tuple(tables)
