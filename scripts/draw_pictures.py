@@ -71,9 +71,9 @@ def frame(view: Locator, milliseconds: int) -> Frame:
 def of_the_atlas(atlas: Locator) -> Iterator[Frame]:
     """From No-DA's layout to that of AE-SCL-SR, with the texts that hold one word lit at the end."""
     slider = atlas.get_by_label("Between the layouts")
-    for place in np.linspace(0, 1, 9):
+    for place in np.linspace(0, 1, 7):
         slider.evaluate("(slider, place) => { slider.value = place; slider.dispatchEvent(new Event('input')) }", place)
-        yield frame(atlas, 1800 if place in (0, 1) else 160)
+        yield frame(atlas, 1800 if place in (0, 1) else 200)
     atlas.get_by_label("Find a word").fill("waste")
     yield frame(atlas, 2200)
 
@@ -94,7 +94,7 @@ def animate() -> None:
         page.add_style_tag(content=NO_TEXTS)
         page.locator(".wb-map-label").first.wait_for()
         frames = [*of_the_atlas(page.locator(".wb-map")), *of_the_editor(page.locator(".wb-pivots"))]
-    first, *others = (picture.quantize(64, Image.Quantize.FASTOCTREE) for picture, _ in frames)
+    first, *others = (picture.quantize(48, Image.Quantize.FASTOCTREE) for picture, _ in frames)
     first.save(DOCS / "tour.gif", save_all=True, append_images=others, duration=[time for _, time in frames], loop=0)
 
 

@@ -6,7 +6,6 @@ number.
 
 import base64
 import io
-import json
 import re
 import sys
 from collections.abc import Iterable
@@ -87,7 +86,7 @@ def fill_in(notebook: NotebookNode, page: Page, quoted: set[int]) -> None:
     page.set_viewport_size({"width": 1200, "height": TALLEST + 300})
     if problems := page.locator(f".{PROBLEM}:visible").all_inner_texts():
         sys.exit(" ".join(problems))
-    as_run = nbformat.reads(json.dumps(page.evaluate("jupyterapp.shell.currentWidget.model.toJSON()")), 4)
+    as_run = nbformat.reads(page.evaluate("jupyterapp.shell.currentWidget.model.toString()"), 4)
     for number, cell in enumerate(notebook.cells):
         if cell.cell_type == "code":
             ran = as_run.cells[number]
