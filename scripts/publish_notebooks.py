@@ -73,9 +73,10 @@ def is_static(output: NotebookNode) -> bool:
 
 def published_outputs(outputs: list[NotebookNode], cell: Locator, quoted: set[int]) -> Iterable[NotebookNode]:
     """A widget that is followed by its still is one that the cell shows. The others are Save menus."""
-    for place, output in enumerate(outputs):
+    widgets = iter(cell.locator(f".jp-OutputArea-child:has(+ * .{STILL}) > .jp-OutputArea-output").all())
+    for output in outputs:
         if STILL in output.get("data", {}).get("text/html", ""):
-            yield picture(cell.locator(".jp-OutputArea-child").nth(place - 1).locator(".jp-OutputArea-output"), quoted)
+            yield picture(next(widgets), quoted)
         elif is_static(output):
             if "image/png" in output.get("data", {}):
                 output.data["image/png"] = with_palette(base64.b64decode(output.data["image/png"]))
