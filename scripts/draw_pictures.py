@@ -1,4 +1,4 @@
-"""Draw the gallery, the README's figures, and its animation of the atlas and the pivot editor, with no corpus text."""
+"""Draw the gallery, and the README's animation of the atlas and the pivot editor, with no corpus text."""
 
 import html
 import io
@@ -52,8 +52,6 @@ def gallery_page() -> str:
 
 def draw_figures() -> None:
     figures = gallery.from_stored_scores() | gallery.from_models(wb.Pair("books", "kitchen"))
-    wb.save_chart(figures["11-ladder"](), DOCS / "ladder.svg", size="slide")
-    wb.save_chart(figures["00-lexicon"](), DOCS / "lexicon.svg", size="16cm")
     (DOCS / "gallery").mkdir(exist_ok=True)
     for name, draw in figures.items():
         picture = Image.open(io.BytesIO(chart_bytes(draw(), "png", "acl-column"))).convert("RGB").reduce(2)

@@ -140,7 +140,7 @@ def examples(table: pd.DataFrame, top: int = 8, group: str = GROUPS[0]) -> pd.Da
     chosen = ordered[like_the_papers] if like_the_papers.any() else ordered
     rule = f"Of the {len(chosen):,} pairs of “{group}”"
     if like_the_papers.any():
-        rule += " in which {} gets one text wrong and {} neither".format(*table.attrs["models"])
+        rule += " in which {} gets one text wrong and {} gets both right".format(*table.attrs["models"])
     rule += f", these have the {'least' if group == GROUPS[2] else 'most'} similar pivots. The ranks play no part."
     chosen = chosen.drop_duplicates("first pivots").drop_duplicates("second pivots").head(top)
     shown = ["class", "first pivots", "second pivots", "rank difference", "percent of all pairs", "pivot similarity"]

@@ -69,7 +69,7 @@ def explain(pair: Pair, model: ModelLike, texts: Iterable[str] | str, *, split: 
     else:
         added = contributions(named.model, texts)
         table, unit, caveat = _as_table(added, classes), added.unit, added.caveat
-    legend = "A weight in the lexicon is the difference between two of these columns: +0.4 and −0.4 make 0.8."
+    legend = "A word's weight in the lexicon is the difference between two of these columns."
     recorded(table, legend=legend)
     return say_if_exact(pair.about(table, f"Contributions to the {unit}", named), unit, caveat)
 

@@ -55,11 +55,12 @@ class ExplainedGain:
 
     def __repr__(self) -> str:
         whole = Outcomes.of(self.pair, self.first, self.second).gain()
-        ranking, threshold = (f"{row.gain:+.3f} ({row.low:+.3f} to {row.high:+.3f})" for row in self.parts.itertuples())
+        ranking, threshold = self.parts.itertuples()
         return (
-            f"On {self.pair}, {self.first.title} gains {ranking} in accuracy over {self.second.title} by how it ranks "
-            f"the texts, and {threshold} by where its threshold lies: {whole.mean:+.3f} in all (95% interval "
-            f"{whole.low:+.3f} to {whole.high:+.3f}). It fixes {len(self.fixed):,} distinct texts, and breaks "
+            f"On {self.pair}, {self.first.title} gains {ranking.gain:+.3f} in accuracy over {self.second.title} by how "
+            f"it ranks the texts (95% interval {ranking.low:+.3f} to {ranking.high:+.3f}). Its threshold adds "
+            f"{threshold.gain:+.3f} ({threshold.low:+.3f} to {threshold.high:+.3f}). That makes {whole.mean:+.3f} in "
+            f"all ({whole.low:+.3f} to {whole.high:+.3f}). It fixes {len(self.fixed):,} distinct texts, and breaks "
             f"{len(self.broken):,}."
         )
 

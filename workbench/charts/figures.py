@@ -85,7 +85,8 @@ def headline(table: pd.DataFrame, title: str = "Mean accuracy over the review pa
 
 def accuracy_against_time(table: pd.DataFrame) -> Chart:
     """Of a table as for `headline` that also has each method's `seconds`."""
-    x = number(alt.X, "seconds", "processor seconds for one fit, empty cache (median)", {"grid": False}, type="log")
+    ticks = {"values": [step * 10.0**power for power in range(-2, 4) for step in (1, 2, 5)], "format": "~g"}
+    x = number(alt.X, "seconds", "processor seconds for one fit, empty cache (median)", ticks, type="log")
     chart = scatter(
         table, x, number(alt.Y, "accuracy", "accuracy"), "method", layer("rule", alt.Y("low:Q"), alt.Y2("high:Q"))
     )
@@ -295,7 +296,7 @@ def scale_curve(table: pd.DataFrame, target: str) -> Chart:
     """Of `scale.curve`: each model's AUC on the `target`, against the number of training texts."""
     title = f"AUC from reviews of media to {target}, as the texts grow"
     note = "Mean and standard error over the seeds"
-    return lines(table, "texts", "AUC", "model", title, note, ("most texts of each domain", "AUC"), log=True)
+    return lines(table, "texts", "AUC", "model", title, note, ("texts of each domain, at most", "AUC"), log=True)
 
 
 def pool_gains(table: pd.DataFrame, baseline: str) -> Chart:

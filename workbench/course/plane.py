@@ -94,7 +94,8 @@ def shifted(kind: str = "covariate", amount: float = 0.7, seed: int = 0) -> Scen
     estimated = em_shares(np.column_stack([1 - positive, positive]), shares, 100)
     corrected = unadapted + [0, 0, np.diff(np.log(estimated / shares))[0]]
     lines = [unadapted, _line(x, y, _weights(x, target[0])), corrected, _line(*target)]
-    title = f"{kind.capitalize()} shift of {amount:g}: {y.mean():.0%} positive, then {target[1].mean():.0%}"
+    title = f"{kind.capitalize()} shift of strength {amount:g}. Positive: {y.mean():.0%} of the source, "
+    title += f"{target[1].mean():.0%} of the target"
     odds = logit(target[1].mean()) - logit(y.mean())
     borders = _border(), _border(90 * amount * (kind == "concept"), odds * (kind == "label"))
     return Scene(title, (x, y), target, dict(zip(REMEDIES, lines, strict=True)), borders=borders)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.charts.theme import TITLES
+from workbench.export.tables import readable
 
 MARGIN = 0.01  # of accuracy, by which a project must beat a baseline
 
@@ -89,7 +90,7 @@ def _named(table: pd.DataFrame) -> pd.DataFrame:
 
 def read_intervals(table: pd.DataFrame) -> str:
     """Of differences with `low` and `high`: those whose interval leaves out zero."""
-    rows = _named(table)
+    rows = _named(readable(table))
     sides = {"above": rows.index[rows.low > 0], "below": rows.index[rows.high < 0]}
     said = [f"Clearly {side} zero: {'; '.join(names)}." for side, names in sides.items() if names.size]
     undecided = len(rows) - sum(map(len, sides.values()))

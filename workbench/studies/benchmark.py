@@ -34,8 +34,8 @@ MARKS = {
     ("ae-scl", "msda-dan"): "⊙",
 }
 LEGEND = (
-    "Better at p < 0.05 (McNemar) in every fold: † than No-DA; AE-SCL-SR than * AE-SCL, + mSDA, ⋄ mSDA-DAN; "
-    "AE-SCL than ‡ mSDA, ⊙ mSDA-DAN. Blog is tested on its distinct texts."
+    "A mark means significantly better in every fold (McNemar, p < 0.05). † beats No-DA. On AE-SCL-SR, * beats AE-SCL, "
+    "+ mSDA and ⋄ mSDA-DAN. On AE-SCL, ‡ beats mSDA and ⊙ mSDA-DAN. Blog is tested on its distinct texts."
 )
 TABLE_2_PAIRS = [
     *[("electronics", "books"), ("electronics", "dvd"), ("kitchen", "electronics"), ("kitchen", "dvd")],

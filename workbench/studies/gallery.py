@@ -139,7 +139,7 @@ OF_A_PAIR = {
     "10-polarity": [
         _PROPAGATION,
         "words = wb.studies.thesis.target_only_polarity(pair, model)",
-        'wb.figures.polar_words(words, "The polarity learned for words that only the target has")',
+        'wb.figures.polar_words(words, "Which class makes a word likelier")',
     ],
     "10-features": [_PROPAGATION, 'wb.figures.umap(wb.text_map(pair, model), by="class")'],
     "11-rounds": ['wb.figures.rounds(wb.studies.beyond.rounds(pair, pair.model("self-training")), pair)'],

@@ -35,7 +35,6 @@ def cosine_explorer(picker: PairPicker) -> Panel:
         table = cosine.cosine_pairs(pair, first, second, dim=dim or None)
         titles = table.attrs["models"]
         yield figures.rank_differences(cosine.histogram(table), pair, *titles), cosine.summary(table)
-        yield f"{table.attrs['note']}."
         for name in (first, second):
             if dim and "dim" not in pair.models.blank(name).get_params():
                 yield f"{pair.models.get(name).title} has no parameter dim, so Dimensions leaves it as it is."

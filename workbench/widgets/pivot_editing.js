@@ -40,7 +40,7 @@ function render({ model, el }) {
 
   function drawSuggestion() {
     const name = model.get("suggested");
-    suggestion.textContent = name ? `Add “${name}”: it helps most on held-out source texts` : "No pivot to suggest";
+    suggestion.textContent = name ? `Add “${name}”, which helps the source most` : "No pivot to suggest";
     suggestion.disabled = !name;
   }
 

@@ -53,7 +53,7 @@ def _show_plainly(thing: pd.DataFrame | Chart, title: str, pair: str) -> None:
         caption = title if pair in title else f"{title}, {pair}".lstrip(", ")
         _say(paragraph(caption, BOLD) + static_table(thing, ROWS) + paragraph(thing.attrs.get("legend", "")))
         return
-    if pair not in title:
+    if pair not in title + heading(getattr(thing.title, "subtitle", "")):
         _say(paragraph(pair, BOLD))
     content, width = png(thing)
     display(Image(content, width=width))
