@@ -96,7 +96,7 @@ def test_the_demonstrations_follow_their_controls_and_their_code_gives_what_they
     monkeypatch.setattr("workbench.widgets.parts.picture", lambda chart: w.Image())  # drawing is most of the time
     picker = as_picker(wb.Pair("synthetic/gadgets", "synthetic/novels"))
     for panel, settings, expected in [
-        (course.shift_demo(), {"kind": "concept"}, "Concept shift of 0.7"),
+        (course.shift_demo(), {"kind": "concept"}, "Concept shift of strength 0.7"),
         (course.weighting_demo(), {"power": 0.3}, "the power 0.3"),
         (course.alignment_demo(), {"align": True}, "turned 0°, aligned"),
         (course.bound_explorer(picker), {"model": "tfidf"}, "tf-idf"),

@@ -202,6 +202,6 @@ def test_self_training_does_not_drift_to_the_pools_majority_unless_asked(domains
 @pytest.mark.parametrize("size", [1, 3, 30])
 def test_self_training_on_a_tiny_pool_goes_on_without_its_teacher(domains, size):
     source, target = domains
-    with pytest.warns(UserWarning, match="too few frequent words for AE-SCL-SR"):
+    with pytest.warns(UserWarning, match="too few frequent words for Pivot profiles"):
         model = wb.SelfTraining().fit(source.texts, source.labels, None, target.unlabeled[:size])
     assert model.score(source.texts, source.labels) > 0.7

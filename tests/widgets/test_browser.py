@@ -50,7 +50,7 @@ def test_one_pair_holds_for_the_notebook_and_a_table_keeps_its_state_and_its_sti
     page = opened("wb.widgets.show(picker.pair.accuracies('no-da'))", "wb.widgets.pivot_explorer(picker)")
     swap(page)
     expect(seen(page, f"Out of date: this is of {FORWARD}")).to_be_visible()
-    expect(seen(page, f"{BACKWARD} · Pivots of: a rule")).to_be_visible()
+    expect(seen(page, f"{BACKWARD} · Pivots of: no model, by rule")).to_be_visible()
 
     page.get_by_label("Target", exact=True).select_option("synthetic/gadgets")
     page.get_by_label("Target", exact=True).select_option("synthetic/novels")

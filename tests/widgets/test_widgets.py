@@ -56,8 +56,8 @@ def test_every_explorer_of_one_kind_follows_and_names_the_pair(picker):
     both[1].controls["floor"].value = 40
     swap(picker)
     assert [said(one.heading).strip() for one in both] == [
-        f"{BACKWARD} · Pivots of: a rule",
-        f"{BACKWARD} · Pivots of: a rule · Floor: 40",
+        f"{BACKWARD} · Pivots of: no model, by rule",
+        f"{BACKWARD} · Pivots of: no model, by rule · Floor: 40",
     ]
 
 

@@ -145,7 +145,7 @@ def explain_gain(pair: Pair, first: ModelLike = "ae-scl-sr", second: ModelLike =
     texts = pd.DataFrame({"text": pair.target.texts, "class": actual.labels})
     texts["wrong answer"] = np.where(actual.first_right, actual.by_second, actual.by_first)
     deciding["written"] = as_written(pair, deciding["n-gram"])
-    texts["words"] = deciding.groupby("row").written.agg(", ".join).reindex(texts.index, fill_value="")
+    texts["words"] = deciding.groupby("row").written.agg(", ".join).astype(str).reindex(texts.index, fill_value="")
     texts.loc[(actual.is_fixed != ranked.is_fixed) | (actual.is_broken != ranked.is_broken), "words"] = BY_THRESHOLD
     fixed = pair.about(texts[actual.is_fixed], f"Texts that {better.title} gets right, and not {worse.title}")
     broken = pair.about(texts[actual.is_broken], f"Texts that {worse.title} gets right, and not {better.title}")

@@ -58,8 +58,9 @@ class Sweep:
         scores = self.comparison.scores
         place = {name: position for position, name in enumerate(self.settings)}
         scores = scores.sort_values("method", key=lambda names: names.map(place), kind="stable", ignore_index=True)
-        table = self._parameter_columns(scores["method"]).join(scores.drop(columns="method"), rsuffix=" (of the fit)")
-        return self._captioned(table)
+        parameters = self._parameter_columns(scores.pop("method"))
+        clashing = {name: f"{name} (of the fit)" for name in parameters}
+        return self._captioned(parameters.join(scores.rename(columns=clashing)))
 
     @property
     def curve(self) -> pd.DataFrame:

@@ -77,7 +77,7 @@ def pivot_explorer(picker: PairPicker) -> Panel:
         yield Code(pair, IMPORT + lines, *models)
 
     controls = {
-        "model": picker.models("Pivots of", "", has_pivots, [("no model: by the rule", "")]),
+        "model": picker.models("Pivots of", "", has_pivots, [("no model, by rule", "")]),
         "n_pivots": slider("Pivots", 100, 10, 1000, 10),
         "floor": slider("Floor", 10, 1, 200),
         "rule": choice("Rule", RULES),
