@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 
 import workbench as wb
@@ -16,7 +17,7 @@ from workbench.corpora.revealed import labeled_pool, resample_pool
 from workbench.features.text import tokenize
 from workbench.features.vectors import rows_for, word2vec
 from workbench.methods import base, msda, msda_dan, pseudo_labels, scl, training
-from workbench.methods.shares import bias_for_shares, predicted_shares, shares_between_clusters
+from workbench.methods.shares import bias_for_shares, fit_clusters, predicted_shares, shares_between_clusters
 from workbench.storage import cache
 
 RNG = np.random.default_rng(0)
@@ -205,3 +206,13 @@ def test_self_training_on_a_tiny_pool_goes_on_without_its_teacher(domains, size)
     with pytest.warns(UserWarning, match="too few frequent words for Pivot profiles"):
         model = wb.SelfTraining().fit(source.texts, source.labels, None, target.unlabeled[:size])
     assert model.score(source.texts, source.labels) > 0.7
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 9])
+def test_the_clusters_are_those_of_scikit_learns_own_mixture(n_classes, monkeypatch):
+    rng = np.random.default_rng(n_classes)
+    scores = rng.normal(size=(900, n_classes)) + 2 * np.eye(n_classes)[rng.integers(n_classes, size=900)]
+    ours = fit_clusters(scores)
+    monkeypatch.setattr("workbench.methods.shares._TiedMixture", GaussianMixture)
+    for found, expected in zip(ours, fit_clusters(scores), strict=True):
+        assert found == pytest.approx(expected, abs=1e-9)

@@ -8,6 +8,7 @@ import pandas as pd
 import regex
 from scipy import sparse
 from scipy.special import softmax
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 
 from workbench.features.ngrams import inverse_frequencies, ngrams, tfidf
@@ -96,9 +97,11 @@ def fit_linear(
     weights = np.zeros((features.shape[1], n_classes), np.float32)
     bias = np.zeros(n_classes)
     model = LogisticRegression(C=C, solver="liblinear", dual=True, tol=0.3, max_iter=1000, random_state=0)
+    features = features.astype(float)  # or the solver would do this for each class
     for label in range(n_classes) if n_classes > 2 else [1]:
         if 0 < np.sum(y == label) < len(y):
-            model.fit(features, y == label, sample_weight)
+            with config_context(assume_finite=True, skip_parameter_validation=True):
+                model.fit(features, y == label, sample_weight)
             weights[:, label] = model.coef_[0]
             bias[label] = model.intercept_[0]
         else:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.mixture import GaussianMixture
 
 from workbench.aliases import Label
@@ -208,6 +209,15 @@ def none_ruled_out(shares: np.ndarray) -> np.ndarray:
     return np.maximum(shares, 1e-9)
 
 
+class _TiedMixture(GaussianMixture):
+    """scikit-learn whitens the points again for each cluster. When all have one spread, once is enough."""
+
+    def _estimate_log_prob(self, points: np.ndarray, **_: object) -> np.ndarray:
+        whitening = self.precisions_cholesky_
+        distances = euclidean_distances(points @ whitening, self.means_ @ whitening, squared=True)
+        return np.log(whitening.diagonal() / np.sqrt(2 * np.pi)).sum() - distances / 2
+
+
 def fit_clusters(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Model the scores as one Gaussian for each class, all of one spread, which start at the predicted classes.
 
@@ -220,7 +230,7 @@ def fit_clusters(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     points = (scores[:, 1:] - scores[:, :1]) / spread(scores)
     means = np.array([points[labels == label].mean(axis=0) for label in range(len(shares))])
     within = np.atleast_2d(np.cov((points - means[labels]).T)) + 1e-3 * np.eye(points.shape[1])
-    mixture = GaussianMixture(len(shares), covariance_type="tied", tol=1e-4, max_iter=200)
+    mixture = _TiedMixture(len(shares), covariance_type="tied", tol=1e-4, max_iter=200)
     mixture.set_params(weights_init=shares, means_init=means, precisions_init=np.linalg.inv(within))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         mixture.fit(points)
