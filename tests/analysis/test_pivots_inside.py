@@ -118,3 +118,9 @@ def test_an_n_gram_is_shown_with_its_apostrophe():
     pair = wb.Pair(wb.Domain("a", ["x", "y"], [0, 1], pool), wb.Domain("b", [], [], pool[::-1]), None)
     names = ["don t", "t", "don", "s easy", "it s", "it works", "can", "can t"]
     assert as_written(pair, names) == ["don’t", "’t", "don’", "’s easy", "it’s", "it works", "can", "can’t"]
+
+
+def test_a_bigram_that_is_written_without_an_apostrophe_gets_none():
+    pool = ["I don't know", "it isn't here", "we can't go", "they won't know", "see t.co", "a plain t shirt"] * 3
+    pair = wb.Pair(wb.Domain("a", ["x", "y"], [0, 1], pool), wb.Domain("b", [], [], pool[::-1]), None)
+    assert as_written(pair, ["t", "t know", "t co", "plain t"]) == ["’t", "’t know", "t co", "plain t"]

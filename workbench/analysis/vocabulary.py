@@ -59,8 +59,11 @@ class Vocabulary:
 
 
 @held
-def _apostrophes(pair: Pair) -> tuple[set[str], set[str], set[str]]:
-    """The words that mostly stand before an apostrophe, those that mostly follow one, and the bigrams that span one."""
+def _apostrophes(pair: Pair) -> tuple[set[str], set[str], set[str], set[str]]:
+    """The words that mostly stand before an apostrophe, those that mostly follow one, and the bigrams that span one.
+
+    Last come the exceptions: bigrams in which a word that mostly follows one does not, as in "t co" and "vitamin d".
+    """
     texts = [text for pool in pool_texts(pair) for text in sample(pool, SPELLED_TEXTS)]
     counts = ngrams([APOSTROPHE.sub(" _ ", text) for text in texts], longest=3)
     spanning = [name.split(" ") for name in counts.frequent(2) if name.count(" ") == 2 and " _ " in name]
@@ -70,27 +73,30 @@ def _apostrophes(pair: Pair) -> tuple[set[str], set[str], set[str]]:
 
     firsts = sorted({first for first, _, _ in spanning})
     lasts = sorted({last for _, _, last in spanning})
-    return (
-        commoner([f"{word} _" for word in firsts], firsts, 2),
-        commoner([f"_ {word}" for word in lasts], lasts, 2),
-        commoner([" ".join(words) for words in spanning], [f"{first} {last}" for first, _, last in spanning], 1),
-    )
+    before = commoner([f"{word} _" for word in firsts], firsts, 2)
+    after = commoner([f"_ {word}" for word in lasts], lasts, 2)
+    across = commoner([" ".join(words) for words in spanning], [f"{first} {last}" for first, _, last in spanning], 1)
+    plain = [name for name in counts.frequent(2) if name.count(" ") == 1 and not after.isdisjoint(name.split(" "))]
+    return before, after, across, set(plain) - across - commoner([f"_ {name}" for name in plain], plain, 2)
 
 
 def as_written(pair: Pair, names: Iterable[str]) -> list[str]:
     """N-grams as the pair's writers spell them. The paper's tokeniser makes "don t", "t" and "s easy" of
     "don't" and "it's easy", and these are shown as "don’t", "’t" and "’s easy".
     """
-    before, after, spanning = _apostrophes(pair)
+    before, after, spanning, exceptions = _apostrophes(pair)
     pieces = before | after | {word for bigram in spanning for word in bigram.split(" ")[1:]}
 
-    def written(words: list[str]) -> str:
+    def written(name: str) -> str:
+        words = name.split(" ")
+        if pieces.isdisjoint(words) or name in exceptions:
+            return name
         text = "’" + words[0] if words[0] in after else words[0]
         for first, second in itertools.pairwise(words):
             text += ("’" if f"{first} {second}" in spanning or second in after else " ") + second
         return text + "’" if words[-1] in before else text
 
-    return [name if pieces.isdisjoint(words := name.split(" ")) else written(words) for name in names]
+    return list(map(written, names))
 
 
 def association(holds: sparse.sparray, surprise: np.ndarray) -> np.ndarray:
