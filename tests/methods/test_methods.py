@@ -1,5 +1,6 @@
 """The bag-of-words methods against independent answers."""
 
+import gc
 import itertools
 
 import numpy as np
@@ -18,6 +19,7 @@ from workbench.features.text import tokenize
 from workbench.features.vectors import rows_for, word2vec
 from workbench.methods import base, msda, msda_dan, pseudo_labels, scl, training
 from workbench.methods.shares import bias_for_shares, fit_clusters, predicted_shares, shares_between_clusters
+from workbench.methods.training import train
 from workbench.storage import cache
 
 RNG = np.random.default_rng(0)
@@ -216,3 +218,19 @@ def test_the_clusters_are_those_of_scikit_learns_own_mixture(n_classes, monkeypa
     monkeypatch.setattr("workbench.methods.shares._TiedMixture", GaussianMixture)
     for found, expected in zip(ours, fit_clusters(scores), strict=True):
         assert found == pytest.approx(expected, abs=1e-9)
+
+
+def test_an_epoch_keeps_no_tensor_for_each_of_its_steps():
+    network = torch.nn.Linear(1, 1)
+    alive = []
+
+    def losses(epoch):
+        for step in range(301):
+            if step % 300 == 0:
+                alive.append(sum(type(thing) is torch.Tensor for thing in gc.get_objects()))
+            yield 0 * network(torch.ones(1)).sum() + step
+
+    optimizer = torch.optim.SGD(network.parameters(), lr=0.1)
+    history = train("", network, optimizer, losses, lambda: 1.0, max_epochs=1, patience=1)
+    assert history[0]["training"] == 150
+    assert alive[1] - alive[0] < 10

@@ -94,17 +94,19 @@ def train(
     progress.announce(task, 0, max_epochs)
     for epoch in range(1, max_epochs + 1):
         network.train()
-        seen = []
+        total: torch.Tensor | float = 0.0  # a list of each step's loss would fragment gigabytes of memory
+        n_steps = 0
         for loss in losses(epoch):
             optimizer.zero_grad()
             loss.backward()
             if clip:
                 nn.utils.clip_grad_norm_(parameters, clip)
             optimizer.step()
-            seen.append(loss.detach())
+            total += loss.detach()
+            n_steps += 1
         network.eval()
         with torch.no_grad():
-            scores = {"training": torch.stack(seen).mean().item(), "validation": float(validate())}
+            scores = {"training": float(total) / n_steps, "validation": float(validate())}
         if not np.isfinite(scores["validation"]):
             raise ValueError(f"{task} diverged in epoch {epoch}. Lower the learning rate.")
         history.append({"epoch": epoch, **scores})
