@@ -333,7 +333,7 @@ def test_a_two_column_page_takes_figures_and_tables_as_they_were_saved(tmp_path)
     body = "".join(rf"\includegraphics{{{name}.pdf}}\par\medskip " for name in names)
     pages = typeset(tmp_path, rf"\twocolumn[{{\input{{wide}}\medskip}}]{body}\input{{narrow}}")
     interval_start = f"[{tables['Means'].low.iloc[0]:.3f},"
-    assert {"AE-SCL-SR", "(McNemar)", interval_start, "published,", "non-pivots"} <= {
+    assert {"AE-SCL-SR", "(McNemar,", interval_start, "published,", "non-pivots"} <= {
         word for page in pages for word, *_ in page
     }
     for page in pages:
@@ -376,3 +376,13 @@ def test_pdflatex_sets_any_text_and_any_headings(tmp_path):
     pages = typeset(tmp_path, r"\input{c}\par\input{a}\newpage\input{b}", tidy=False)
     found = " ".join(word for page in pages for word, *_ in page)
     assert "[U+1F600]" in found and r"\input{x}" in found and "mean std" in found
+
+
+@pytest.mark.parametrize("letter", "ilrt")
+def test_a_title_that_just_fills_its_line_still_fits(letter):
+    """Thin letters fill the line to the last pixel, and some of them grow by a fifth in bold."""
+    table = pd.DataFrame({"word": ["a", "b"], "weight": [1, 2], "leans": ["x", "y"]})
+    for length in range(1, 8):
+        text = " ".join([letter * length, *[letter * 3] * 40])
+        chart = basic.bars(table, "word", "weight", "leans", text, subtitle=text)
+        assert_fit_to_print(chart, "acl-column", 7.7 * CM)

@@ -204,9 +204,9 @@ class Page:
         self._wrap(title, "subtitle", room, sizes["subtitleFontSize"])
         return taken
 
-    def draw(self, spec: Spec, stretch: float) -> str:
+    def draw(self, spec: Spec, stretch: float, slack: float = 0) -> str:
         spec = copy.deepcopy(spec)
-        room = self.width and self.width - 2 * PADDING
+        room = self.width and self.width - 2 * PADDING - slack
         self._arrange(spec, stretch, room or math.inf, room, room)
         self.config["legend"]["layout"] = UNDER
         return _rendered(json.dumps(spec | {"config": self.config, "datasets": self.datasets}, default=float))
@@ -220,13 +220,15 @@ class Page:
         # The first try is too wide by the margins, and the next leaves room for them. How many plots of a row give
         # that room is measured, by the secant method.
         inner = self.width
-        last_inner = last_taken = 0.0
+        last_inner = last_taken = slack = 0.0
         fitting = ""
-        for _ in range(6):
-            svg = self.draw(spec, inner / widest)
+        for _ in range(8):
+            svg = self.draw(spec, inner / widest, slack)
             taken = dimensions(svg)[0]
             if taken <= self.width:
                 fitting = svg
+            elif taken == last_taken:  # narrower plots did not help, so a title or a legend is too wide
+                slack += taken - self.width + 2
             slope = max((taken - last_taken) / (inner - last_inner), 1) if parts(spec) else 1
             last_inner, last_taken = inner, taken
             inner -= (taken - self.width + 2) / slope
