@@ -130,7 +130,7 @@ OF_A_PAIR = {
     "05-domains": ['wb.figures.umap(wb.text_map(pair, "ae-scl-sr"), by="domain")'],
     "05-classes": ['wb.figures.umap(wb.text_map(pair, "ae-scl-sr"), by="class")'],
     "05-errors": ['wb.figures.umap(wb.text_map(pair, "ae-scl-sr"), by="outcome")'],
-    "05-atlas": ['wb.figures.atlas(wb.text_map(pair, "ae-scl-sr", points=None), by="change")'],
+    "05-atlas": ['wb.figures.atlas(wb.text_map(pair, "ae-scl-sr", points=None), by="domain")'],
     "05-moved": ['wb.figures.what_moved(wb.what_moved(wb.text_map(pair, "ae-scl-sr", points=None)))'],
     "06-words": ['wb.word_figures.word_map(wb.word_map(pair, "ae-scl-sr", "pca"))'],
     "06-overlap": ['wb.word_figures.word_overlap(wb.word_overlap(pair, "ae-scl", "ae-scl-sr"))'],
