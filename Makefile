@@ -21,7 +21,7 @@ test-core: .venv/.tested
 # The widgets of the paper's notebooks, under the kernel and the ipywidgets that Colab has.
 test-colab: .venv/.tested
 	$(BIN)/pip install --quiet --upgrade --no-deps --target .venv/colab \
-		ipykernel==6.17.1 ipython==7.34.0 ipywidgets==7.7.1 ipython_genutils backcall pickleshare
+		ipykernel==6.17.1 ipython==7.34.0 ipywidgets==7.7.1 ipython_genutils backcall decorator pickleshare
 	OMP_NUM_THREADS=1 PYTHONPATH="$(CURDIR)/.venv/colab" $(BIN)/pytest -n 2 --dist loadfile \
 		tests/test_notebooks.py tests/widgets/test_controls.py -k "synthetic_pair and paper or controls and not browser"
 
