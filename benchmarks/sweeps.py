@@ -145,7 +145,7 @@ def controls(name: str) -> Iterator[Wait]:
         title = line.rpartition(".")[2].partition("(")[0]
         watch.names["widget"] = None
         yield from watch.time(f"{title}: open", partial(exec, f"widget = {line}", watch.names))
-        done: set[str] = set()
+        done = {"Schedule"}  # the paper's takes one step for each text, and so minutes for each epoch
         while moves := {key: move for key, move in _moves(watch.names["widget"], word).items() if key not in done}:
             label, move = next(iter(moves.items()))
             done.add(label)
