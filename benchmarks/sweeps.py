@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from cold import Wait, enlarged, timed, unit, with_peak
+from cold import Wait, timed, unit, with_peak
 
 import workbench as wb
 
@@ -54,11 +55,27 @@ WIDGETS = [
     "wb.course.bound_explorer(picker)",
 ]
 
+MEDIA = ("books", "dvd", "kindle", "movies", "video", "music", "vinyl", "apps", "toys")
+
+
+def all_reviews() -> "wb.Pair":
+    """Books → kitchen, with every other review of media in the source's pool, and of goods in the target's."""
+    from workbench.corpora.public import CATEGORIES, REVIEW_DOMAINS
+
+    media: list[str] = []
+    goods: list[str] = []
+    for name in (*REVIEW_DOMAINS, *CATEGORIES):
+        domain = wb.load_domain(name)
+        pool = media if any(word in name for word in MEDIA) else goods
+        pool += domain.unlabeled + (domain.texts if name in CATEGORIES else [])
+    books, kitchen = map(wb.load_domain, ("books", "kitchen"))
+    return wb.Pair(replace(books, name="media", unlabeled=media), replace(kitchen, name="goods", unlabeled=goods))
+
 
 INPUTS: dict[str, Callable[[], "wb.Pair"]] = {
     "reviews": lambda: wb.Pair("books", "kitchen"),
     "three-classes": lambda: wb.Pair("airline", "semeval"),
-    "ten-times": lambda: wb.Pair(enlarged("books", 10), enlarged("kitchen", 10)),
+    "all-reviews": all_reviews,
 }
 
 
