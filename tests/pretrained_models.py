@@ -19,7 +19,7 @@ CHAT = "{% for m in messages %}user {{ m.content }}{% endfor %}{% if add_generat
 
 def tokenizer_of(texts, **options):
     words = {word for text in texts for word in text.split()}
-    words |= {"user", "assistant", "yes", "no", *SYNONYMS, *(word for words in SYNONYMS.values() for word in words)}
+    words |= {"user", "assistant", *SYNONYMS, *(word for words in SYNONYMS.values() for word in words)}
     vocabulary = {word: number for number, word in enumerate(["[PAD]", "[UNK]", "[END]", *sorted(words)])}
     tokenizer = Tokenizer(models.WordLevel(vocabulary, unk_token="[UNK]"))
     tokenizer.normalizer = normalizers.Lowercase()

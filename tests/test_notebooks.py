@@ -36,6 +36,7 @@ def test_they_run_on_the_synthetic_pair_and_no_widget_shows_an_error(
         if cell.source.startswith("encoder = "):  # the tests have no network
             cell.source = cell.source.replace(wb.AdaptedEncoder.model, encoder_folder)
             cell.source = cell.source.replace(wb.Prompted.model, language_model_folder)
+        cell.source = cell.source.replace('"yes", "ham": "no"', '"good", "ham": "bad"')  # words that the tiny model has
     NotebookClient(notebook, timeout=600).execute(cwd=str(tmp_path), env=os.environ | {"LOKY_MAX_CPU_COUNT": "1"})
     states = notebook.metadata.widgets["application/vnd.jupyter.widget-state+json"]["state"].values()
     sentences = [str(model["state"].get("value")) for model in states if model["model_name"] == "HTMLModel"]
