@@ -145,6 +145,7 @@ def skip_gram(corpora: Sequence[Tokens], bigrams: Sequence[str]) -> tuple[list[s
     return _trained(corpora, bigrams, options)
 
 
+@stage
 def context_vectors(corpora: Sequence[Tokens], names: Sequence[str]) -> np.ndarray:
     """`names` × common words: the logarithm of how many times more often than by chance each stands within
     three places of the name. It is what skip-gram approximates (Levy & Goldberg 2014), counted and not trained.
